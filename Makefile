@@ -1,0 +1,65 @@
+# A thin front to CMake, Ninja and lit. docs/testing.md lists the targets and their variables.
+BUILD ?= build
+ARCH ?= gfx950
+
+# The Debian packages. With MLIR_DIR set, LLVM, MLIR, clang and lld come from that installation.
+PACKAGES := cmake ninja-build pkg-config python3 python3-numpy \
+            libcmocka-dev libjansson-dev libmsgpack-dev libzstd-dev zlib1g-dev
+LINT_PACKAGES := mypy python3-venv
+ifdef MLIR_DIR
+  LLVM_BIN := $(abspath $(MLIR_DIR)/../../../bin)
+  CMAKE_FLAGS += -DMLIR_DIR=$(MLIR_DIR)
+else
+  LLVM_BIN := /usr/lib/llvm-22/bin
+  PACKAGES += clang-22 lld-22 liblld-22-dev libmlir-22-dev llvm-22 llvm-22-dev llvm-22-tools mlir-22-tools
+  LINT_PACKAGES += clang-format-22 clang-tidy-22
+endif
+export PATH := $(LLVM_BIN):$(PATH)
+
+RUFF := $(BUILD)/venv/bin/ruff
+LIT := scripts/run_lit.py $(LIT_FLAGS)
+sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1)))
+
+.PHONY: all packages demo test test-all suite lint format clean
+
+all: $(BUILD)/build.ninja
+	@ninja -C $(BUILD)
+
+packages:
+	@scripts/install-packages $(PACKAGES)
+
+$(BUILD)/build.ninja: | packages
+	CC=clang CXX=clang++ cmake -G Ninja -B $(BUILD) $(CMAKE_FLAGS)
+
+demo: all
+	$(BUILD)/bin/rock-compile examples/gemm-bias-gelu.mlir --arch $(ARCH) -o $(BUILD)/demo --explain
+	$(BUILD)/bin/rock-run examples/gemm-bias-gelu.mlir --arch $(ARCH) --verify
+
+test: all
+	@$(LIT) $(BUILD)/test
+
+test-all: all
+	@$(LIT) $(BUILD)/test --param tier=full
+
+suite: all
+	$(if $(SUITE),,$(error name a suite file: make suite SUITE=FILE))
+	@$(LIT) $(BUILD)/test/e2e --param "suite=$(abspath $(SUITE))" --param arch=$(ARCH)
+
+$(RUFF): | packages
+	@scripts/install-packages $(LINT_PACKAGES)
+	/usr/bin/python3 -m venv $(BUILD)/venv
+	$(BUILD)/venv/bin/pip install --quiet ruff==0.17.8
+
+lint: $(BUILD)/build.ninja $(RUFF)
+	@clang-format --dry-run --Werror $(call sources,'*.c' '*.h' '*.cpp')
+	@printf '%s\n' $(call sources,'*.c' '*.cpp') | xargs -n 4 -P $$(nproc) clang-tidy --quiet -p $(BUILD)
+	$(RUFF) check
+	$(RUFF) format --check
+	/usr/bin/python3 -m mypy
+
+format: $(RUFF)
+	@clang-format -i $(call sources,'*.c' '*.h' '*.cpp')
+	$(RUFF) format
+
+clean:
+	rm -rf $(BUILD)

@@ -1,0 +1,25 @@
+"""How lit finds and runs rock's tests. Point lit at the build folder: `lit -sv build/test/Tools`."""
+
+import os
+from pathlib import Path
+
+import lit.formats
+
+source = Path(__file__).parent
+build = Path(config.rock_build)
+
+config.name = "rock"
+config.test_format = lit.formats.ShTest()
+config.suffixes = {".mlir", ".s", ".test"}
+config.excludes = {"Inputs"}
+config.test_source_root = str(source)
+config.test_exec_root = str(build / "test")
+
+# LLVM comes before the user's PATH, which may hold the tools of another version.
+config.environment["PATH"] = os.pathsep.join([str(build / "bin"), config.llvm_bin, os.environ["PATH"]])
+config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+config.substitutions += [
+    ("%libRock", str(build / "lib" / "libRock.so")),
+    ("%examples", str(source.parent / "examples")),
+    ("%python", "/usr/bin/python3"),
+]
