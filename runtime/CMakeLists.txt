@@ -1,0 +1,5 @@
+# Bundles, host tensors and their files. It needs neither LLVM nor MLIR.
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
+
+add_library(rock_runtime STATIC bundle.c bundle_load.c bundle_save.c element.c files.c inputs.c npy.c tensor.c)
+target_link_libraries(rock_runtime PUBLIC rock_base PRIVATE PkgConfig::JANSSON m)

@@ -1,0 +1,184 @@
+// Writes a bundle's folder. launch.json goes last, and lists under "files" what rock may later remove.
+#include "runtime/bundle.h"
+
+#include "support/text.h"
+
+#include <errno.h>
+#include <jansson.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef struct {
+  Arena arena;
+  const char *folder;
+  LIST(BundleFile) files;
+  LIST(const char *) new_folders;
+  Error *error;
+} Writer;
+
+static const char *path_of(Writer *w, const char *name) {
+  return arena_printf(&w->arena, "%s/%s", w->folder, name);
+}
+
+static json_t *extents_json(const int64_t *extents, int count) {
+  json_t *list = json_array();
+  for (int i = 0; i < count; i++)
+    json_array_append_new(list, json_integer(extents[i]));
+  return list;
+}
+
+static json_t *indices_json(BufferIndices indices) {
+  json_t *list = json_array();
+  for (int i = 0; i < indices.count; i++)
+    json_array_append_new(list, json_integer(indices.at[i]));
+  return list;
+}
+
+// Null if JSON cannot say it: a name that is not UTF-8, or a float that is not finite.
+static json_t *launch_json(const Launch *launch) {
+  json_t *arguments = json_array();
+  bool ok = true;
+  for (int i = 0; i < launch->arguments.count; i++) {
+    LaunchArgument argument = launch->arguments.at[i];
+    json_t *value = argument.kind == ARGUMENT_F32 ? json_real(argument.real) : json_integer(argument.integer);
+    ok &= json_array_append_new(arguments, json_pack("{s:o}", argument_key(argument.kind), value)) == 0;
+  }
+  json_t *json = json_pack("{s:s, s:o, s:o, s:I, s:O, s:o*}", "kernel", launch->kernel, "grid",
+                           extents_json(launch->grid, 3), "block", extents_json(launch->block, 3),
+                           "dynamic_lds", (json_int_t)launch->dynamic_lds, "arguments",
+                           ok ? arguments : nullptr, "combine", launch->combine ? json_true() : nullptr);
+  json_decref(arguments);
+  return json;
+}
+
+static bool add_entry(Writer *w, const BundleEntry *entry, json_t *json) {
+  json_t *launches = json_array();
+  json_object_set_new(json, "inputs", indices_json(entry->inputs));
+  json_object_set_new(json, "outputs", indices_json(entry->outputs));
+  json_object_set_new(json, "launches", launches);
+  for (int i = 0; i < entry->launches.count; i++)
+    if (json_array_append_new(launches, launch_json(&entry->launches.at[i])) != 0)
+      return fail(w->error, "launch %d has a name or an argument that JSON cannot hold", i);
+  return true;
+}
+
+static json_t *buffer_json(Writer *w, const BundleBuffer *buffer, int index) {
+  const char *name = buffer->data ? arena_printf(&w->arena, "weights-%d.bin", index) : nullptr;
+  if (name)
+    PUSH(&w->arena, w->files, (BundleFile){name, buffer->data, tensor_bytes(&buffer->type)});
+  return json_pack("{s:s, s:o, s:s*, s:o*}", "type", element_info(buffer->type.element)->name, "shape",
+                   extents_json(buffer->type.shape, buffer->type.rank), "data", name, "zeroed",
+                   buffer->zeroed ? json_true() : nullptr);
+}
+
+static bool fill_manifest(Writer *w, const Bundle *bundle, json_t *json) {
+  json_t *buffers = json_array(), *files = json_array();
+  json_object_set_new(json, "format", json_integer(BUNDLE_FORMAT));
+  json_object_set_new(json, "arch", json_string(bundle->arch));
+  json_object_set_new(json, "code", json_string(bundle->code.name));
+  json_object_set_new(json, "files", files);
+  json_object_set_new(json, "buffers", buffers);
+  PUSH(&w->arena, w->files, bundle->code);
+  for (int i = 0; i < bundle->buffers.count; i++)
+    json_array_append_new(buffers, buffer_json(w, &bundle->buffers.at[i], i));
+  for (int i = 0; i < bundle->extras.count; i++)
+    PUSH(&w->arena, w->files, bundle->extras.at[i]);
+  for (int i = 0; i < w->files.count; i++) {
+    const char *name = w->files.at[i].name;
+    if (!stays_in_folder(name) || json_array_append_new(files, json_string(name)) != 0)
+      return fail(w->error, "\"%s\" cannot name a file in a bundle", name);
+  }
+  if (!add_entry(w, &bundle->main, json))
+    return false;
+  if (bundle->entries.count)
+    json_object_set_new(json, "entries", json_object());
+  for (int i = 0; i < bundle->entries.count; i++) {
+    json_t *entry = json_object();
+    if (json_object_set_new(json_object_get(json, "entries"), bundle->entries.at[i].name, entry) != 0)
+      return fail(w->error, "entry %d has a name that JSON cannot hold", i);
+    if (!add_entry(w, &bundle->entries.at[i], entry))
+      return false;
+  }
+  return true;
+}
+
+static void append_json(Text *text, const json_t *json) {
+  char *chars = json_dumps(json, JSON_ENCODE_ANY);
+  text_printf(text, "%s", chars);
+  free(chars);
+}
+
+// One key, buffer or launch a line, which is easier to read and to compare than one number a line.
+static BundleFile manifest_file(Writer *w, json_t *manifest) {
+  Text text = {.arena = &w->arena};
+  const char *key;
+  json_t *value;
+  json_object_foreach(manifest, key, value) {
+    text_printf(&text, "%s\n \"%s\": ", text.length ? "," : "{", key);
+    if (!json_is_object(json_array_get(value, 0))) {
+      append_json(&text, value);
+      continue;
+    }
+    for (size_t i = 0; i < json_array_size(value); i++) {
+      text_printf(&text, "%s\n  ", i ? "," : "[");
+      append_json(&text, json_array_get(value, i));
+    }
+    text_printf(&text, "\n ]");
+  }
+  text_printf(&text, "\n}\n");
+  return (BundleFile){"launch.json", text.chars, text.length};
+}
+
+static bool make_folders(Writer *w) {
+  for (size_t length = 1; length <= strlen(w->folder); length++) {
+    if (w->folder[length] != '/' && w->folder[length] != '\0')
+      continue;
+    const char *path = arena_printf(&w->arena, "%.*s", (int)length, w->folder);
+    if (mkdir(path, 0777) == 0)
+      PUSH(&w->arena, w->new_folders, path);
+    else if (errno != EEXIST)
+      return fail(w->error, "cannot create the folder %s: %s", path, strerror(errno));
+  }
+  return *w->folder || fail(w->error, "the bundle's folder has an empty name");
+}
+
+static bool write_files(Writer *w) {
+  FileBatch batch = {};
+  bool ok = make_folders(w);
+  for (int i = 0; ok && i < w->files.count; i++)
+    ok = batch_write(&batch, path_of(w, w->files.at[i].name), w->files.at[i].data, w->files.at[i].size,
+                     w->error);
+  ok = batch_finish(&batch, ok, w->error);
+  for (int i = w->new_folders.count - 1; !ok && i >= 0; i--)
+    rmdir(w->new_folders.at[i]);
+  return ok;
+}
+
+static void remove_stale_files(Writer *w, const json_t *earlier_files) {
+  for (size_t i = 0; i < json_array_size(earlier_files); i++) {
+    const char *name = json_string_value(json_array_get(earlier_files, i));
+    bool stale = name && stays_in_folder(name);
+    for (int j = 0; stale && j < w->files.count; j++)
+      stale = strcmp(w->files.at[j].name, name) != 0;
+    if (stale)
+      unlink(path_of(w, name));
+  }
+}
+
+bool bundle_save(const Bundle *bundle, const char *folder, Error *error) {
+  Writer w = {.folder = folder, .error = error};
+  json_t *manifest = json_object(), *earlier = json_load_file(path_of(&w, "launch.json"), 0, nullptr);
+  bool ok = fill_manifest(&w, bundle, manifest);
+  if (ok) {
+    PUSH(&w.arena, w.files, manifest_file(&w, manifest));
+    ok = write_files(&w);
+  }
+  if (ok)
+    remove_stale_files(&w, json_object_get(earlier, "files"));
+  json_decref(manifest);
+  json_decref(earlier);
+  arena_free(&w.arena);
+  return ok;
+}

@@ -1,0 +1,138 @@
+#include "runtime/element.h"
+
+#include <math.h>
+#include <string.h>
+
+static const ElementInfo elements[ELEMENT_TYPE_COUNT] = {
+    [ELEMENT_I1] = {.name = "i1", .bytes = 1, .kind = NUMBER_BOOL},
+    [ELEMENT_I8] = {.name = "i8", .bytes = 1, .kind = NUMBER_SIGNED},
+    [ELEMENT_I16] = {.name = "i16", .bytes = 2, .kind = NUMBER_SIGNED},
+    [ELEMENT_I32] = {.name = "i32", .bytes = 4, .kind = NUMBER_SIGNED},
+    [ELEMENT_I64] = {.name = "i64", .bytes = 8, .kind = NUMBER_SIGNED},
+    [ELEMENT_UI8] = {.name = "ui8", .bytes = 1, .kind = NUMBER_UNSIGNED},
+    [ELEMENT_UI16] = {.name = "ui16", .bytes = 2, .kind = NUMBER_UNSIGNED},
+    [ELEMENT_UI32] = {.name = "ui32", .bytes = 4, .kind = NUMBER_UNSIGNED},
+    [ELEMENT_UI64] = {.name = "ui64", .bytes = 8, .kind = NUMBER_UNSIGNED},
+    [ELEMENT_F16] = {"f16", 2, NUMBER_FLOAT, 5, 10, 15, SPECIALS_IEEE},
+    [ELEMENT_BF16] = {"bf16", 2, NUMBER_FLOAT, 8, 7, 127, SPECIALS_IEEE},
+    [ELEMENT_F32] = {"f32", 4, NUMBER_FLOAT, 8, 23, 127, SPECIALS_IEEE},
+    [ELEMENT_F64] = {"f64", 8, NUMBER_FLOAT, 11, 52, 1023, SPECIALS_IEEE},
+    [ELEMENT_F8E4M3FN] = {"f8E4M3FN", 1, NUMBER_FLOAT, 4, 3, 7, SPECIALS_NAN_AT_TOP},
+    [ELEMENT_F8E4M3FNUZ] = {"f8E4M3FNUZ", 1, NUMBER_FLOAT, 4, 3, 8, SPECIALS_NAN_AT_NEGATIVE_ZERO},
+    [ELEMENT_F8E5M2] = {"f8E5M2", 1, NUMBER_FLOAT, 5, 2, 15, SPECIALS_IEEE},
+    [ELEMENT_F8E5M2FNUZ] = {"f8E5M2FNUZ", 1, NUMBER_FLOAT, 5, 2, 16, SPECIALS_NAN_AT_NEGATIVE_ZERO},
+};
+
+typedef union {
+  double value;
+  uint64_t bits;
+} Double;
+
+enum { DOUBLE_FRACTION_BITS = 52, DOUBLE_BIAS = 1023 };
+
+const ElementInfo *element_info(ElementType type) { return &elements[type]; }
+
+bool element_named(const char *name, ElementType *out_type) {
+  for (ElementType type = 0; type < ELEMENT_TYPE_COUNT; type++)
+    if (strcmp(elements[type].name, name) == 0) {
+      *out_type = type;
+      return true;
+    }
+  return false;
+}
+
+static uint64_t all_bits(const ElementInfo *e) { return UINT64_MAX >> (64 - 8 * e->bytes); }
+static uint64_t sign_bit(const ElementInfo *e) { return all_bits(e) / 2 + 1; }
+static uint64_t infinity_bits(const ElementInfo *e) { return sign_bit(e) - (1ULL << e->fraction_bits); }
+
+static uint64_t largest_bits(const ElementInfo *e) {
+  switch (e->kind) {
+  case NUMBER_BOOL: return 1;
+  case NUMBER_SIGNED: return sign_bit(e) - 1;
+  case NUMBER_UNSIGNED: return all_bits(e);
+  case NUMBER_FLOAT: break;
+  }
+  if (e->specials == SPECIALS_IEEE)
+    return infinity_bits(e) - 1;
+  return sign_bit(e) - (e->specials == SPECIALS_NAN_AT_TOP ? 2 : 1);
+}
+
+static uint64_t nan_bits(const ElementInfo *e) {
+  if (e->specials == SPECIALS_IEEE)
+    return infinity_bits(e) | 1ULL << (e->fraction_bits - 1);
+  return largest_bits(e) + 1;
+}
+
+static double power_of_two(int exponent) {
+  return (Double){.bits = (uint64_t)(exponent + DOUBLE_BIAS) << DOUBLE_FRACTION_BITS}.value;
+}
+
+static double decode_narrow_float(const ElementInfo *e, uint64_t bits) {
+  uint64_t magnitude = bits & (sign_bit(e) - 1), one = 1ULL << e->fraction_bits;
+  double sign = bits & sign_bit(e) ? -1 : 1;
+  if (e->specials == SPECIALS_IEEE && magnitude == infinity_bits(e))
+    return sign * INFINITY;
+  if (magnitude > largest_bits(e) || bits == nan_bits(e))
+    return NAN;
+  int exponent = (int)(magnitude >> e->fraction_bits);
+  uint64_t significand = exponent ? one + magnitude % one : magnitude;
+  return sign * (double)significand * power_of_two((exponent ? exponent : 1) - e->bias - e->fraction_bits);
+}
+
+// Counts steps of the value's binade. A count that rounds up to the next binade carries into the exponent.
+static uint64_t encode_narrow_float(const ElementInfo *e, double value) {
+  if (isnan(value))
+    return nan_bits(e);
+  uint64_t sign = signbit(value) ? sign_bit(e) : 0, magnitude = UINT64_MAX;
+  int exponent = (int)((Double){fabs(value)}.bits >> DOUBLE_FRACTION_BITS) - DOUBLE_BIAS + e->bias;
+  if (exponent < 1 << e->exponent_bits) {
+    exponent = exponent < 1 ? 1 : exponent;
+    double steps = rint(fabs(value) * power_of_two(e->fraction_bits + e->bias - exponent));
+    magnitude = ((uint64_t)(exponent - 1) << e->fraction_bits) + (uint64_t)steps;
+  }
+  if (magnitude > largest_bits(e))
+    return e->specials == SPECIALS_IEEE ? sign | infinity_bits(e) : nan_bits(e);
+  return magnitude == 0 && e->specials == SPECIALS_NAN_AT_NEGATIVE_ZERO ? 0 : sign | magnitude;
+}
+
+int64_t element_to_integer(ElementType type, uint64_t bits) {
+  const ElementInfo *e = &elements[type];
+  return (int64_t)(e->kind == NUMBER_SIGNED && bits & sign_bit(e) ? bits | ~all_bits(e) : bits);
+}
+
+double element_to_double(ElementType type, uint64_t bits) {
+  const ElementInfo *e = &elements[type];
+  if (e->kind == NUMBER_FLOAT)
+    return type == ELEMENT_F64 ? (Double){.bits = bits}.value : decode_narrow_float(e, bits);
+  return e->kind == NUMBER_SIGNED ? (double)element_to_integer(type, bits) : (double)bits;
+}
+
+double element_largest(ElementType type) { return element_to_double(type, largest_bits(&elements[type])); }
+
+uint64_t element_from_double(ElementType type, double value) {
+  const ElementInfo *e = &elements[type];
+  if (e->kind == NUMBER_FLOAT)
+    return type == ELEMENT_F64 ? (Double){value}.bits : encode_narrow_float(e, value);
+  value = isnan(value) ? 0 : rint(value);
+  if (value >= element_largest(type))
+    return largest_bits(e);
+  if (e->kind != NUMBER_SIGNED)
+    return value < 0 ? 0 : (uint64_t)value;
+  return value <= -(double)sign_bit(e) ? sign_bit(e) : (uint64_t)(int64_t)value & all_bits(e);
+}
+
+bool element_convert(ElementType from, uint64_t bits, ElementType to, uint64_t *out_bits) {
+  double value = element_to_double(from, bits);
+  if (elements[from].kind != NUMBER_FLOAT && elements[to].kind != NUMBER_FLOAT) {
+    int64_t integer = element_to_integer(from, bits); // a double would round one of 64 bits
+    *out_bits = (uint64_t)integer & all_bits(&elements[to]);
+    if (value < 0)
+      return elements[to].kind == NUMBER_SIGNED && element_to_integer(to, *out_bits) == integer;
+    return bits <= largest_bits(&elements[to]);
+  }
+  *out_bits = element_from_double(to, value);
+  double kept = element_to_double(to, *out_bits);
+  if (elements[to].kind != NUMBER_FLOAT)
+    return kept == value;
+  return isfinite(kept) || kept == value || isnan(value);
+}

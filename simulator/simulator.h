@@ -1,0 +1,50 @@
+// Runs a bundle's AMD code object on the host, one instruction at a time. It is stricter than a GPU: it stops
+// at races, missing waits, hazards and stray accesses. docs/simulator.md lists them.
+#pragma once
+
+#include "runtime/bundle.h"
+
+typedef struct {
+  const char *kernel;
+  int launch, launches;
+  int64_t workgroups_done, workgroups;
+} SimulatorProgress;
+
+typedef struct {
+  bool no_checks; // faster; an access outside all memory and an unknown instruction still stop the run
+  bool estimate; // runs one workgroup of each kind, without checks: the counts are right, the results are not
+  int threads;   // 0 for one per core
+  // Called on the caller's thread between workgroups, if not null.
+  void (*on_progress)(const SimulatorProgress *progress, void *context);
+  void *context;
+} SimulatorOptions;
+
+typedef struct {
+  const char *mnemonic;
+  int64_t executions; // summed over waves
+  int64_t lds_conflict_cycles;
+} MnemonicCount;
+
+typedef struct {
+  const char *kernel;
+  LIST(MnemonicCount) instructions; // those that ran, sorted by name
+  int64_t lds_conflict_cycles;
+  int64_t global_bytes_read, global_bytes_written;
+} LaunchStatistics;
+
+typedef struct {
+  LIST(Tensor) outputs;
+  LIST(LaunchStatistics) launches;
+  Arena arena;
+} Simulation;
+
+// Runs an entry on one tensor for each of its inputs. As on a GPU, an in-place result overwrites its input,
+// whose memory the output then borrows; no other input changes. The caller frees the simulation, even on
+// failure, and before the bundle and the inputs.
+bool simulate(const Bundle *bundle, const BundleEntry *entry, const Tensor *inputs,
+              const SimulatorOptions *options, Simulation *out_simulation, Error *error);
+void simulation_free(Simulation *simulation);
+
+// Writes the statistics as the JSON of `rock-run --stats`.
+bool simulation_write_statistics(const Simulation *simulation, FileBatch *batch, const char *path,
+                                 Error *error);
