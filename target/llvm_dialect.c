@@ -1,0 +1,85 @@
+#include "target/llvm_dialect.h"
+
+#include "support/build.h"
+#include "support/passes.h"
+
+#include <string.h>
+
+// convert-gpu-to-rocdl leaves some vector ops behind. The pass for those cannot map the GPU's address
+// spaces, so it comes second. Nothing is simplified here, as LLVM is about to do that.
+static const char pipeline[] = "expand-strided-metadata, lower-affine, convert-scf-to-cf,"
+                               "convert-gpu-to-rocdl{chipset=%s use-bare-ptr-memref-call-conv=true},"
+                               "convert-vector-to-llvm, convert-arith-to-llvm, convert-ub-to-llvm,"
+                               "reconcile-unrealized-casts";
+
+// After a load straight into LDS, LLVM waits for it before every LDS access that may alias it, and that
+// drains the pipeline. rock places those waits itself, so it declares that no access does.
+static const char copy_scope[] = "[#llvm.alias_scope<id = \"copy into LDS\", domain = <id = \"rock\">>]";
+
+// What a bundle promises of its buffers.
+static const char pointer_facts[] = "{llvm.noalias, llvm.align = 16 : i64}";
+
+static bool name_has(MlirOperation op, const char *part) {
+  MlirStringRef name = op_name(op);
+  return memmem(name.data, name.length, part, strlen(part));
+}
+
+static bool copies_into_lds(MlirOperation op) {
+  return name_has(op, "load.to.lds") || name_has(op, "load.lds");
+}
+
+static bool accesses_lds(MlirOperation op, MlirType lds_pointer) {
+  if (op_is(op, "llvm.load") || op_is(op, "llvm.store"))
+    return same_type(type_of(op_operand(op, op_is(op, "llvm.store"))), lds_pointer);
+  return name_has(op, "rocdl.ds.read.tr");
+}
+
+// With two waves on a SIMD, each has no more registers than ordinary instructions can name. Accumulator
+// registers would add nothing but copies to and from them.
+static bool wants_no_agprs(MlirOperation kernel, const Chip *chip) {
+  MlirAttribute block = op_attribute(kernel, "rocdl.reqd_work_group_size");
+  int64_t lanes = 1;
+  for (int axis = 0; block.ptr && axis < 3; axis++)
+    lanes *= mlirDenseI32ArrayGetElement(block, axis);
+  return lanes > chip->simds * chip->wave_size || op_attribute(kernel, "rock.no_agprs").ptr;
+}
+
+static void describe_kernel(Arena *arena, MlirOperation kernel, const Chip *chip) {
+  MlirContext context = mlirOperationGetContext(kernel);
+  MlirBlock entry = op_block(kernel, 0);
+  MlirType global_pointer = mlirTypeParseGet(context, string_ref("!llvm.ptr<1>"));
+  MlirType flat_pointer = mlirTypeParseGet(context, string_ref("!llvm.ptr"));
+  LIST(MlirAttribute) facts = {};
+  for (int i = 0; i < mlirBlockGetNumArguments(entry); i++) {
+    MlirType type = type_of(mlirBlockGetArgument(entry, i));
+    bool pointer = same_type(type, global_pointer) || same_type(type, flat_pointer);
+    PUSH(arena, facts, parse_attribute(context, pointer ? pointer_facts : "{}"));
+  }
+  op_set_attribute(kernel, "arg_attrs", mlirArrayAttrGet(context, facts.count, facts.at));
+  if (wants_no_agprs(kernel, chip))
+    op_set_attribute(kernel, "passthrough", parse_attribute(context, "[[\"amdgpu-agpr-alloc\", \"0\"]]"));
+}
+
+static void annotate(Arena *arena, MlirOperation gpu_module, const Chip *chip) {
+  MlirContext context = mlirOperationGetContext(gpu_module);
+  MlirAttribute scope = parse_attribute(context, copy_scope);
+  MlirType lds_pointer = mlirTypeParseGet(context, string_ref("!llvm.ptr<3>"));
+  Operations ops = ops_within(arena, gpu_module);
+  for (int i = 0; i < ops.count; i++) {
+    if (copies_into_lds(ops.at[i]))
+      op_set_attribute(ops.at[i], "alias_scopes", scope);
+    else if (accesses_lds(ops.at[i], lds_pointer))
+      op_set_attribute(ops.at[i], "noalias_scopes", scope);
+    else if (op_is(ops.at[i], "llvm.func") && op_attribute(ops.at[i], "rocdl.kernel").ptr)
+      describe_kernel(arena, ops.at[i], chip);
+  }
+}
+
+bool lower_to_llvm_dialect(MlirOperation gpu_module, const Chip *chip) {
+  Arena arena = {};
+  bool ok = run_passes_unverified(gpu_module, arena_printf(&arena, pipeline, chip->name));
+  if (ok)
+    annotate(&arena, gpu_module, chip);
+  arena_free(&arena);
+  return ok;
+}
