@@ -1,0 +1,15 @@
+// What the parts of the generator share.
+#pragma once
+
+#include "generator/graph.h"
+#include "generator/problem.h"
+
+// What every operation takes from the problem, checked and spelled for MLIR.
+typedef struct {
+  int64_t batch;
+  const char *a, *b, *result; // element types
+  const char *tuning;         // attributes of the first matmul, or null
+} Common;
+
+bool write_gemm(Graph *g, const Common *common, const GemmProblem *p, Error *error);
+bool write_attention(Graph *g, const Common *common, const AttentionProblem *p, Error *error);

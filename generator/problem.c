@@ -1,0 +1,91 @@
+#include "generator/operations.h"
+
+#include "support/ir.h"
+#include "target/chips.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+typedef struct {
+  const char *flag;    // rocmlir-gen's name; MLIR's own is taken too
+  const char *element; // in MLIR
+  const char *result;  // of a product, unless a flag says otherwise
+  bool if_native;      // the row holds only on a chip that multiplies this type
+} TypeName;
+
+static const TypeName type_names[] = {
+    {"f32", "f32", "f32", false},   {"f16", "f16", "f16", false},        {"bf16", "bf16", "bf16", false},
+    {"i8", "i8", "i32", false},     {"i32", "i32", nullptr, false},      {"fp8", "f8E4M3FN", "f32", true},
+    {"bf8", "f8E5M2", "f32", true}, {"fp8", "f8E4M3FNUZ", "f32", false}, {"bf8", "f8E5M2FNUZ", "f32", false},
+};
+
+static bool multiplies(const Chip *chip, const char *element) {
+  for (const Mma *mma = chip->mmas; mma->size; mma++)
+    if (mma_takes(mma, element, element))
+      return true;
+  return false;
+}
+
+static const TypeName *find_type(const Chip *chip, MlirStringRef name) {
+  for (const TypeName *row = type_names; row < type_names + COUNT(type_names); row++)
+    if (string_is(name, row->element) ||
+        (string_is(name, row->flag) && (!row->if_native || multiplies(chip, row->element))))
+      return row;
+  return nullptr;
+}
+
+static bool is_8_bit_float(const TypeName *type) { return !strncmp(type->element, "f8", 2); }
+
+static bool resolve_types(const Problem *problem, const Chip *chip, Common *common, Error *error) {
+  size_t first = strcspn(problem->type, "_");
+  const TypeName *a = find_type(chip, mlirStringRefCreate(problem->type, first));
+  const TypeName *b = problem->type[first] ? find_type(chip, string_ref(problem->type + first + 1)) : a;
+  if (!a || !b || !a->result || (a != b && !(is_8_bit_float(a) && is_8_bit_float(b))))
+    return fail(error, "-t is '%s', but takes f32, f16, bf16, i8, fp8, bf8, or a pair of 8-bit floats",
+                problem->type);
+  *common = (Common){problem->batch, a->element, b->element, a->result, nullptr};
+  if (problem->operation == OPERATION_ATTENTION && !strcmp(a->element, "i8"))
+    common->result = "f16";
+  if (!problem->result_type)
+    return true;
+  const TypeName *result = find_type(chip, string_ref(problem->result_type));
+  if (!result)
+    return fail(error, "-out_datatype is '%s', but takes f32, f16, bf16, i32, i8, fp8 or bf8",
+                problem->result_type);
+  common->result = result->element;
+  return true;
+}
+
+static bool resolve_tuning(Graph *g, const Problem *problem, Common *common, Error *error) {
+  bool configured = problem->perf_config && *problem->perf_config;
+  if (configured && problem->schedule_version)
+    return fail(error, "-perf_config already holds a schedule, so it does not go with -schedule_version");
+  if (problem->schedule_version > 4)
+    return fail(error, "-schedule_version must be 1, 2, 3 or 4");
+  if (configured)
+    common->tuning = arena_printf(g->arena, "perf_config = %s", graph_quote(g, problem->perf_config));
+  if (problem->schedule_version)
+    common->tuning =
+        arena_printf(g->arena, "schedule_version = %" PRId64 " : i64", problem->schedule_version);
+  return true;
+}
+
+static bool write_problem(Graph *g, const Problem *problem, Error *error) {
+  const Chip *chip = chip_find(problem->arch, strlen(problem->arch));
+  if (!chip)
+    return fail(error, "-arch is '%s', which names no chip that rock knows", problem->arch);
+  Common common;
+  if (!resolve_types(problem, chip, &common, error) || !resolve_tuning(g, problem, &common, error))
+    return false;
+  switch (problem->operation) {
+  case OPERATION_GEMM: return write_gemm(g, &common, &problem->gemm, error);
+  case OPERATION_ATTENTION: return write_attention(g, &common, &problem->attention, error);
+  default: return fail(error, "choose -operation gemm or -operation attention");
+  }
+}
+
+const char *problem_text(Arena *arena, const Problem *problem, Error *error) {
+  Graph g = graph_start(arena);
+  const char *function = problem->operation == OPERATION_GEMM ? "rock_gemm" : "rock_attention";
+  return write_problem(&g, problem, error) ? graph_text(&g, function, problem->arch) : nullptr;
+}

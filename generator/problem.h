@@ -1,0 +1,60 @@
+// GEMM and attention problems, described as rocmlir-gen describes them and printed as plain TOSA, so that
+// upstream MLIR can compute their answers. docs/tools.md gives the arguments and results of each.
+#pragma once
+
+#include "support/error.h"
+#include "support/text.h"
+
+#include <stdint.h>
+
+typedef LIST(int64_t) Integers;
+
+typedef struct {
+  int64_t m, n, k;
+  bool transpose_a, transpose_b, transpose_c;
+} GemmProblem;
+
+typedef enum { ROTARY_NONE, ROTARY_HALVES, ROTARY_PAIRS } Rotary;
+typedef enum { CACHE_WRITE_NONE, CACHE_WRITE_SCATTER, CACHE_WRITE_SELECT } CacheWrite;
+
+// A number that is zero, or a list that is empty, turns its feature off.
+typedef struct {
+  int64_t queries, keys, head_size, value_head_size, query_heads, kv_heads;
+  bool transpose_q, transpose_k, transpose_v, transpose_o;
+  bool sequence_major; // [batch, sequence, head, element], in place of the four above
+  int64_t page_size;
+
+  Rotary rotary;
+  int64_t rotary_size; // by default the whole head
+  CacheWrite cache_write;
+
+  double softmax_scale, soft_cap;
+  bool scale_tensor, bias_tensor;
+
+  bool causal, bottom_right;
+  Integers prefix_offsets, last_keys; // one for each batch
+  Integers sequence_starts;           // of sequences packed on one token axis, and the end of the last
+  int64_t look_back;                  // keys kept before the last key; -1 for all
+  int64_t window;                     // keys kept up to each query's diagonal
+
+  const char *softmax_type;
+  bool sinks, return_lse;
+  int64_t splits;
+  bool combine_splits;
+} AttentionProblem;
+
+typedef enum { OPERATION_NONE, OPERATION_GEMM, OPERATION_ATTENTION } Operation;
+
+typedef struct {
+  Operation operation;
+  const char *arch;
+  const char *type, *result_type; // "f16", "fp8", "fp8_bf8"; the result's may be null
+  const char *perf_config;
+  int64_t schedule_version;
+  int64_t batch;
+  GemmProblem gemm;
+  AttentionProblem attention;
+} Problem;
+
+// The problem as an MLIR module, in the arena. Null, with the reason, if its options contradict each other.
+const char *problem_text(Arena *arena, const Problem *problem, Error *error);
