@@ -1,0 +1,87 @@
+#include "driver/compile.h"
+
+#include "driver/explain.h"
+#include "driver/host.h"
+#include "support/passes.h"
+#include "target/binary.h"
+
+#include <string.h>
+
+static const char *const levels[] = {"kernel", "gridwise", "blockwise", "threadwise", "target"};
+
+static bool made_of(const char *text, const char *characters) { return !text[strspn(text, characters)]; }
+
+static bool is_one_of(const char *text, const char *first, const char *second) {
+  return !strcmp(text, first) || !strcmp(text, second);
+}
+
+bool compile_options_valid(const CompileOptions *options, Error *error) {
+  const char *split = options->split_kv;
+  if (options->lds_transpose && !is_one_of(options->lds_transpose, "on", "off"))
+    return fail(error, "--lds-transpose is '%s', but takes on or off", options->lds_transpose);
+  if (split && !is_one_of(split, "off", "auto") && !(made_of(split, "0123456789") && *split > '0'))
+    return fail(error, "--split-kv is '%s', but takes off, auto or a number of splits", split);
+  return true;
+}
+
+// MLIR's pipeline syntax has quotes but no escapes, so a value must not hold what would end it.
+static bool append_option(Text *pass, const char *name, const char *value, Error *error) {
+  if (value && strpbrk(value, "\"'{}"))
+    return fail(error, "--%s is '%s', which holds a quote or a brace", name, value);
+  if (value)
+    text_printf(pass, " %s=\"%s\"", name, value);
+  return true;
+}
+
+// A null level runs to the end.
+static bool lower_until(Source *source, MlirOperation module, const CompileOptions *options,
+                        const char *level) {
+  Text pass = {.arena = &source->arena};
+  Error error;
+  bool spelled = append_option(&pass, "arch", options->arch, &error) &&
+                 append_option(&pass, "perf-config", options->perf_config, &error) &&
+                 append_option(&pass, "lds-transpose", options->lds_transpose, &error) &&
+                 append_option(&pass, "split-kv", options->split_kv, &error) &&
+                 append_option(&pass, "until", level, &error);
+  if (!spelled)
+    return source_error(source, &error);
+  return run_passes(module, arena_printf(&source->arena, "rock-pipeline{%s}", text_string(&pass)));
+}
+
+static const Chip *chip_of_module(MlirOperation module) {
+  MlirStringRef arch = mlirStringAttrGetValue(op_attribute(module, "rock.arch"));
+  return chip_find(arch.data, arch.length);
+}
+
+static void keep(Bundle *bundle, const char *name, Text text) {
+  PUSH(&bundle->arena, bundle->extras, (BundleFile){name, text_string(&text), text.length});
+}
+
+static bool lower_keeping_levels(Source *source, MlirOperation module, const CompileOptions *options,
+                                 Bundle *bundle) {
+  for (int i = 0; i < COUNT(levels); i++) {
+    if (!lower_until(source, module, options, levels[i]))
+      return false;
+    Text ir = {.arena = &bundle->arena};
+    mlirOperationPrint(module, append_to_text, &ir);
+    keep(bundle, arena_printf(&bundle->arena, "%d-%s.mlir", i + 1, levels[i]), ir);
+  }
+  Text assembly = {.arena = &bundle->arena};
+  if (!compile_to_assembly(mlirModuleFromOperation(module), chip_of_module(module), &assembly))
+    return false;
+  keep(bundle, "kernels.s", assembly);
+  return true;
+}
+
+bool compile(Source *source, const CompileOptions *options, Compiled *out_compiled) {
+  *out_compiled = (Compiled){};
+  Bundle *bundle = &out_compiled->bundle;
+  MlirOperation module = mlirOperationClone(mlirModuleGetOperation(source->module));
+  bool ok = (!options->save_temps || lower_keeping_levels(source, module, options, bundle)) &&
+            lower_until(source, module, options, nullptr) &&
+            read_host_code(module, chip_of_module(module), bundle, &out_compiled->main_function);
+  if (ok && options->explain)
+    ok = (out_compiled->explanation = explain(source, module, chip_of_module(module), out_compiled));
+  mlirOperationDestroy(module);
+  return ok;
+}

@@ -1,0 +1,25 @@
+// From a source to a bundle.
+#pragma once
+
+#include "driver/source.h"
+#include "runtime/bundle.h"
+
+// The options of `rock-pipeline`, as text. Null leaves the choice to the source and the compiler.
+typedef struct {
+  const char *arch, *perf_config, *lds_transpose, *split_kv;
+  bool explain;
+  bool save_temps; // adds each level's IR and the assembly to the bundle's extras
+} CompileOptions;
+
+typedef struct {
+  Bundle bundle;
+  const char *main_function; // the one behind the main entry: @main, or else the first
+  const char *explanation;   // if asked for
+} Compiled;
+
+// Catches the mistakes that are wrong usage whatever the source holds.
+bool compile_options_valid(const CompileOptions *options, Error *error);
+
+// Leaves the source's module as it is, and reports through its diagnostics. The caller frees the bundle,
+// even on failure, and before closing the source.
+bool compile(Source *source, const CompileOptions *options, Compiled *out_compiled);

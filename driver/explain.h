@@ -1,0 +1,8 @@
+// The text of --explain: what the passes decided for each launch, and what its code then needs.
+#pragma once
+
+#include "driver/compile.h"
+#include "target/chips.h"
+
+// `module` is the compiled one. The text lives as long as the source. Null on failure.
+const char *explain(Source *source, MlirOperation module, const Chip *chip, const Compiled *compiled);

@@ -1,0 +1,202 @@
+#include "driver/host.h"
+
+#include "support/table.h"
+
+#include "mlir-c/Dialect/GPU.h"
+
+#include <string.h>
+
+enum { LAUNCH_GRID = 0, LAUNCH_BLOCK = 3, LAUNCH_ARGUMENTS = 6 }; // operands of gpu.launch_func
+
+typedef struct {
+  Bundle *bundle;
+  Arena *arena; // the bundle's
+  MlirOperation module;
+  Table buffers; // from a memref, or a memref.global, to its index
+} Reader;
+
+MlirOperation symbol_named(MlirOperation module, MlirStringRef name) {
+  MlirSymbolTable symbols = mlirSymbolTableCreate(module);
+  MlirOperation found = mlirSymbolTableLookup(symbols, name);
+  mlirSymbolTableDestroy(symbols);
+  return found;
+}
+
+MlirAttribute argument_attribute(MlirOperation function, int position, const char *name) {
+  MlirAttribute all = op_attribute(function, "arg_attrs");
+  return all.ptr
+             ? mlirDictionaryAttrGetElementByName(mlirArrayAttrGetElement(all, position), string_ref(name))
+             : all;
+}
+
+bool tensor_type_of(MlirType shaped, MlirLocation location, TensorType *out_type) {
+  Arena arena = {};
+  bool ok = mlirTypeIsAShaped(shaped) && mlirShapedTypeHasStaticShape(shaped) &&
+            mlirShapedTypeGetRank(shaped) <= TENSOR_MAX_RANK &&
+            element_named(type_text(&arena, element_type(shaped)), &out_type->element);
+  out_type->rank = ok ? (int)mlirShapedTypeGetRank(shaped) : 0;
+  for (int axis = 0; axis < out_type->rank; axis++)
+    out_type->shape[axis] = mlirShapedTypeGetDimSize(shaped, axis);
+  ok = (ok && tensor_type_valid(out_type)) ||
+       error_at(location, "no buffer can hold %s", type_text(&arena, shaped));
+  arena_free(&arena);
+  return ok;
+}
+
+// Null on failure.
+static const int *add_buffer(Reader *r, const void *key, MlirType type, MlirLocation location) {
+  BundleBuffer buffer = {};
+  if (!tensor_type_of(type, location, &buffer.type))
+    return nullptr;
+  const int *index = arena_copy(r->arena, &r->bundle->buffers.count, sizeof(int));
+  PUSH(r->arena, r->bundle->buffers, buffer);
+  table_put(&r->buffers, key, index);
+  return index;
+}
+
+static bool read_constant_data(Reader *r, MlirOperation global, BundleBuffer *buffer) {
+  MlirAttribute value = op_attribute(global, "initial_value");
+  MlirStringRef bytes;
+  size_t size = tensor_bytes(&buffer->type);
+  bool found = value.ptr && bridge_constant_bytes(value, &bytes);
+  if (found && bytes.length == size) {
+    buffer->data = bytes.data;
+    return true;
+  }
+  if (!found || !mlirAttributeIsADenseElements(value) || size % bytes.length)
+    return error_at(mlirOperationGetLocation(global), "this constant needs %zu bytes, but its data has %zu",
+                    size, found ? bytes.length : 0);
+  char *splat = arena_alloc(r->arena, size);
+  for (size_t at = 0; at < size; at += bytes.length)
+    memcpy(splat + at, bytes.data, bytes.length);
+  buffer->data = splat;
+  return true;
+}
+
+// Functions that use the same constant share its buffer.
+static bool read_constant(Reader *r, MlirOperation get_global) {
+  MlirOperation global =
+      symbol_named(r->module, mlirFlatSymbolRefAttrGetValue(op_attribute(get_global, "name")));
+  MlirValue memref = op_result(get_global, 0);
+  const int *index = table_get(&r->buffers, global.ptr);
+  if (!index) {
+    index = add_buffer(r, global.ptr, type_of(memref), mlirOperationGetLocation(global));
+    if (!index || !read_constant_data(r, global, &r->bundle->buffers.at[*index]))
+      return false;
+  }
+  table_put(&r->buffers, memref.ptr, index);
+  return true;
+}
+
+static bool read_launch(Reader *r, MlirOperation op, BundleEntry *entry) {
+  Launch launch = {.kernel =
+                       string_copy(r->arena, mlirSymbolRefAttrGetLeafReference(op_attribute(op, "kernel"))),
+                   .combine = op_attribute(op, "rock.combine").ptr};
+  for (int i = 0; i < mlirOperationGetNumOperands(op); i++) {
+    MlirOperation constant = defining_op(op_operand(op, i));
+    const int *buffer = table_get(&r->buffers, op_operand(op, i).ptr);
+    if (i >= LAUNCH_ARGUMENTS ? !buffer : !op_is(constant, "arith.constant"))
+      return op_error(op, "must have constant sizes, and only buffers for arguments");
+    if (i >= LAUNCH_ARGUMENTS)
+      PUSH(r->arena, launch.arguments, (LaunchArgument){ARGUMENT_BUFFER, .integer = *buffer});
+    else if (i >= LAUNCH_BLOCK)
+      launch.block[i - LAUNCH_BLOCK] = op_integer(constant, "value");
+    else
+      launch.grid[i - LAUNCH_GRID] = op_integer(constant, "value");
+  }
+  PUSH(r->arena, entry->launches, launch);
+  return true;
+}
+
+static bool read_op(Reader *r, MlirOperation op, BundleEntry *entry) {
+  if (op_is(op, "memref.alloc"))
+    return add_buffer(r, op_result(op, 0).ptr, type_of(op_result(op, 0)), mlirOperationGetLocation(op));
+  if (op_is(op, "memref.get_global"))
+    return read_constant(r, op);
+  if (op_is(op, "gpu.launch_func"))
+    return read_launch(r, op, entry);
+  return op_is(op, "arith.constant") || op_is(op, "memref.dealloc") || op_is(op, "func.return") ||
+         op_error(op, "has no place in a bundle, which only launches kernels");
+}
+
+static bool read_signature(Reader *r, MlirOperation function, BundleEntry *entry) {
+  MlirBlock body = op_block(function, 0);
+  int count = (int)mlirBlockGetNumArguments(body);
+  for (int i = 0; i < count; i++)
+    if (argument_attribute(function, i, "rock.result").ptr)
+      PUSH(r->arena, entry->outputs, 0);
+  for (int i = 0; i < count; i++) {
+    MlirValue argument = mlirBlockGetArgument(body, i);
+    MlirType type = mlirTypeAttrGetValue(argument_attribute(function, i, "rock.type"));
+    const int *index = add_buffer(r, argument.ptr, type, mlirValueGetLocation(argument));
+    MlirAttribute result = argument_attribute(function, i, "rock.result");
+    if (!index)
+      return false;
+    if (!result.ptr || argument_attribute(function, i, "rock.in_place").ptr)
+      PUSH(r->arena, entry->inputs, *index);
+    if (!result.ptr)
+      continue;
+    if (!mlirAttributeIsAInteger(result) ||
+        (uint64_t)mlirIntegerAttrGetValueInt(result) >= (uint64_t)entry->outputs.count)
+      return op_error(function, "must number its results from 0 in rock.result");
+    entry->outputs.at[mlirIntegerAttrGetValueInt(result)] = *index;
+  }
+  return true;
+}
+
+static bool read_function(Reader *r, MlirOperation function, BundleEntry *entry) {
+  if (!read_signature(r, function, entry))
+    return false;
+  FOR_EACH_OP(op, op_block(function, 0))
+  if (!read_op(r, op, entry))
+    return false;
+  return true;
+}
+
+// Other functions are those that the pipeline was told to leave alone.
+static bool is_host_function(MlirOperation op) {
+  if (!op_is(op, "func.func") || !op_block(op, 0).ptr)
+    return false;
+  int count = (int)mlirBlockGetNumArguments(op_block(op, 0));
+  for (int i = 0; i < count; i++) {
+    MlirAttribute type = argument_attribute(op, i, "rock.type");
+    if (!type.ptr || !mlirAttributeIsAType(type))
+      return false;
+  }
+  return count > 0;
+}
+
+static const char *name_of(Arena *arena, MlirOperation function) {
+  return string_copy(arena, mlirStringAttrGetValue(op_attribute(function, "sym_name")));
+}
+
+bool read_host_code(MlirOperation module, const Chip *chip, Bundle *bundle, const char **out_main_function) {
+  Reader r = {bundle, &bundle->arena, module, {.arena = &bundle->arena}};
+  Operations functions = {};
+  MlirOperation main = {};
+  FOR_EACH_OP(op, op_block(module, 0)) {
+    if (op_is(op, "gpu.binary")) {
+      MlirStringRef code =
+          mlirGPUObjectAttrGetObject(mlirArrayAttrGetElement(op_attribute(op, "objects"), 0));
+      bundle->code = (BundleFile){"kernels.hsaco", code.data, code.length};
+    } else if (is_host_function(op)) {
+      PUSH(r.arena, functions, op);
+      if (!main.ptr || !strcmp(name_of(r.arena, op), "main"))
+        main = op;
+    }
+  }
+  if (!main.ptr || !bundle->code.name)
+    return error_at(mlirOperationGetLocation(module), "there is no function to compile");
+
+  bundle->arch = chip->name;
+  *out_main_function = name_of(r.arena, main);
+  bool ok = read_function(&r, main, &bundle->main);
+  for (int i = 0; ok && i < functions.count; i++) {
+    if (functions.at[i].ptr == main.ptr)
+      continue;
+    BundleEntry entry = {.name = name_of(r.arena, functions.at[i])};
+    ok = read_function(&r, functions.at[i], &entry);
+    PUSH(r.arena, bundle->entries, entry);
+  }
+  return ok;
+}

@@ -1,0 +1,17 @@
+// Reads the host side of a compiled module, its buffers and launches, into a bundle.
+#pragma once
+
+#include "runtime/bundle.h"
+#include "support/ir.h"
+#include "target/chips.h"
+
+// The bundle borrows its code and constants from the module's context.
+bool read_host_code(MlirOperation module, const Chip *chip, Bundle *bundle, const char **out_main_function);
+
+MlirOperation symbol_named(MlirOperation module, MlirStringRef name); // or null
+
+// An attribute of a function's argument, or null.
+MlirAttribute argument_attribute(MlirOperation function, int position, const char *name);
+
+// False, with an error at `location`, if no buffer can hold the type.
+bool tensor_type_of(MlirType shaped, MlirLocation location, TensorType *out_type);

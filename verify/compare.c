@@ -1,0 +1,45 @@
+#include "verify/compare.h"
+
+#include "support/numbers.h"
+
+#include <math.h>
+
+enum { MIN_ROW_ELEMENTS = 32 };
+
+static double largest_finite(const Tensor *tensor, int64_t first, int64_t end) {
+  double largest = 0;
+  for (int64_t i = first; i < end; i++) {
+    double value = tensor_get(tensor, i);
+    largest = isfinite(value) ? fmax(largest, fabs(value)) : largest;
+  }
+  return largest;
+}
+
+static double error_of(const Tensor *got, const Tensor *expected, int64_t i, double row_scale) {
+  if (element_info(expected->type.element)->kind != NUMBER_FLOAT)
+    return tensor_bits(got, i) == tensor_bits(expected, i) ? 0 : INFINITY;
+  double have = tensor_get(got, i), want = tensor_get(expected, i);
+  if (have == want || (isnan(have) && isnan(want)))
+    return 0;
+  return isfinite(have) && isfinite(want) ? fabs(have - want) / row_scale : INFINITY;
+}
+
+Comparison compare_tensors(const Tensor *got, const Tensor *expected, double bound) {
+  const TensorType *type = &expected->type;
+  int64_t count = tensor_elements(type), last_axis = type->rank ? type->shape[type->rank - 1] : 1;
+  int64_t row = round_up(MIN_ROW_ELEMENTS, larger(last_axis, 1));
+  Comparison comparison = {};
+  for (int64_t first = 0, end; first < count; first = end) {
+    end = count - first < row + MIN_ROW_ELEMENTS ? count : first + row; // a short rest joins the last row
+    double row_scale = largest_finite(expected, first, end);
+    for (int64_t i = first; i < end; i++) {
+      double error = error_of(got, expected, i, row_scale);
+      comparison.wrong += error > bound;
+      if (error > comparison.error) {
+        comparison.error = error;
+        comparison.worst = i;
+      }
+    }
+  }
+  return comparison;
+}

@@ -1,0 +1,15 @@
+// Judges one result against the reference's.
+#pragma once
+
+#include "runtime/tensor.h"
+
+typedef struct {
+  int64_t wrong; // elements
+  int64_t worst; // the element that is furthest off
+  double error;  // its distance, as a fraction of the largest finite magnitude in its expected row
+} Comparison;
+
+// A row is the last axis, joined with its neighbours until it has 32 elements, since a short row may hold
+// nothing but values near zero. Integers, rows of zeros, NaNs and infinities must match exactly; where they
+// do not, the error is infinite.
+Comparison compare_tensors(const Tensor *got, const Tensor *expected, double bound);

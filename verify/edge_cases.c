@@ -1,0 +1,96 @@
+#include "verify/rewrites.h"
+
+#include "support/build.h"
+
+#include <float.h>
+#include <inttypes.h>
+
+static MlirType tensor_like(Builder *b, MlirType like, MlirType element, int64_t rows_factor) {
+  LIST(int64_t) shape = {};
+  for (int axis = 0; axis < mlirShapedTypeGetRank(like); axis++)
+    PUSH(b->arena, shape, mlirShapedTypeGetDimSize(like, axis) * (axis == 1 ? rows_factor : 1));
+  return mlirRankedTensorTypeGet(shape.count, shape.at, element, (MlirAttribute){});
+}
+
+static MlirAttribute integer_like(MlirValue x, int64_t value) {
+  return mlirIntegerAttrGet(element_type(type_of(x)), value);
+}
+
+static MlirValue filled_like(Builder *b, MlirValue x, int64_t value) {
+  MlirAttribute splat = mlirDenseElementsAttrSplatGet(type_of(x), integer_like(x, value));
+  return BUILD(b, "tosa.const", .type = type_of(x), .attributes = {{"values", splat}});
+}
+
+static MlirValue clamp(Builder *b, MlirValue x, MlirAttribute low, MlirAttribute high) {
+  return BUILD(b, "tosa.clamp", .operands = VALUES(x), .type = type_of(x),
+               .attributes = {{"min_val", low}, {"max_val", high}});
+}
+
+// Elementwise x == y ? then : otherwise, all of one type.
+static MlirValue if_equal(Builder *b, MlirValue x, MlirValue y, MlirValue then, MlirValue otherwise) {
+  MlirType flags = tensor_like(b, type_of(x), integer_type(b->context, 1), 1);
+  MlirValue equal = BUILD(b, "tosa.equal", .operands = VALUES(x, y), .type = flags);
+  return BUILD(b, "tosa.select", .operands = VALUES(equal, then, otherwise), .type = type_of(x));
+}
+
+// Of a gather or a scatter.
+static int64_t row_count(MlirOperation op) { return mlirShapedTypeGetDimSize(type_of(op_operand(op, 0)), 1); }
+
+static MlirValue clamped_indices(Builder *b, MlirOperation op) {
+  MlirValue indices = op_operand(op, 1);
+  return clamp(b, indices, integer_like(indices, 0), integer_like(indices, row_count(op) - 1));
+}
+
+static MlirValue shape_constant(Builder *b, int64_t n, int64_t k, int64_t c) {
+  const char *text =
+      arena_printf(b->arena, "dense<[%" PRId64 ", %" PRId64 ", %" PRId64 "]> : tensor<3xindex>", n, k, c);
+  return BUILD(b, "tosa.const_shape", .type = mlirTypeParseGet(b->context, string_ref("!tosa.shape<3>")),
+               .attributes = {{"values", parse_attribute(b->context, text)}});
+}
+
+// A store out of range goes to a spare copy of the rows, which is then cut off.
+static MlirValue dropping_scatter(Builder *b, MlirOperation op) {
+  MlirValue values = op_operand(op, 0), indices = op_operand(op, 1);
+  MlirType type = type_of(values), doubled = tensor_like(b, type, element_type(type), 2);
+  MlirValue spare = filled_like(b, indices, row_count(op));
+  indices = if_equal(b, indices, clamped_indices(b, op), indices, spare);
+  values = BUILD(b, "tosa.concat", .operands = VALUES(values, values), .type = doubled,
+                 .attributes = {{"axis", integer_attribute(b->context, 32, 1)}});
+  values = BUILD(b, "tosa.scatter", .operands = VALUES(values, indices, op_operand(op, 2)), .type = doubled);
+  MlirValue origin = shape_constant(b, 0, 0, 0);
+  MlirValue size =
+      shape_constant(b, mlirShapedTypeGetDimSize(type, 0), row_count(op), mlirShapedTypeGetDimSize(type, 2));
+  return BUILD(b, "tosa.slice", .operands = VALUES(values, origin, size), .type = type);
+}
+
+// A masked row's weights are all 0, as is their sum. A finite 1 / 0 keeps them so.
+static MlirValue finite_reciprocal(Builder *b, MlirOperation op) {
+  MlirValue x = op_operand(op, 0);
+  MlirType element = element_type(type_of(x));
+  return clamp(b, BUILD(b, "tosa.reciprocal", .operands = VALUES(x), .type = type_of(x)),
+               mlirFloatAttrDoubleGet(b->context, element, -FLT_MAX),
+               mlirFloatAttrDoubleGet(b->context, element, FLT_MAX));
+}
+
+static void replace(MlirOperation op, MlirValue value) {
+  mlirValueReplaceAllUsesOfWith(op_result(op, 0), value);
+  mlirOperationDestroy(op);
+}
+
+void define_edge_cases(Arena *arena, MlirOperation module, Reading reading) {
+  Operations ops = ops_within(arena, module);
+  for (int i = 0; i < ops.count; i++) {
+    MlirOperation op = ops.at[i];
+    Builder b = builder_before(arena, op);
+    if (op_is(op, "tosa.gather")) {
+      mlirOperationSetOperand(op, 1, clamped_indices(&b, op));
+    } else if (op_is(op, "tosa.scatter")) {
+      replace(op, dropping_scatter(&b, op));
+    } else if (op_is(op, "tosa.intdiv")) { // any quotient will do, but the CPU must not trap
+      MlirValue divisor = op_operand(op, 1), zero = filled_like(&b, divisor, 0);
+      mlirOperationSetOperand(op, 1, if_equal(&b, divisor, zero, filled_like(&b, divisor, 1), divisor));
+    } else if (op_is(op, "tosa.reciprocal") && reading == READ_AS_FUSED) {
+      replace(op, finite_reciprocal(&b, op));
+    }
+  }
+}

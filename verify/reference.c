@@ -1,0 +1,106 @@
+#include "verify/reference.h"
+
+#include "driver/host.h"
+#include "support/build.h"
+#include "support/passes.h"
+#include "verify/rewrites.h"
+
+#include "mlir-c/ExecutionEngine.h"
+
+static const char entry_name[] = "reference";
+
+// Not tosa-to-linalg-pipeline: that includes tosa-validate, which rejects what real exporters write.
+static const char to_linalg[] = "func.func(tosa-to-scf, tosa-to-linalg-named, tosa-to-linalg,"
+                                "tosa-to-arith{include-apply-rescale=true}, tosa-to-tensor),"
+                                "convert-elementwise-to-linalg";
+
+// With k outside n, a matmul's inner loop runs along rows and LLVM vectorises it, while every sum keeps its
+// order. Copies become loops, because upstream's strided memref.copy needs a library at run time.
+static const char to_buffers[] =
+    "module attributes {transform.with_named_sequence} {"
+    "  transform.named_sequence @__transform_main(%module: !transform.any_op {transform.consumed}) {"
+    "    %matmuls = transform.structured.match"
+    "        ops{[\"linalg.batch_matmul\", \"linalg.quantized_batch_matmul\"]} in %module"
+    "        : (!transform.any_op) -> !transform.any_op"
+    "    %bmnk = transform.structured.generalize %matmuls : (!transform.any_op) -> !transform.any_op"
+    "    %bmkn = transform.structured.interchange %bmnk iterator_interchange = [0, 1, 3, 2]"
+    "        : (!transform.any_op) -> !transform.any_op"
+    "    %buffers = transform.bufferization.one_shot_bufferize layout{IdentityLayoutMap} %module"
+    "        {bufferize_function_boundaries = true, memcpy_op = \"linalg.copy\"}"
+    "        : (!transform.any_op) -> !transform.any_op"
+    "    transform.yield"
+    "  }"
+    "}";
+
+static const char to_llvm[] =
+    "buffer-results-to-out-params{modify-public-functions}, buffer-deallocation-pipeline,"
+    "convert-bufferization-to-memref, convert-linalg-to-loops, expand-strided-metadata, lower-affine,"
+    "convert-scf-to-cf, convert-math-to-llvm, convert-math-to-libm, finalize-memref-to-llvm,"
+    "convert-func-to-llvm{use-bare-ptr-memref-call-conv}, convert-to-llvm, reconcile-unrealized-casts";
+
+// Leaves the function alone in the module, under the entry's name, with its callees inlined.
+static bool isolate(Arena *arena, MlirOperation module, MlirAttribute name) {
+  MlirContext context = mlirOperationGetContext(module);
+  MlirOperation function = {};
+  FOR_EACH_OP(op, op_block(module, 0)) {
+    if (!op_is(op, "func.func"))
+      continue;
+    bool wanted = mlirAttributeEqual(op_attribute(op, "sym_name"), name);
+    op_set_attribute(op, "sym_visibility", string_attribute(context, wanted ? "public" : "private"));
+    function = wanted ? op : function;
+  }
+  if (!run_passes(module, "inline{default-pipeline=''}, symbol-dce"))
+    return false;
+  op_set_attribute(function, "sym_name", string_attribute(context, entry_name));
+  // Otherwise bufferization would use the inputs as scratch space.
+  int count = (int)mlirBlockGetNumArguments(op_block(function, 0));
+  MlirAttribute *read_only = NEW(arena, MlirAttribute, count);
+  for (int i = 0; i < count; i++)
+    read_only[i] = parse_attribute(context, "{bufferization.writable = false}");
+  op_set_attribute(function, "arg_attrs", mlirArrayAttrGet(context, count, read_only));
+  mlirOperationRemoveAttributeByName(function, string_ref("res_attrs"));
+  return true;
+}
+
+static bool lower(MlirOperation module) {
+  if (!run_passes(module, to_linalg))
+    return false;
+  MlirOperation script = mlirOperationCreateParse(mlirOperationGetContext(module), string_ref(to_buffers),
+                                                  string_ref("reference"));
+  mlirBlockAppendOwnedOperation(op_block(module, 0), script);
+  bool ok = run_passes(module, "transform-interpreter");
+  mlirOperationDestroy(script);
+  return ok && run_passes_unverified(module, to_llvm);
+}
+
+static bool execute(Arena *arena, MlirOperation module, Tensors inputs, Tensors results) {
+  // Compiling takes longer than running, unless LLVM neither unrolls the loops nor inlines a second copy.
+  op_set_attribute(symbol_named(module, string_ref(entry_name)), "passthrough",
+                   parse_attribute(mlirOperationGetContext(module), "[\"noinline\", \"optsize\"]"));
+  MlirExecutionEngine engine =
+      mlirExecutionEngineCreate(mlirModuleFromOperation(module), /*optLevel=*/2, 0, nullptr,
+                                /*enableObjectDump=*/false, /*enablePIC=*/false);
+  if (mlirExecutionEngineIsNull(engine))
+    return false;
+  LIST(void *) arguments = {};
+  for (int i = 0; i < inputs.count + results.count; i++)
+    PUSH(arena, arguments, i < inputs.count ? &inputs.at[i].data : &results.at[i - inputs.count].data);
+  void (*entry)(void **) = (void (*)(void **))mlirExecutionEngineLookupPacked(engine, string_ref(entry_name));
+  if (entry)
+    entry(arguments.at);
+  mlirExecutionEngineDestroy(engine);
+  return entry;
+}
+
+bool compute_reference(MlirOperation function, Reading reading, Tensors inputs, Tensors results) {
+  Arena arena = {};
+  MlirOperation module = mlirOperationClone(mlirOperationGetParentOperation(function));
+  bool ok = isolate(&arena, module, op_attribute(function, "sym_name")) && widen_floats(&arena, module);
+  if (ok)
+    define_edge_cases(&arena, module, reading);
+  ok = ok && lower(module) && execute(&arena, module, inputs, results);
+  mlirOperationDestroy(module);
+  arena_free(&arena);
+  return ok || error_at(mlirOperationGetLocation(function), "upstream MLIR cannot compute this function, "
+                                                            "so there is nothing to verify it against");
+}

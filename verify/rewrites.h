@@ -1,0 +1,10 @@
+// The only changes that a graph undergoes before upstream MLIR computes it.
+#pragma once
+
+#include "verify/reference.h"
+
+// Makes every f16, bf16 and fp8 an f32, so that the reference rounds less than any kernel.
+bool widen_floats(Arena *arena, MlirOperation module);
+
+// Gives rock's meaning to what TOSA leaves undefined, and upstream's code would crash on.
+void define_edge_cases(Arena *arena, MlirOperation module, Reading reading);
