@@ -14,6 +14,7 @@ typedef struct {
   bool no_checks; // faster; an access outside all memory and an unknown instruction still stop the run
   bool estimate; // runs one workgroup of each kind, without checks: the counts are right, the results are not
   int threads;   // 0 for one per core
+  int64_t max_steps; // instructions after which a workgroup counts as stuck; 0 for 2^30
   // Called on the caller's thread between workgroups, if not null.
   void (*on_progress)(const SimulatorProgress *progress, void *context);
   void *context;

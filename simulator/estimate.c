@@ -1,0 +1,103 @@
+// Counts a launch without running all of it. Every workgroup runs the kernel's slice (slice.h), which gives
+// its bytes exactly, and how often it passes each branch. Workgroups that agree in that execute the same
+// instructions, so only one of each kind runs in full, and its counts are multiplied.
+#include "simulator/crew.h"
+#include "simulator/slice.h"
+
+#include <stdlib.h>
+
+typedef struct {
+  uint64_t path; // a hash of its counts
+  int64_t workgroup;
+  int64_t alike; // how many workgroups it stands for
+} Sample;
+
+typedef struct {
+  Instruction *code;
+  bool *masked;
+} Slice;
+
+typedef struct {
+  const Crew *crew;
+  Slice *slices; // one for each worker
+  Sample *samples;
+} Estimate;
+
+// The slice assumes that instructions run with all their lanes until it sees otherwise. Returns whether the
+// latest run showed otherwise, in which case that run cannot be trusted.
+static bool learn_masks(Slice *slice, const Workgroup *group) {
+  Program program = group->dispatch->program;
+  bool learned = false;
+  for (int i = 0; i < program.count; i++) {
+    bool news = group->counts.instructions[i].masked && !slice->masked[i];
+    slice->masked[i] |= news;
+    learned |= news;
+  }
+  if (learned)
+    slice_program(program, slice->masked, slice->code);
+  return learned;
+}
+
+// Workers' slices may differ, but all of them keep the instructions that steer.
+static uint64_t path_hash(const Workgroup *group) {
+  Program program = group->dispatch->program;
+  uint64_t hash = 0;
+  for (int i = 0; i < program.count; i++)
+    if (program.at[i].traits & TRAIT_STEERS_WAVE || (i > 0 && program.at[i - 1].traits & TRAIT_BRANCH))
+      hash =
+          (hash ^ hash >> 29 ^ (uint64_t)group->counts.instructions[i].executions) * 0x9e3779b97f4a7c15 + 1;
+  return hash;
+}
+
+static bool run_slice(Worker *worker, int64_t workgroup, void *context) {
+  const Estimate *estimate = context;
+  Slice *slice = &estimate->slices[worker - estimate->crew->workers.at];
+  bool ok;
+  do
+    ok = workgroup_run(worker->group, slice->code, workgroup);
+  while (learn_masks(slice, worker->group));
+  estimate->samples[workgroup] = (Sample){path_hash(worker->group), workgroup, 1};
+  tally_bytes(worker);
+  return ok;
+}
+
+static bool run_sample(Worker *worker, int64_t number, void *context) {
+  Sample sample = ((const Estimate *)context)->samples[number];
+  bool ok = workgroup_run(worker->group, worker->group->dispatch->program.at, sample.workgroup);
+  tally_instructions(worker, sample.alike);
+  return ok;
+}
+
+static int by_path(const void *left, const void *right) {
+  const Sample *a = left, *b = right;
+  if (a->path != b->path)
+    return a->path < b->path ? -1 : 1;
+  return (a->workgroup > b->workgroup) - (a->workgroup < b->workgroup);
+}
+
+// Keeps the first workgroup of each kind, and returns how many kinds there are.
+static int64_t merge_alike(Sample *samples, int64_t count) {
+  qsort(samples, (size_t)count, sizeof(Sample), by_path);
+  int64_t kinds = 1;
+  for (int64_t i = 1; i < count; i++) {
+    if (samples[i].path == samples[kinds - 1].path)
+      samples[kinds - 1].alike++;
+    else
+      samples[kinds++] = samples[i];
+  }
+  return kinds;
+}
+
+bool estimate_launch(Arena *arena, Crew *crew, Error *error) {
+  Program program = crew->dispatch->program;
+  int64_t workgroups = crew->dispatch->workgroups;
+  Estimate estimate = {crew, NEW(arena, Slice, crew->workers.count), NEW(arena, Sample, workgroups)};
+  if (!estimate.samples)
+    return fail(error, "out of memory for an estimate of %lld workgroups", (long long)workgroups);
+  for (Slice *slice = estimate.slices; slice < estimate.slices + crew->workers.count; slice++) {
+    *slice = (Slice){NEW(arena, Instruction, program.count), NEW(arena, bool, program.count)};
+    slice_program(program, slice->masked, slice->code);
+  }
+  return crew_run(crew, workgroups, run_slice, &estimate, error) &&
+         crew_run(crew, merge_alike(estimate.samples, workgroups), run_sample, &estimate, error);
+}

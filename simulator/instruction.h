@@ -1,0 +1,108 @@
+// A decoded instruction. It carries the function that executes it, and says which registers it uses and
+// how. The checks and the estimate read only that, so they know no instruction by name.
+#pragma once
+
+#include "simulator/processor.h"
+
+typedef struct Wave Wave;
+typedef struct Instruction Instruction;
+
+enum { LANES = 64 };
+
+// One numbering for all registers: scalar ones as the ISA encodes them, then the VGPRs, then the AGPRs.
+enum {
+  REGISTER_VCC = 106,
+  REGISTER_M0 = 124,
+  REGISTER_SCC = 125, // a number that the ISA leaves free
+  REGISTER_EXEC = 126,
+  FIRST_VGPR = 128,
+  REGISTER_COUNT = FIRST_VGPR + 512,
+};
+
+// A run of registers, or a constant if `count` is 0. An operand that is `off` is the constant 0.
+typedef struct {
+  int first, count;
+  uint64_t constant;
+} Operand;
+
+static inline Operand register_run(int first, int count) { return (Operand){.first = first, .count = count}; }
+static inline bool is_vgpr(Operand operand) { return operand.first >= FIRST_VGPR; }
+
+typedef enum {
+  ROLE_SOURCE = 1 << 0,
+  ROLE_RANGE_CHECKED = 1 << 1, // a source that decides which bytes of a buffer access are in range
+  ROLE_ACCUMULATOR = 1 << 2,   // an MFMA's C
+  ROLE_STORED = 1 << 3,
+  ROLE_CONDITION = 1 << 4, // a mask with a bit for each lane
+  ROLE_LDS_BASE = 1 << 5,  // M0, for a load into LDS
+  ROLE_RESULT = 1 << 6,
+  ROLE_MERGED = 1 << 7, // a result that keeps some bits or lanes of the old value
+  ROLE_OPERAND = ROLE_SOURCE | ROLE_RANGE_CHECKED | ROLE_STORED | ROLE_CONDITION | ROLE_LDS_BASE,
+  ROLE_READ = ROLE_OPERAND | ROLE_ACCUMULATOR,
+  ROLE_WRITTEN = ROLE_RESULT | ROLE_MERGED,
+} Role;
+
+typedef struct {
+  int16_t first;
+  uint8_t count, role;
+} RegisterUse;
+
+typedef enum {
+  TRAIT_SALU = 1 << 0,
+  TRAIT_PLAIN_VALU = 1 << 1,
+  TRAIT_TRANSCENDENTAL = 1 << 2,
+  TRAIT_NARROW_MATRIX = 1 << 3,
+  TRAIT_F32_MATRIX = 1 << 4,
+  TRAIT_VECTOR_MEMORY = 1 << 5,
+  TRAIT_LDS_UNIT = 1 << 6,
+  TRAIT_DPP = 1 << 7, // or a permlane, which takes the same path
+  TRAIT_READLANE = 1 << 8,
+  TRAIT_DIV_FMAS = 1 << 9,
+  TRAIT_WIDE_STORE = 1 << 10,
+  TRAIT_WIDE_STORE_WITH_SOFFSET = 1 << 11,
+  TRAIT_CROSSES_LANES = 1 << 12,
+  TRAIT_READS_LDS = 1 << 13,
+  TRAIT_WRITES_LDS = 1 << 14,
+  TRAIT_READS_SCRATCH = 1 << 15,
+  TRAIT_WRITES_SCRATCH = 1 << 16,
+  TRAIT_BRANCH = 1 << 17,
+  TRAIT_COMPUTED_JUMP = 1 << 18,
+  TRAIT_NO_FALL_THROUGH = 1 << 19,
+  TRAIT_STEERS_WAVE = 1 << 20, // its effect is on the wave itself, not on a register or on memory
+  TRAIT_VALU = TRAIT_PLAIN_VALU | TRAIT_TRANSCENDENTAL,
+  TRAIT_MATRIX = TRAIT_NARROW_MATRIX | TRAIT_F32_MATRIX,
+} Trait;
+
+// Memory instructions wait in queues. `s_waitcnt` drains them.
+typedef enum { QUEUE_NONE, QUEUE_VECTOR, QUEUE_FLAT, QUEUE_LDS, QUEUE_SCALAR, QUEUE_COUNT } Queue;
+
+typedef bool Execute(Wave *wave, const Instruction *instruction); // false after a fault
+
+enum { MAX_REGISTER_USES = 12 };
+
+struct Instruction {
+  Execute *execute;
+  const void *form; // what `execute` needs, in a struct of its own
+  unsigned traits;
+  Queue queue;
+  int wait_states; // that it provides: 1, or more for s_nop
+  int passes;      // of an MFMA
+  int target;      // of a branch: an index into the kernel's code, or -1 if it has none there
+  int use_count;
+  RegisterUse uses[MAX_REGISTER_USES];
+  int64_t offset; // in bytes from the kernel's entry
+  const char *mnemonic, *text;
+};
+
+// For loops over the lanes. x86-64 gets a second copy for CPUs with AVX2, chosen when the program loads.
+#if defined(__x86_64__) && defined(__GLIBC__)
+#define VECTORISED [[gnu::target_clones("arch=x86-64-v3", "default")]] static
+#else
+#define VECTORISED static
+#endif
+// For what those loops call, so that each copy compiles it for its own CPU.
+#define INLINED [[gnu::always_inline]] static inline
+// Runs a statement for l = 0 to count - 1.
+#define EACH(count, statement)                                                                               \
+  for (int l = 0; l < (count); l++)                                                                          \
+  statement

@@ -1,0 +1,174 @@
+// Finds LDS accesses that nothing puts in order.
+//
+// An access is open from its issue until its wave has waited for it and then passed a barrier. Each byte
+// knows which waves have an open read of it, and which an open write. Two open accesses by different waves
+// race if either writes. Whichever the simulator runs second finds the other, so its own order is no matter.
+//
+// Within a wave, each queue keeps its order. A load into LDS and a ds instruction are in different queues,
+// so there the earlier one needs a wait.
+#include "simulator/lds.h"
+
+#include <inttypes.h>
+
+// More than the hardware lets a wave have in flight, so an access that leaves the log has completed.
+enum { LOG_LENGTH = 128 };
+
+typedef uint16_t WaveSet;
+
+typedef struct {
+  LdsAccess access;
+  uint32_t low, high; // it lies within these
+  const Instruction *by;
+  int64_t ticket;
+} LoggedAccess;
+
+typedef struct {
+  LoggedAccess entries[LOG_LENGTH]; // a ring
+  int64_t count;
+  int64_t first_open;
+} AccessLog;
+
+struct LdsRaces {
+  WaveSet *readers, *writers;
+  uint32_t low, high;   // all sets outside these are empty
+  AccessLog (*logs)[2]; // for each wave: its ds instructions, then its loads into LDS
+};
+
+LdsRaces *lds_races_create(Arena *arena, const Dispatch *dispatch) {
+  LdsRaces races = {.readers = NEW(arena, WaveSet, dispatch->lds_bytes),
+                    .writers = NEW(arena, WaveSet, dispatch->lds_bytes),
+                    .logs = arena_alloc(arena, sizeof *races.logs * (size_t)dispatch->waves)};
+  return races.readers && races.writers && races.logs ? arena_copy(arena, &races, sizeof races) : nullptr;
+}
+
+// Counts back from the newest entry, 0. Null once the entries are closed or forgotten.
+static const LoggedAccess *open_entry(const AccessLog *log, int age) {
+  return age < LOG_LENGTH && age < log->count - log->first_open
+             ? &log->entries[(log->count - 1 - age) % LOG_LENGTH]
+             : nullptr;
+}
+
+static bool in_flight(const Wave *wave, const LoggedAccess *entry) {
+  return entry && entry->ticket > wave->retired[entry->by->queue];
+}
+
+// The first byte that the entry shares with [address, address + bytes), or -1.
+static int64_t shared_byte(const LoggedAccess *entry, uint32_t address, int bytes) {
+  if (address >= entry->high || address + (uint32_t)bytes <= entry->low)
+    return -1;
+  FOR_EACH_LANE(lane, entry->access.lanes) {
+    uint32_t other = entry->access.addresses[lane];
+    if (address < other + (uint32_t)entry->access.bytes && other < address + (uint32_t)bytes)
+      return address > other ? address : other;
+  }
+  return -1;
+}
+
+static const char *verb(bool writes) { return writes ? "writes" : "reads"; }
+
+static bool check_own_wave(const Wave *wave, const LoggedAccess *now, const AccessLog *other_queue) {
+  const LoggedAccess *entry;
+  for (int age = 0; in_flight(wave, entry = open_entry(other_queue, age)); age++) {
+    if (entry->low >= now->high || entry->high <= now->low)
+      continue;
+    FOR_EACH_LANE(lane, now->access.lanes) {
+      int64_t byte = shared_byte(entry, now->access.addresses[lane], now->access.bytes);
+      if (byte >= 0)
+        return wave_fault(
+            wave, lane,
+            "missing wait: it %s LDS byte %" PRId64 " before the wait for +0x%" PRIx64 " `%s`, which %s it",
+            verb(now->access.writes), byte, entry->by->offset, entry->by->text, verb(entry->access.writes));
+    }
+  }
+  return true;
+}
+
+static const LoggedAccess *find_rival(const AccessLog logs[2], uint32_t byte, bool writes) {
+  const LoggedAccess *entry;
+  for (int queue = 0; queue < 2; queue++)
+    for (int age = 0; (entry = open_entry(&logs[queue], age)); age++)
+      if (entry->access.writes == writes && shared_byte(entry, byte, 1) >= 0)
+        return entry;
+  return nullptr;
+}
+
+static bool report_race(const Wave *wave, const LdsAccess *access, int lane) {
+  const LdsRaces *races = wave->group->races;
+  unsigned others = ~(1U << wave->index), read_matters = access->writes ? others : 0;
+  uint32_t byte = access->addresses[lane];
+  while (!((races->writers[byte] & others) | (races->readers[byte] & read_matters)))
+    byte++;
+  bool rival_writes = races->writers[byte] & others;
+  int rival = __builtin_ctz((rival_writes ? races->writers : races->readers)[byte] & others);
+  const LoggedAccess *entry = find_rival(races->logs[rival], byte, rival_writes);
+  char place[300] = "";
+  if (entry)
+    snprintf(place, sizeof place, " at +0x%" PRIx64 " `%s`", entry->by->offset, entry->by->text);
+  return wave_fault(
+      wave, lane,
+      "LDS race: it %s byte %u, which wave %d %s%s; the first of the two needs a wait and then a barrier",
+      verb(access->writes), byte, rival, verb(rival_writes), place);
+}
+
+// Returns a lane that meets another wave's access, or NO_LANE.
+INLINED int open_bytes(LdsRaces *races, const LdsAccess *access, WaveSet me, int bytes) {
+  WaveSet *mine = access->writes ? races->writers : races->readers,
+          read_matters = access->writes ? UINT16_MAX : 0;
+  const WaveSet *readers = races->readers, *writers = races->writers;
+  int racing_lane = NO_LANE;
+  FOR_EACH_LANE(lane, access->lanes) {
+    size_t first = access->addresses[lane];
+    WaveSet met = 0;
+    EACH(bytes, met |= writers[first + l] | (readers[first + l] & read_matters));
+    EACH(bytes, mine[first + l] |= me);
+    if (met & ~me && racing_lane == NO_LANE)
+      racing_lane = lane;
+  }
+  return racing_lane;
+}
+
+VECTORISED int open_access(LdsRaces *races, const LoggedAccess *entry, int wave) {
+  races->low = entry->low < races->low ? entry->low : races->low;
+  races->high = entry->high > races->high ? entry->high : races->high;
+  WaveSet me = (WaveSet)(1U << wave);
+  switch (entry->access.bytes) { // constants, so that the compiler vectorises the common cases
+  case 16: return open_bytes(races, &entry->access, me, 16);
+  case 8: return open_bytes(races, &entry->access, me, 8);
+  default: return open_bytes(races, &entry->access, me, entry->access.bytes);
+  }
+}
+
+bool lds_races_record(Wave *wave, const LdsAccess *access) {
+  LdsRaces *races = wave->group->races;
+  bool is_load = wave->current->queue != QUEUE_LDS;
+  AccessLog *log = &races->logs[wave->index][is_load];
+  uint32_t low = UINT32_MAX, high = 0;
+  FOR_EACH_LANE(lane, access->lanes) {
+    low = access->addresses[lane] < low ? access->addresses[lane] : low;
+    high = access->addresses[lane] > high ? access->addresses[lane] : high;
+  }
+  if (!access->lanes)
+    return true;
+  LoggedAccess *entry = &log->entries[log->count++ % LOG_LENGTH];
+  *entry = (LoggedAccess){*access, low, high + (uint32_t)access->bytes, wave->current,
+                          wave->issued[wave->current->queue]};
+  if (!check_own_wave(wave, entry, &races->logs[wave->index][!is_load]))
+    return false;
+  int lane = open_access(races, entry, wave->index);
+  return lane == NO_LANE || report_race(wave, access, lane);
+}
+
+void lds_races_publish(Workgroup *group) {
+  LdsRaces *races = group->races;
+  for (size_t byte = races->low, end = races->high; byte < end; byte++)
+    races->readers[byte] = races->writers[byte] = 0;
+  races->low = UINT32_MAX;
+  races->high = 0;
+  for (int wave = 0; wave < group->dispatch->waves; wave++)
+    for (AccessLog *log = races->logs[wave]; log < races->logs[wave] + 2; log++) {
+      int age = 0;
+      while (in_flight(&group->waves[wave], open_entry(log, age)))
+        open_access(races, open_entry(log, age++), wave);
+      log->first_open = log->count - age;
+    }
+}

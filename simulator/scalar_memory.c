@@ -1,0 +1,62 @@
+// s_load and s_buffer_load.
+#include "simulator/syntax.h"
+#include "simulator/workgroup.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+typedef struct {
+  Operand result, base, offset; // the base is a pointer, or a buffer descriptor of four registers
+  int64_t immediate;
+} ScalarLoadForm;
+
+// LLVM widens a scalar load as far as the pointer's alignment allows, and a buffer is aligned to 16 bytes.
+// So the load may run into the rest of the buffer's last 16, where it reads garbage.
+static int bytes_before_padding(const Wave *wave, uint64_t address, int bytes) {
+  const MemoryRegion *region = device_region_near(wave->group->dispatch->memory, address);
+  uint64_t offset = address - region->address, end = offset + (uint64_t)bytes;
+  bool overhangs = offset < region->size && end > region->size && end <= (region->size + 15) / 16 * 16;
+  return overhangs ? (int)(region->size - offset) : bytes;
+}
+
+static bool execute_scalar_load(Wave *wave, const Instruction *instruction) {
+  const ScalarLoadForm *form = instruction->form;
+  uint64_t offset = wave_scalar(wave, form->offset) + (uint64_t)form->immediate,
+           base = wave_scalar(wave, form->base);
+  int bytes = 4 * form->result.count, in_range = bytes;
+  if (form->base.count == 4) {
+    uint64_t size = wave->sgprs[form->base.first + 2], room = offset < size ? (size - offset) / 4 * 4 : 0;
+    in_range = room < (uint64_t)bytes ? (int)room : bytes;
+    base %= 1ULL << 48;
+  }
+  uint64_t address = base + offset;
+  if (address % 4 && wave->group->dispatch->checks)
+    return wave_fault(wave, NO_LANE,
+                      "misaligned: a scalar load ignores the low two bits of its address, 0x%" PRIx64,
+                      address);
+  address -= address % 4;
+  uint8_t *result = memset(&wave->sgprs[form->result.first], 0, (size_t)bytes);
+  if (in_range == 0)
+    return true;
+  int present = bytes_before_padding(wave, address, in_range);
+  const uint8_t *source = device_access(wave, NO_LANE, address, present, false);
+  if (source)
+    memcpy(memset(result, GARBAGE_BYTE, (size_t)in_range), source, (size_t)present);
+  return source;
+}
+
+bool decode_scalar_load(Syntax *syntax, Instruction *instruction) {
+  if (!after_prefix(syntax->mnemonic, "s_load_dword") &&
+      !after_prefix(syntax->mnemonic, "s_buffer_load_dword"))
+    return false;
+  ScalarLoadForm form = {syntax->operands[0].operand, syntax->operands[1].operand,
+                         syntax->operands[2].operand, take_number(syntax, "offset", 0)};
+  take_all(syntax, "glc");
+  note_use(instruction, form.base, ROLE_SOURCE);
+  note_use(instruction, form.offset, ROLE_SOURCE);
+  note_use(instruction, form.result, ROLE_RESULT);
+  instruction->execute = execute_scalar_load;
+  instruction->form = arena_copy(syntax->arena, &form, sizeof form);
+  instruction->queue = QUEUE_SCALAR;
+  return true;
+}

@@ -1,0 +1,178 @@
+#include "simulator/syntax.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const struct {
+  const char *name;
+  int first, count;
+} named_registers[] = {
+    {"off", 0, 0},
+    {"flat_scratch", 102, 2},
+    {"flat_scratch_lo", 102, 1},
+    {"flat_scratch_hi", 103, 1},
+    {"vcc", REGISTER_VCC, 2},
+    {"vcc_lo", REGISTER_VCC, 1},
+    {"vcc_hi", REGISTER_VCC + 1, 1},
+    {"m0", REGISTER_M0, 1},
+    {"src_scc", REGISTER_SCC, 1},
+    {"exec", REGISTER_EXEC, 2},
+    {"exec_lo", REGISTER_EXEC, 1},
+    {"exec_hi", REGISTER_EXEC + 1, 1},
+};
+
+bool name_listed(const char *names, const char *name) {
+  size_t length = strlen(name);
+  for (const char *at = names; length && (at = strstr(at, name)); at++)
+    if ((at == names || at[-1] == ' ') && (at[length] == ' ' || at[length] == '\0'))
+      return true;
+  return false;
+}
+
+const char *after_prefix(const char *name, const char *prefix) {
+  return strncmp(name, prefix, strlen(prefix)) == 0 ? name + strlen(prefix) : nullptr;
+}
+
+static bool skip(const char **text, const char *prefix) {
+  const char *rest = after_prefix(*text, prefix);
+  *text = rest ? rest : *text;
+  return rest;
+}
+
+// `s4`, `v[0:3]`, `a7` or a name.
+static bool parse_register(const char *text, int first_agpr, Operand *out_operand) {
+  if (*text && strchr("sva", *text) && (text[1] == '[' || isdigit((unsigned char)text[1]))) {
+    char *end;
+    int first = (int)strtol(text + 1 + (text[1] == '['), &end, 10);
+    int last = *end == ':' ? (int)strtol(end + 1, nullptr, 10) : first;
+    int file = *text == 's' ? 0 : *text == 'v' ? FIRST_VGPR : first_agpr;
+    *out_operand = register_run(file + first, last - first + 1);
+    return true;
+  }
+  for (int i = 0; i < COUNT(named_registers); i++) {
+    const char *rest = after_prefix(text, named_registers[i].name);
+    if (rest && strchr("|)", *rest)) {
+      *out_operand = register_run(named_registers[i].first, named_registers[i].count);
+      return true;
+    }
+  }
+  return false;
+}
+
+static bool parse_constant(const char *text, SyntaxOperand *operand) {
+  if (!isdigit((unsigned char)text[*text == '-']))
+    return false;
+  char *end;
+  operand->operand.constant = strtoull(text, &end, 0);
+  operand->is_literal = after_prefix(text, "0x");
+  operand->is_real = *end == '.';
+  if (operand->is_real) { // by hand, since strtod follows the host program's locale
+    double digits = (double)llabs((long long)operand->operand.constant), scale = *text == '-' ? -1 : 1;
+    for (end++; isdigit((unsigned char)*end); end++, scale *= 10)
+      digits = digits * 10 + (*end - '0');
+    operand->real = digits / scale;
+  }
+  return true;
+}
+
+static bool parse_operand(const char *text, int first_agpr, SyntaxOperand *operand) {
+  *operand = (SyntaxOperand){};
+  operand->sign_extended = skip(&text, "sext(");
+  operand->negated =
+      skip(&text, "neg(") || (*text == '-' && !isdigit((unsigned char)text[1]) && skip(&text, "-"));
+  operand->absolute = skip(&text, "|");
+  return parse_register(text, first_agpr, &operand->operand) || parse_constant(text, operand);
+}
+
+// Cuts off the next word, which ends at a space or comma outside any brackets.
+static char *next_word(char **rest) {
+  char *word = *rest + strspn(*rest, " \t,"), *end = word;
+  for (int depth = 0; *end && (depth > 0 || !strchr(" \t,", *end)); end++)
+    depth += (*end == '(' || *end == '[') - (*end == ')' || *end == ']');
+  *rest = end + (*end != '\0');
+  *end = '\0';
+  return word;
+}
+
+void syntax_parse(Syntax *syntax, const char *text, int first_agpr) {
+  char *rest = arena_copy(syntax->arena, text, strlen(text) + 1), *mnemonic = next_word(&rest);
+  char *suffix = strrchr(mnemonic, '_');
+  if (suffix && name_listed("_e32 _e64 _sdwa _dpp", suffix))
+    *suffix = '\0';
+  syntax->mnemonic = mnemonic;
+  for (int item = 0; item < MAX_SYNTAX_ITEMS && *rest; item++) {
+    char *word = next_word(&rest);
+    if (parse_operand(word, first_agpr, &syntax->operands[syntax->operand_count])) {
+      syntax->operand_count++;
+    } else if (*word) {
+      char *end = word + strcspn(word, ":(");
+      syntax->modifiers[syntax->modifier_count++] = (Modifier){.name = word, .value = end + (*end != '\0')};
+      *end = '\0';
+    }
+  }
+}
+
+bool syntax_all_taken(const Syntax *syntax) {
+  for (int i = 0; i < syntax->modifier_count; i++)
+    if (!syntax->modifiers[i].taken)
+      return false;
+  return true;
+}
+
+const char *take_modifier(Syntax *syntax, const char *name) {
+  for (int i = 0; i < syntax->modifier_count; i++)
+    if (strcmp(syntax->modifiers[i].name, name) == 0) {
+      syntax->modifiers[i].taken = true;
+      return syntax->modifiers[i].value;
+    }
+  return nullptr;
+}
+
+int64_t take_number(Syntax *syntax, const char *name, int64_t absent) {
+  const char *value = take_modifier(syntax, name);
+  return value ? strtoll(value, nullptr, 0) : absent;
+}
+
+unsigned take_list(Syntax *syntax, const char *name, int entry_bits, unsigned absent) {
+  const char *value = take_modifier(syntax, name);
+  if (!value)
+    return absent;
+  unsigned packed = 0;
+  for (int shift = 0; *value; value++)
+    if (isdigit((unsigned char)*value)) {
+      packed |= (unsigned)(*value - '0') << shift;
+      shift += entry_bits;
+    }
+  return packed;
+}
+
+void take_all(Syntax *syntax, const char *names) {
+  for (int i = 0; i < syntax->modifier_count; i++)
+    syntax->modifiers[i].taken |= name_listed(names, syntax->modifiers[i].name);
+}
+
+uint64_t constant_bits(const SyntaxOperand *constant, ElementType read_as) {
+  const ElementInfo *type = element_info(read_as);
+  uint64_t bits = constant->operand.constant;
+  if (constant->is_real) { // an integer instruction sees the bits of a float
+    ElementType as_integer = type->bytes == 8 ? ELEMENT_F64 : ELEMENT_F32;
+    return element_from_double(type->kind == NUMBER_FLOAT && type->bytes > 1 ? read_as : as_integer,
+                               constant->real);
+  }
+  // A literal has 32 bits. They are the top of a double, and the bottom of anything else.
+  if (constant->is_literal && read_as == ELEMENT_F64 && bits <= UINT32_MAX)
+    return bits << 32;
+  return constant->is_literal && read_as == ELEMENT_I64 ? (uint64_t)(int32_t)bits : bits;
+}
+
+void note_use(Instruction *instruction, Operand operand, Role role) {
+  for (int i = 0; i < instruction->use_count; i++) {
+    RegisterUse use = instruction->uses[i];
+    if (use.first == operand.first && use.count == operand.count && use.role == role)
+      return;
+  }
+  if (operand.count)
+    instruction->uses[instruction->use_count++] =
+        (RegisterUse){(int16_t)operand.first, (uint8_t)operand.count, (uint8_t)role};
+}

@@ -1,0 +1,231 @@
+#include "simulator/vector_memory.h"
+
+#include "simulator/lds.h"
+#include "simulator/transfer.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+typedef enum { SPACE_BUFFER, SPACE_GLOBAL, SPACE_SCRATCH } Space;
+
+// A lane's address is base + lane_offset + immediate, and for a buffer also the descriptor's base.
+typedef struct {
+  Space space;
+  Transfer transfer;
+  bool stores, to_lds;
+  Operand data, lane_offset, base, descriptor;
+  int64_t immediate;
+} MemoryForm;
+
+typedef struct {
+  uint64_t base, size;
+  bool is_scratch; // gfx90a reaches scratch through a swizzled buffer
+} Descriptor;
+
+INLINED Descriptor read_descriptor(const Wave *wave, const MemoryForm *form) {
+  if (form->space != SPACE_BUFFER)
+    return (Descriptor){.is_scratch = form->space == SPACE_SCRATCH};
+  uint64_t low = wave_scalar(wave, form->descriptor);
+  return (Descriptor){low % (1ULL << 48), wave->sgprs[form->descriptor.first + 2], low >> 63};
+}
+
+// The range check takes each dword on its own. Returns how many bytes pass, from an access at `offset`.
+INLINED int bytes_in_range(int bytes, int64_t offset, int64_t size) {
+  int64_t room = size - offset;
+  return room >= bytes ? bytes : room <= 0 ? 0 : (int)room / 4 * 4;
+}
+
+INLINED int64_t checked_offset(const Wave *wave, const MemoryForm *form, int lane) {
+  return (form->lane_offset.count ? wave_vgpr(wave, form->lane_offset.first)[lane] : 0) + form->immediate;
+}
+
+VECTORISED int global_bytes(const Wave *wave, const MemoryForm *form) {
+  Descriptor descriptor = read_descriptor(wave, form);
+  uint64_t exec = wave_exec(wave);
+  int bytes = form->transfer.bytes, total = 0;
+  if (descriptor.is_scratch || form->space != SPACE_BUFFER)
+    return descriptor.is_scratch ? 0 : bytes * __builtin_popcountll(exec);
+  uint32_t furthest = 0;
+  if (form->lane_offset.count) {
+    const uint32_t *offsets = wave_vgpr(wave, form->lane_offset.first);
+    EACH(LANES, furthest = offsets[l] > furthest ? offsets[l] : furthest);
+  }
+  if (furthest + form->immediate + bytes <= (int64_t)descriptor.size)
+    return bytes * __builtin_popcountll(exec);
+  FOR_EACH_LANE(lane, exec) {
+    total += bytes_in_range(bytes, checked_offset(wave, form, lane), (int64_t)descriptor.size);
+  }
+  return total;
+}
+
+bool count_global_bytes(Wave *wave, const Instruction *instruction) {
+  const MemoryForm *form = instruction->form;
+  Counts *counts = &wave->group->counts;
+  *(form->stores ? &counts->global_bytes_written : &counts->global_bytes_read) += global_bytes(wave, form);
+  return true;
+}
+
+// Faults where what the hardware does is in doubt.
+static bool check_range_is_certain(const Wave *wave, const MemoryForm *form, int lane, int64_t size,
+                                   int passed) {
+  int64_t offset = checked_offset(wave, form, lane), soffset = (uint32_t)wave_scalar(wave, form->base);
+  if (passed < form->transfer.bytes && offset + passed < size)
+    return wave_fault(wave, lane,
+                      "the dword at offset %" PRId64 " straddles the end of a buffer descriptor of %" PRId64
+                      " bytes",
+                      offset + passed, size);
+  if (bytes_in_range(form->transfer.bytes, offset + soffset, size) != passed)
+    return wave_fault(
+        wave, lane,
+        "out of bounds only if soffset (%" PRId64 ") counts in the range check, on which sources disagree: "
+        "the offset is %" PRId64 " and the descriptor has %" PRId64 " bytes; put all of it in the VGPR",
+        soffset, offset, size);
+  return true;
+}
+
+static uint8_t *scratch_access(const Wave *wave, const MemoryForm *form, int lane, Descriptor descriptor) {
+  uint32_t size = wave->group->dispatch->kernel->descriptor.scratch_bytes_per_lane;
+  uint64_t base = descriptor.base + (uint32_t)wave_scalar(wave, form->base);
+  // A swizzled buffer interleaves the lanes, so its base counts the bytes of a whole wave.
+  uint32_t offset = (uint32_t)((form->space == SPACE_BUFFER ? base / LANES : base) +
+                               (uint64_t)checked_offset(wave, form, lane));
+  if ((uint64_t)offset + (uint64_t)form->transfer.bytes <= size)
+    return wave->scratch + (size_t)lane * size + offset;
+  wave_fault(wave, lane,
+             "out of bounds: it %s %d bytes at offset %u of scratch, of which a lane has %u bytes",
+             form->stores ? "writes" : "reads", form->transfer.bytes, offset, size);
+  return nullptr;
+}
+
+typedef struct {
+  uint8_t *bytes;
+  int count; // that passed the range check
+} Reach;
+
+static bool reach(Wave *wave, const MemoryForm *form, Descriptor descriptor, int lane, Reach *out) {
+  *out = (Reach){.count = form->transfer.bytes};
+  if (descriptor.is_scratch)
+    return (out->bytes = scratch_access(wave, form, lane, descriptor));
+  uint64_t base = wave_scalar(wave, form->base);
+  if (form->space == SPACE_BUFFER) {
+    base = descriptor.base + (uint32_t)base;
+    out->count = bytes_in_range(out->count, checked_offset(wave, form, lane), (int64_t)descriptor.size);
+    if (wave->group->dispatch->checks &&
+        !check_range_is_certain(wave, form, lane, (int64_t)descriptor.size, out->count))
+      return false;
+  }
+  uint64_t address = base + wave_lane(wave, form->lane_offset, lane) + (uint64_t)form->immediate;
+  return out->count == 0 || (out->bytes = device_access(wave, lane, address, out->count, form->stores));
+}
+
+// Lanes land side by side. Less than a dword is widened to one, and 12 bytes take the room of 16.
+static bool admit_to_lds(Wave *wave, const MemoryForm *form, LdsAccess *access) {
+  uint32_t m0 = wave->sgprs[REGISTER_M0] % (1U << wave->group->dispatch->processor->m0_address_bits);
+  uint32_t stride = form->transfer.bytes > 4 ? 16 : 4;
+  *access = (LdsAccess){
+      .lanes = wave_exec(wave), .bytes = form->transfer.bytes > 4 ? form->transfer.bytes : 4, .writes = true};
+  EACH(LANES, access->addresses[l] = m0 + (uint32_t)form->immediate + (uint32_t)l * stride);
+  return lds_admit(wave, access);
+}
+
+static void deliver(Wave *wave, const MemoryForm *form, int lane, Reach from, const LdsAccess *lds) {
+  uint8_t padded[16] = {}; // what fails the range check reads as zero
+  if (from.count < form->transfer.bytes)
+    from.bytes = from.count ? memcpy(padded, from.bytes, (size_t)from.count) : padded;
+  if (!form->to_lds)
+    transfer_load(wave, form->transfer, form->data.first, lane, from.bytes);
+  else if (form->transfer.bytes < 4)
+    memcpy(wave->group->lds + lds->addresses[lane], &(uint32_t){transfer_extend(form->transfer, from.bytes)},
+           4);
+  else
+    memcpy(wave->group->lds + lds->addresses[lane], from.bytes, (size_t)form->transfer.bytes);
+}
+
+static bool execute_memory(Wave *wave, const Instruction *instruction) {
+  const MemoryForm *form = instruction->form;
+  Descriptor descriptor = read_descriptor(wave, form);
+  LdsAccess lds;
+  if (form->to_lds && !admit_to_lds(wave, form, &lds))
+    return false;
+  count_global_bytes(wave, instruction);
+  FOR_EACH_LANE(lane, wave_exec(wave)) {
+    Reach memory;
+    if (!reach(wave, form, descriptor, lane, &memory))
+      return false;
+    if (form->stores)
+      transfer_store(wave, form->transfer, form->data.first, lane, memory.bytes, memory.count);
+    else
+      deliver(wave, form, lane, memory, &lds);
+  }
+  return true;
+}
+
+static const struct {
+  const char *prefix;
+  Space space;
+  Queue queue;
+} families[] = {
+    {"buffer_", SPACE_BUFFER, QUEUE_VECTOR},
+    {"global_", SPACE_GLOBAL, QUEUE_VECTOR},
+    {"scratch_", SPACE_SCRATCH, QUEUE_VECTOR},
+    {"flat_", SPACE_GLOBAL, QUEUE_FLAT}, // there are no apertures, so a flat address is a global one
+};
+
+static bool decode_action(const char *name, MemoryForm *form) {
+  const char *to_lds = after_prefix(name, "load_lds_"), *load = after_prefix(name, "load_");
+  const char *store = after_prefix(name, "store_"), *width = to_lds ? to_lds : load ? load : store;
+  form->to_lds = to_lds;
+  form->stores = store;
+  return width && transfer_named(width, &form->transfer);
+}
+
+static void decode_operands(Syntax *syntax, MemoryForm *form) {
+  const SyntaxOperand *next = syntax->operands;
+  form->to_lds |= !form->stores && take_modifier(syntax, "lds");
+  bool data_first = !form->to_lds && (form->space == SPACE_BUFFER || !form->stores);
+  if (data_first)
+    form->data = next++->operand;
+  form->lane_offset = next++->operand;
+  if (form->stores && !data_first)
+    form->data = next++->operand;
+  if (form->space == SPACE_BUFFER)
+    form->descriptor = next++->operand;
+  form->base = next->operand;
+  form->base.constant = constant_bits(next, ELEMENT_UI32);
+  form->immediate = take_number(syntax, "offset", 0);
+  take_all(syntax, "offen glc slc scc sc0 sc1 nt");
+}
+
+static void describe(const Syntax *syntax, const MemoryForm *form, Instruction *instruction) {
+  Role role = form->space == SPACE_BUFFER ? ROLE_RANGE_CHECKED : ROLE_SOURCE;
+  note_use(instruction, form->lane_offset, role);
+  note_use(instruction, form->descriptor, role);
+  note_use(instruction, form->base, ROLE_SOURCE);
+  note_use(instruction, form->data, form->stores ? ROLE_STORED : transfer_result_role(form->transfer));
+  instruction->traits = TRAIT_VECTOR_MEMORY;
+  if (form->to_lds) {
+    note_use(instruction, register_run(REGISTER_M0, 1), ROLE_LDS_BASE);
+    instruction->traits |= TRAIT_WRITES_LDS;
+  }
+  if (form->space == SPACE_SCRATCH || (form->space == SPACE_BUFFER && syntax->buffers_reach_scratch))
+    instruction->traits |= form->stores ? TRAIT_WRITES_SCRATCH : TRAIT_READS_SCRATCH;
+  if (form->stores && form->transfer.bytes > 8)
+    instruction->traits |=
+        form->space == SPACE_BUFFER && form->base.count ? TRAIT_WIDE_STORE_WITH_SOFFSET : TRAIT_WIDE_STORE;
+}
+
+bool decode_vector_memory(Syntax *syntax, Instruction *instruction) {
+  for (int i = 0; i < COUNT(families); i++) {
+    const char *action = after_prefix(syntax->mnemonic, families[i].prefix);
+    MemoryForm form = {.space = families[i].space};
+    if (!action || !decode_action(action, &form))
+      continue;
+    decode_operands(syntax, &form);
+    describe(syntax, &form, instruction);
+    instruction->execute = execute_memory;
+    instruction->form = arena_copy(syntax->arena, &form, sizeof form);
+    instruction->queue = families[i].queue;
+    return true;
+  }
+  return false;
+}

@@ -1,0 +1,8 @@
+// The buffer, global, flat and scratch loads and stores.
+#pragma once
+
+#include "simulator/instruction.h"
+
+// Adds to the counts what the instruction would move, and does nothing else. It reads only EXEC and the
+// registers that are ROLE_RANGE_CHECKED.
+Execute count_global_bytes;

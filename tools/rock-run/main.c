@@ -1,0 +1,94 @@
+// rock-run: runs a compiled bundle.
+#include "tools/rock-run/run.h"
+
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { EXIT_USAGE = 2 };
+
+static const char usage[] =
+    "usage: rock-run DIR --input A... [--output R.npy...] [options]\n"
+    "\n"
+    "Runs the bundle in DIR, as rock-compile wrote it.\n"
+    "\n"
+    "  --input A          once for each input: a .npy file, `random`, or numbers that fill it (`7,9`)\n"
+    "  --output R.npy     once for each output, or not at all\n"
+    "  --entry NAME       run this entry point instead of the main one\n"
+    "  --device D         `gpu` or `simulator`\n"
+    "  --stats FILE       write each launch's counts as JSON; `-` is standard output\n"
+    "  --estimate         get the counts from a few workgroups, and no results\n"
+    "  --no-check         turn off the simulator's checks, for speed\n"
+    "  --threads N        simulate on N threads (default: one per core)\n"
+    "  --max-steps N      stop a workgroup after N instructions (default: 2^30)\n"
+    "  -h, --help\n";
+
+static const struct option flags[] = {
+    {"input", required_argument, nullptr, 'i'},
+    {"output", required_argument, nullptr, 'o'},
+    {"entry", required_argument, nullptr, 'n'},
+    {"device", required_argument, nullptr, 'd'},
+    {"stats", required_argument, nullptr, 's'},
+    {"estimate", no_argument, nullptr, 'e'},
+    {"no-check", no_argument, nullptr, 'c'},
+    {"threads", required_argument, nullptr, 'j'},
+    {"max-steps", required_argument, nullptr, 'm'},
+    {"help", no_argument, nullptr, 'h'},
+    {},
+};
+
+[[noreturn]] static void wrong_usage(const char *why) {
+  if (why)
+    fprintf(stderr, "rock-run: error: %s\n", why);
+  fprintf(stderr, "Try `rock-run --help`.\n");
+  exit(EXIT_USAGE);
+}
+
+static int64_t positive_number(const char *text, int64_t most, const char *complaint) {
+  char *end;
+  long long number = strtoll(text, &end, 10);
+  if (*end || number < 1 || number > most)
+    wrong_usage(complaint);
+  return number;
+}
+
+static void parse_flag(int flag, RunOptions *options) {
+  SimulatorOptions *simulator = &options->simulator;
+  switch (flag) {
+  case 'i': PUSH(&options->arena, options->inputs, optarg); break;
+  case 'o': PUSH(&options->arena, options->outputs, optarg); break;
+  case 'n': options->entry = optarg; break;
+  case 's': options->stats = optarg; break;
+  case 'e': simulator->estimate = true; break;
+  case 'c': simulator->no_checks = true; break;
+  case 'j':
+    simulator->threads = (int)positive_number(optarg, INT32_MAX, "--threads takes a positive number");
+    break;
+  case 'm':
+    simulator->max_steps = positive_number(optarg, INT64_MAX, "--max-steps takes a positive number");
+    break;
+  case 'd':
+    options->wants_gpu = strcmp(optarg, "gpu") == 0;
+    if (!options->wants_gpu && strcmp(optarg, "simulator") != 0)
+      wrong_usage("--device takes `gpu` or `simulator`");
+    break;
+  case 'h': fputs(usage, stdout); exit(EXIT_SUCCESS);
+  default: wrong_usage(nullptr); // getopt has said why
+  }
+}
+
+int main(int argc, char **argv) {
+  RunOptions options = {};
+  for (int flag; (flag = getopt_long(argc, argv, "h", flags, nullptr)) != -1;)
+    parse_flag(flag, &options);
+  if (argc - optind != 1)
+    wrong_usage("name exactly one bundle to run");
+  options.path = argv[optind];
+
+  Error error;
+  bool ok = run_folder(&options, &error);
+  if (!ok)
+    fprintf(stderr, "rock-run: error: %s\n", error.message);
+  arena_free(&options.arena);
+  return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+}
