@@ -4,7 +4,7 @@ ARCH ?= gfx950
 
 # The Debian packages. With MLIR_DIR set, LLVM, MLIR, clang and lld come from that installation.
 PACKAGES := cmake ninja-build pkg-config python3 python3-numpy \
-            libcmocka-dev libjansson-dev libmsgpack-dev libzstd-dev zlib1g-dev
+            libcmocka-dev libelf-dev libjansson-dev libmsgpack-dev libzstd-dev zlib1g-dev
 LINT_PACKAGES := mypy python3-venv
 ifdef MLIR_DIR
   LLVM_BIN := $(abspath $(MLIR_DIR)/../../../bin)
