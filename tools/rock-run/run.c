@@ -81,7 +81,7 @@ bool run_entry(const RunOptions *options, const Bundle *bundle, const BundleEntr
   return true;
 }
 
-static const BundleEntry *find_entry(const RunOptions *options, const Bundle *bundle, Error *error) {
+const BundleEntry *find_entry(const RunOptions *options, const Bundle *bundle, Error *error) {
   if (!options->entry)
     return &bundle->main;
   for (int i = 0; i < bundle->entries.count; i++)
@@ -91,9 +91,8 @@ static const BundleEntry *find_entry(const RunOptions *options, const Bundle *bu
   return nullptr;
 }
 
-// An estimate with no --input takes random floats. It will not guess integers, which may be lengths.
-static bool make_inputs(const RunOptions *options, const Bundle *bundle, BufferIndices indices,
-                        Tensor *inputs, Error *error) {
+bool make_inputs(const RunOptions *options, const Bundle *bundle, BufferIndices indices, Tensor *inputs,
+                 Error *error) {
   bool all_random = options->simulator.estimate && options->inputs.count == 0;
   for (int i = 0; i < indices.count; i++) {
     const ElementInfo *element = element_info(bundle->buffers.at[indices.at[i]].type.element);
