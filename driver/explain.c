@@ -1,38 +1,77 @@
 #include "driver/explain.h"
 
 #include "driver/host.h"
+#include "runtime/code_object.h"
 #include "support/numbers.h"
-// SIM#include "simulator/code_object.h"
 
 #include <inttypes.h>
 
+enum { MAX_WAVES_PER_SIMD = 8 }; // however few registers they use
+
+typedef struct {
+  Source *source;
+  MlirOperation module;
+  const Chip *chip;
+  CodeObject code;
+  Text text;
+} Explainer;
+
 static int64_t product(const int64_t extents[3]) { return extents[0] * extents[1] * extents[2]; }
 
-static void explain_launch(Source *source, MlirOperation op, const Launch *launch, int number, Text *text) {
-  text_printf(text, "launch %d: %s\n  from %s\n", number, launch->kernel,
-              source_lines(source, mlirOperationGetLocation(op)));
-  MlirAttribute lines = op_attribute(op, "rock.explain");
-  for (int i = 0; lines.ptr && i < mlirArrayAttrGetNumElements(lines); i++)
-    text_printf(text, "  %s\n",
-                string_copy(text->arena, mlirStringAttrGetValue(mlirArrayAttrGetElement(lines, i))));
-  text_printf(text, "  grid: %" PRId64 " x %" PRId64 " threads\n", product(launch->grid),
-              product(launch->block));
+static void explain_resources(Explainer *e, const Launch *launch) {
+  const Chip *chip = e->chip;
+  const DeviceKernel *kernel = code_object_kernel(&e->code, launch->kernel);
+  KernelUsage usage = kernel->usage;
+  int64_t waves = ceil_div(product(launch->block), chip->wave_size), lds_bytes = kernel->descriptor.lds_bytes;
+  int64_t waves_per_simd = smaller(chip->registers / kernel->vector_registers, MAX_WAVES_PER_SIMD);
+  int64_t by_registers = waves_per_simd * chip->simds / waves,
+          by_lds = chip->lds_bytes / larger(lds_bytes, 1);
+  int64_t resident = smaller(by_registers, by_lds);
+  text_printf(&e->text, "  workgroups: %" PRId64 ", each of %" PRId64 " wave%s\n", product(launch->grid),
+              waves, waves == 1 ? "" : "s");
+  text_printf(&e->text, "  registers: %d vector, %d accumulator, %d scalar; spills: %d\n",
+              usage.vgprs - usage.agprs, usage.agprs, usage.sgprs, usage.vgpr_spills + usage.sgpr_spills);
+  text_printf(&e->text, "  LDS: %" PRId64 " of %d bytes\n", lds_bytes, chip->lds_bytes);
+  text_printf(&e->text, "  occupancy: %" PRId64 " workgroup%s on a compute unit%s\n", resident,
+              resident == 1 ? "" : "s",
+              by_lds < by_registers                 ? ", limited by LDS"
+              : waves_per_simd < MAX_WAVES_PER_SIMD ? ", limited by registers"
+                                                    : "");
 }
 
-const char *explain(Source *source, MlirOperation module, const Chip *, const Compiled *compiled) {
-  const Bundle *bundle = &compiled->bundle;
-  Text text = {.arena = &source->arena};
-  for (int e = -1; e < bundle->entries.count; e++) {
-    const BundleEntry *entry = e < 0 ? &bundle->main : &bundle->entries.at[e];
-    const char *name = e < 0 ? compiled->main_function : entry->name;
-    if (bundle->entries.count)
-      text_printf(&text, "function @%s\n", name);
-    int number = 0;
-    FOR_EACH_OP(op, op_block(symbol_named(module, string_ref(name)), 0))
-    if (op_is(op, "gpu.launch_func")) {
-      explain_launch(source, op, &entry->launches.at[number], number + 1, &text);
-      number++;
-    }
+static void explain_decisions(Explainer *e, MlirOperation launch) {
+  text_printf(&e->text, "  from %s\n", source_lines(e->source, mlirOperationGetLocation(launch)));
+  MlirAttribute lines = op_attribute(launch, "rock.explain");
+  for (int i = 0; lines.ptr && mlirAttributeIsAArray(lines) && i < mlirArrayAttrGetNumElements(lines); i++) {
+    MlirAttribute line = mlirArrayAttrGetElement(lines, i);
+    if (mlirAttributeIsAString(line))
+      text_printf(&e->text, "  %s\n", string_copy(e->text.arena, mlirStringAttrGetValue(line)));
   }
-  return text_string(&text);
+}
+
+static void explain_entry(Explainer *e, const char *function, const BundleEntry *entry) {
+  text_printf(&e->text, "@%s on %s\n", function, e->chip->name);
+  const Launch *launch = entry->launches.at;
+  FOR_EACH_OP(op, op_block(symbol_named(e->module, string_ref(function)), 0)) {
+    if (!op_is(op, "gpu.launch_func"))
+      continue;
+    text_printf(&e->text, "launch %td of %d: %s\n", launch - entry->launches.at + 1, entry->launches.count,
+                launch->kernel);
+    explain_decisions(e, op);
+    explain_resources(e, launch++);
+  }
+}
+
+const char *explain(Source *source, MlirOperation module, const Chip *chip, const Compiled *compiled) {
+  const Bundle *bundle = &compiled->bundle;
+  Explainer e = {source, module, chip, .text.arena = &source->arena};
+  Error error;
+  if (!code_object_load(&source->arena, bundle->code, &e.code, &error)) {
+    source_error(source, &error);
+    return nullptr;
+  }
+  explain_entry(&e, compiled->main_function, &bundle->main);
+  for (int i = 0; i < bundle->entries.count; i++)
+    explain_entry(&e, bundle->entries.at[i].name, &bundle->entries.at[i]);
+  return text_string(&e.text);
 }

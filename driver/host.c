@@ -148,8 +148,8 @@ static bool read_function(Reader *r, MlirOperation function, BundleEntry *entry)
   if (!read_signature(r, function, entry))
     return false;
   FOR_EACH_OP(op, op_block(function, 0))
-  if (!read_op(r, op, entry))
-    return false;
+    if (!read_op(r, op, entry))
+      return false;
   return true;
 }
 

@@ -46,15 +46,15 @@ bool compile_to_binary(MlirModule module, const Chip *chip) {
   Arena arena = {};
   bool ok = true;
   FOR_EACH_OP(op, mlirModuleGetBody(module))
-  if (ok && op_is(op, "gpu.module"))
-    ok = replace_by_binary(&arena, op, chip);
+    if (ok && op_is(op, "gpu.module"))
+      ok = replace_by_binary(&arena, op, chip);
   arena_free(&arena);
   return ok;
 }
 
 bool compile_to_assembly(MlirModule module, const Chip *chip, Text *out_assembly) {
   FOR_EACH_OP(op, mlirModuleGetBody(module))
-  if (op_is(op, "gpu.module") && !compile_kernels(op, chip, CODE_ASSEMBLY, out_assembly))
-    return false;
+    if (op_is(op, "gpu.module") && !compile_kernels(op, chip, CODE_ASSEMBLY, out_assembly))
+      return false;
   return true;
 }

@@ -49,7 +49,7 @@ static void survey_function(Arena *arena, MlirOperation function, Survey *survey
 }
 
 static bool add_tensor(Arena *arena, Tensors *list, TensorType type, Error *error) {
-  type.element = widened(type.element);
+  type.element = reference_element(type.element);
   PUSH(arena, *list, (Tensor){});
   return tensor_create(&type, &list->at[list->count - 1], error);
 }

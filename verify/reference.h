@@ -7,7 +7,7 @@
 typedef LIST(Tensor) Tensors;
 
 // Narrow floats are held as f32, in the inputs and the results too.
-ElementType widened(ElementType type);
+ElementType reference_element(ElementType type);
 
 typedef enum {
   READ_LITERALLY,

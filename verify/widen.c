@@ -3,7 +3,7 @@
 #include "driver/host.h"
 #include "support/build.h"
 
-ElementType widened(ElementType type) {
+ElementType reference_element(ElementType type) {
   return element_info(type)->kind == NUMBER_FLOAT && element_info(type)->bytes < 4 ? ELEMENT_F32 : type;
 }
 
