@@ -132,7 +132,8 @@ bool element_convert(ElementType from, uint64_t bits, ElementType to, uint64_t *
   }
   *out_bits = element_from_double(to, value);
   double kept = element_to_double(to, *out_bits);
-  if (elements[to].kind != NUMBER_FLOAT)
-    return kept == value;
+  if (elements[to].kind !=
+      NUMBER_FLOAT) // as a double, the largest integer of 64 bits rounds up to one that is too large
+    return kept == value && value < element_largest(to) + 1;
   return isfinite(kept) || kept == value || isnan(value);
 }

@@ -91,6 +91,7 @@ static double fix_quotient(double quotient, double denominator, double numerator
 }
 
 GIVES_FLOAT(convert, x)
+GIVES_FLOAT(convert_scaled, x *f32_value(b & 0x7f800000)) // only the scale's exponent counts
 GIVES_FLOAT(convert_toward_zero, f16_toward_zero(x))
 GIVES_FLOAT(from_integer, (double)sa)
 GIVES_FLOAT(from_byte, (double)(a >> parameter & 255))
@@ -140,6 +141,12 @@ const AluRow vector_float_rows[] = {
     {"v_cvt_pk_f16_f32 v_cvt_pk_bf16_f32", convert, ALU_PACKS},
     {"v_cvt_pk_fp8_f32 v_cvt_pk_bf8_f32", convert, ALU_PACKS | ALU_KEEPS_OTHER_HALF},
     {"v_cvt_pk_f32_fp8 v_cvt_pk_f32_bf8", convert, ALU_UNPACKS},
+    {"v_cvt_scalef32_pk_f32_fp8", convert_scaled, ALU_UNPACKS, .types = "f32 fp8 f32_bits"},
+    {"v_cvt_scalef32_pk_f32_bf8", convert_scaled, ALU_UNPACKS, .types = "f32 bf8 f32_bits"},
+    {"v_cvt_scalef32_pk_f16_fp8", convert_scaled, ALU_UNPACKS, .types = "f16 fp8 f32_bits"},
+    {"v_cvt_scalef32_pk_f16_bf8", convert_scaled, ALU_UNPACKS, .types = "f16 bf8 f32_bits"},
+    {"v_cvt_scalef32_pk_bf16_fp8", convert_scaled, ALU_UNPACKS, .types = "bf16 fp8 f32_bits"},
+    {"v_cvt_scalef32_pk_bf16_bf8", convert_scaled, ALU_UNPACKS, .types = "bf16 bf8 f32_bits"},
     {"v_cvt_pkrtz_f16_f32", convert_toward_zero, ALU_PACKS},
     {"v_cvt_f32_i32 v_cvt_f32_u32 v_cvt_f64_i32 v_cvt_f64_u32 v_cvt_f16_i16 v_cvt_f16_u16", from_integer},
     {"v_cvt_f32_ubyte0", from_byte, .types = "f32 u32", .parameter = 0},

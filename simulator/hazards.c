@@ -65,11 +65,12 @@ static bool check_pair(Wave *wave, RegisterEvent first, unsigned first_roles, co
     HazardDistance distance = wave->group->dispatch->processor->hazards[rule->hazard];
     int needed = distance.wait_states + (distance.plus_passes ? first.by->passes : 0);
     if (between < needed && (rule->chain == ANY_CHAIN || rule->chain == chain_between(first.by, second, use)))
-      return wave_fault(
-          wave, lane_to_blame(wave, number),
-          "hazard: it %s %s %" PRId64 " wait states after +0x%" PRIx64 " `%s` %s it, but needs %d",
-          use.role & ROLE_WRITTEN ? "overwrites" : "reads", register_label(wave, number).chars, between,
-          first.by->offset, first.by->text, first_roles & ROLE_WRITTEN ? "writes" : "reads", needed);
+      return wave_fault(wave, lane_to_blame(wave, number),
+                        "hazard: it %s %s too soon after +0x%" PRIx64
+                        " `%s` %s it; the hardware needs %d wait state%s between them, not %" PRId64,
+                        use.role & ROLE_WRITTEN ? "overwrites" : "reads", register_label(wave, number).chars,
+                        first.by->offset, first.by->text, first_roles & ROLE_WRITTEN ? "writes" : "reads",
+                        needed, needed == 1 ? "" : "s", between);
   }
   return true;
 }

@@ -82,6 +82,7 @@ static bool parse_operand(const char *text, int first_agpr, SyntaxOperand *opera
   operand->negated =
       skip(&text, "neg(") || (*text == '-' && !isdigit((unsigned char)text[1]) && skip(&text, "-"));
   operand->absolute = skip(&text, "|");
+  skip(&text, "lit("); // a literal whose value an inline constant could have had
   return parse_register(text, first_agpr, &operand->operand) || parse_constant(text, operand);
 }
 
