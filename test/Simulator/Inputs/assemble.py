@@ -1,0 +1,105 @@
+"""Runs the small kernels of an assembly test, and prints what rock-run says of each.
+
+A kernel starts at a line such as `//--- name chip=gfx942 waves=2`. One that mentions BAD or `gap` has two
+versions. The clean one must pass, and the one with BAD set must fail and leave no output. Of any other,
+the statistics are printed, or with `show=N` the first N words of its output, in hex.
+"""
+
+import argparse
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+from bundles import link, rock_run, write_manifest
+
+DEFAULTS = {"chip": "gfx950", "waves": "1", "grid": "1", "lds": "4096", "output": "zeroed", "show": "0"}
+WORDS = 1024  # in the input, which counts up from 0, and in the output
+
+# A kernel starts with s2 = its workgroup, s3 = its wave, s[4:5] = the input, s[6:7] = the output,
+# s[8:11] and s[12:15] = their buffer descriptors, v0 = its work-item and v1 = 4 * v0.
+TEMPLATE = """
+.set BAD, {bad}
+.macro gap states  // that many wait states, or one too few
+  .rept \\states - BAD
+    s_nop 0
+  .endr
+.endm
+.macro show registers:vararg  // stores them as the first words of the output
+  .set at, 0
+  .irp register, \\registers
+    v_mov_b32 v90, \\register
+    buffer_store_dword v90, off, s[12:15], 0 offset:at
+    .set at, at + 4
+  .endr
+.endm
+.text
+.globl test
+.protected test
+.p2align 8
+test:
+  s_load_dwordx4 s[4:7], s[0:1], 0
+  v_readfirstlane_b32 s3, v0
+  v_lshlrev_b32 v1, 2, v0
+  s_lshr_b32 s3, s3, 6
+  s_waitcnt lgkmcnt(0)
+  s_mov_b64 s[8:9], s[4:5]
+  s_mov_b64 s[12:13], s[6:7]
+  s_mov_b32 s10, {size}
+  s_mov_b32 s11, 0x27000
+  s_mov_b64 s[14:15], s[10:11]
+{body}
+  s_endpgm
+.rodata
+.p2align 6
+.amdhsa_kernel test
+  .amdhsa_user_sgpr_kernarg_segment_ptr 1
+  .amdhsa_kernarg_size 16
+  .amdhsa_group_segment_fixed_size {lds}
+  .amdhsa_private_segment_fixed_size 16
+  .amdhsa_next_free_vgpr 128
+  .amdhsa_next_free_sgpr 32
+  .amdhsa_accum_offset 96
+.end_amdhsa_kernel
+"""
+
+
+def run(folder: Path, body: str, options: dict[str, str], flags: list[str], *, bad: bool) -> str:
+    folder.mkdir(parents=True, exist_ok=True)
+    source, output = folder / "kernel.s", folder / "out.npy"
+    source.write_text(TEMPLATE.format(bad=int(bad), body=body, size=4 * WORDS, lds=options["lds"]))
+    link(source, options["chip"])
+    words = {"type": "i32", "shape": [WORDS]}
+    buffers = [words, {**words, "zeroed": options["output"] == "zeroed"}]
+    write_manifest(folder, options["chip"], buffers, int(options["grid"]), 64 * int(options["waves"]))
+    np.save(folder / "in.npy", np.arange(WORDS, dtype=np.int32))
+    output.unlink(missing_ok=True)
+    done = rock_run(folder, "--input", folder / "in.npy", "--output", output, "--stats", "-", *flags)
+    if done.returncode != bad or (bad and output.exists()):
+        raise SystemExit(f"{folder}: rock-run exited with {done.returncode}: {done.stderr}")
+    if bad:
+        return done.stderr.strip()
+    if shown := int(options["show"]):
+        return " ".join(f"{word:x}" for word in np.load(output).view(np.uint32)[:shown])
+    return json.dumps(json.loads(done.stdout)["launches"][0])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("test", type=Path)
+    parser.add_argument("folder", type=Path)
+    arguments, flags = parser.parse_known_args()
+    for header, text in re.findall(
+        r"^//--- (.*?)\n(.*?)(?=^//--- |\Z)", arguments.test.read_text(), re.M | re.S
+    ):
+        name, *settings = header.split()
+        options = DEFAULTS | dict(setting.split("=") for setting in settings)
+        body = re.sub(r"//.*", "", text)
+        said = run(arguments.folder / name, body, options, flags, bad=False)
+        if re.search(r"\b(BAD|gap)\b", body):
+            said = run(arguments.folder / f"{name}-bad", body, options, flags, bad=True)
+        print(f"{name}: {said}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,352 @@
+"""Compares instructions that LLVM emits only on request with NumPy: matrix products, lane moves and more."""
+
+import argparse
+import itertools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from bundles import CHIPS, KERNEL, Array, run_ir
+
+LANE = np.arange(64)
+random = np.random.default_rng(0)
+
+
+@dataclass
+class Case:
+    """Each lane loads %a, %b and so on, runs the body, and stores %r."""
+
+    name: str
+    inputs: list[tuple[str, Array]]  # a type, and the data of 64 lanes
+    body: str
+    result: str
+    expected: Array
+    chips: tuple[str, ...] = tuple(CHIPS)
+    tolerance: float = 0
+    preamble: str = ""
+
+    def ir(self) -> str:
+        lines, offset = [self.preamble, KERNEL, "%lane = call i32 @llvm.amdgcn.workitem.id.x()"], 0
+        for name, (kind, data) in zip("abcde", self.inputs, strict=False):
+            stride = data.nbytes // 64
+            lines += [
+                f"%{name}.0 = getelementptr i8, ptr addrspace(1) %in, i32 {offset}",
+                f"%{name}.at = getelementptr [{stride} x i8], ptr addrspace(1) %{name}.0, i32 %lane",
+                f"%{name} = load {kind}, ptr addrspace(1) %{name}.at, align 4",
+            ]
+            offset += data.nbytes
+        lines += [
+            self.body,
+            f"%r.at = getelementptr [{self.expected.nbytes // 64} x i8], ptr addrspace(1) %out, i32 %lane",
+        ]
+        return "\n".join(
+            [*lines, f"store {self.result} %r, ptr addrspace(1) %r.at, align 4", "ret void", "}"]
+        )
+
+    def check(self, folder: Path, chip: str) -> None:
+        data = b"".join(array.tobytes() for _, array in self.inputs)
+        output = run_ir(folder / f"{self.name}-{chip}", chip, self.ir(), data, self.expected.nbytes)
+        got = np.frombuffer(output, self.expected.dtype).reshape(self.expected.shape)
+        np.testing.assert_allclose(got, self.expected, self.tolerance, err_msg=f"{self.name} on {chip}")
+
+
+def words(*shape: int) -> Array:
+    return random.integers(0, 1 << 32, (64, *shape), np.uint32)
+
+
+def small_floats(exponent_bits: int, fraction_bits: int, bias: int) -> Array:
+    """The value of each bit pattern, taking none as infinity or NaN."""
+    exponent, fraction = np.divmod(np.arange(1 << exponent_bits + fraction_bits), 1 << fraction_bits)
+    sizes = (fraction / (1 << fraction_bits) + (exponent > 0)) * 2.0 ** (np.maximum(exponent, 1) - bias)
+    return np.concatenate([sizes, -sizes])
+
+
+def value_table(kind: str, chip: str) -> Array:
+    fnuz = chip == "gfx942"
+    return small_floats(
+        *{
+            "fp8": (4, 3, 7 + fnuz),
+            "bf8": (5, 2, 15 + fnuz),
+            "fp6": (2, 3, 1),
+            "bf6": (3, 2, 3),
+            "fp4": (2, 1, 1),
+        }[kind]
+    )
+
+
+def pack(codes: Array, bits: int) -> Array:
+    """Each row as bytes, with element 0 lowest."""
+    spread = codes[..., None] >> np.arange(bits) & 1
+    return np.packbits(spread.reshape(len(codes), -1).astype(np.uint8), axis=1, bitorder="little")
+
+
+def unpack(data: Array, bits: int) -> Array:
+    spread = np.unpackbits(data.view(np.uint8), axis=1, bitorder="little").reshape(len(data), -1, bits)
+    return np.asarray(spread @ (1 << np.arange(bits)))
+
+
+def matrix_operand(kind: str, chip: str, m: int, k: int) -> tuple[Array, Array]:
+    """A random [m, k] matrix whose products sum exactly, and the bytes that the lanes hold of it."""
+    per_lane, element = m * k // 64, np.arange(m * k // 64)
+    columns = per_lane * (LANE[:, None] // m) + element
+    if kind in ("fp8", "bf8") and per_lane == 32:
+        columns = k // 2 * (element // 16) + 16 * (LANE[:, None] // m) + element % 16
+    at = LANE[:, None] % m, columns
+    if kind[:-1] in ("fp", "bf"):
+        table = value_table(kind, chip)
+        codes = random.choice(np.flatnonzero((np.abs(table) >= 0.25) & (np.abs(table) <= 7)), (m, k))
+        return table[codes], pack(codes[at], int(kind[-1]))
+    values = random.integers(-128, 128, (m, k))
+    held = values[at].astype({"i8": np.int8, "f16": np.float16}.get(kind, np.float32), order="C")
+    return values, (held.view(np.uint32) >> 16).astype(np.uint16) if kind == "bf16" else held
+
+
+def in_accumulator_layout(matrix: Array) -> Array:
+    m, r = len(matrix), np.arange(matrix.size // 64)
+    group = LANE[:, None] // m
+    return np.ascontiguousarray(
+        matrix[4 * group + r if m == 16 else 8 * (r // 4) + 4 * group + r % 4, LANE[:, None] % m]
+    )
+
+
+def matrix_case(name: str, chip: str, m: int, k: int, kinds: list[str], operand_type: str) -> Case:
+    (a, a_held), (b, b_held) = (matrix_operand(kind, chip, m, k) for kind in kinds)
+    dtype, scalar = (np.int32, "i32") if kinds[0] == "i8" else (np.float32, "float")
+    c, tile = random.integers(-99, 99, (m, m)).astype(dtype), f"<{m * m // 64} x {scalar}>"
+    inputs = [(operand_type or f"<{held.shape[1] // 4} x i32>", held) for held in (a_held, b_held)]
+    inputs.append((tile, in_accumulator_layout(c)))
+    flags = "i32 0, i32 0, i32 0"
+    if "f8f6f4" in name:
+        codes = [["fp8", "bf8", "fp6", "bf6", "fp4"].index(kind) for kind in kinds]
+        scales = random.integers(127, 129, (2, 64, 4), np.uint8)
+        inputs += [("i32", scales[0]), ("i32", scales[1])]
+        flags = f"i32 {codes[0]}, i32 {codes[1]}, i32 1, i32 %d, i32 2, i32 %e"
+        a, b = (
+            x * np.repeat(2.0 ** (s.reshape(-1, m).T - 127), 32, 1)
+            for x, s in ((a, scales[0, :, 1]), (b, scales[1, :, 2]))
+        )
+    body = (
+        f"%r = call {tile} @llvm.amdgcn.mfma.{name}({inputs[0][0]} %a, {inputs[1][0]} %b, {tile} %c, {flags})"
+    )
+    return Case(
+        "-".join([name, *kinds]),
+        inputs,
+        body,
+        tile,
+        in_accumulator_layout((a @ b.T + c).astype(dtype)),
+        (chip,),
+    )
+
+
+def matrices() -> Iterator[Case]:
+    # The intrinsic, K for M = 16, the elements, the operands' type and the chips.
+    rows = [
+        ("f32.{}f32", 4, "f32", "float", CHIPS),
+        ("f32.{}.xf32", 8, "f32", "<2 x float>", ["gfx942"]),
+        ("f32.{}f16", 16, "f16", "<4 x half>", CHIPS),
+        ("f32.{}bf16.1k", 16, "bf16", "<4 x i16>", CHIPS),
+        ("f32.{}.f16", 32, "f16", "<8 x half>", ["gfx950"]),
+        ("f32.{}.bf16", 32, "bf16", "<8 x bfloat>", ["gfx950"]),
+        ("i32.{}i8", 16, "i8", "i32", ["gfx90a"]),
+        ("i32.{}.i8", 32, "i8", "i64", ["gfx950", "gfx942"]),
+        ("i32.{}.i8", 64, "i8", "<4 x i32>", ["gfx950"]),
+    ]
+    for pair in itertools.product(["fp8", "bf8"], repeat=2):
+        rows.append((f"f32.{{}}.{'.'.join(pair)}", 32, " ".join(pair), "i64", ["gfx950", "gfx942"]))
+    rows += [("scale.f32.{}.f8f6f4", 128, pair, "", ["gfx950"]) for pair in ("fp8 fp4", "fp6 bf8", "fp4 bf6")]
+    for (name, depth, kinds, operand_type, chips), m in itertools.product(rows, (16, 32)):
+        k = depth * 16 // m
+        for chip in chips:
+            yield matrix_case(name.format(f"{m}x{m}x{k}"), chip, m, k, (kinds.split() * 2)[:2], operand_type)
+
+
+def transposed_reads() -> Iterator[Case]:
+    for bits, dwords, kind in [
+        (16, 2, "<4 x i16>"),
+        (8, 2, "<2 x i32>"),
+        (4, 2, "<2 x i32>"),
+        (6, 3, "<3 x i32>"),
+    ]:
+        data, n = words(dwords), 32 * dwords // bits
+        i, e = LANE[:, None] % 16, np.arange(n)
+        expected = pack(unpack(data, bits)[LANE[:, None] - i + 16 // n * e + i // n, i % n], bits)
+        body = f"""%at = getelementptr [16 x i8], ptr addrspace(3) @lds, i32 %lane
+            store {kind} %a, ptr addrspace(3) %at
+            %r = call {kind} @llvm.amdgcn.ds.read.tr{bits}.b{32 * dwords}(ptr addrspace(3) %at)"""
+        lds = "@lds = addrspace(3) global [1024 x i8] poison, align 16"
+        yield Case(f"tr{bits}", [(kind, data)], body, kind, expected, ("gfx950",), preamble=lds)
+
+
+def lane_moves() -> Iterator[Case]:
+    a, b = words(), words()
+    row, column = LANE // 16 * 16, LANE % 16
+
+    def case(name: str, call: str, expected: Array) -> Case:
+        return Case(
+            name,
+            [("i32", a), ("i32", b)],
+            f"%r = call i32 @llvm.amdgcn.{call}",
+            "i32",
+            expected.astype(np.uint32),
+        )
+
+    sources = {
+        0b00_01_11_10: LANE // 4 * 4 + np.array([2, 3, 1, 0])[LANE % 4],
+        0x103: np.where(column < 13, LANE + 3, -1),
+        0x113: np.where(column >= 3, LANE - 3, -1),
+        0x123: row + (column - 3) % 16,
+        0x130: np.where(LANE < 63, LANE + 1, -1),
+        0x134: (LANE + 1) % 64,
+        0x138: LANE - 1,
+        0x13C: (LANE - 1) % 64,
+        0x140: row + 15 - column,
+        0x141: LANE // 8 * 8 + 7 - LANE % 8,
+        0x142: row - 1,
+        0x143: np.where(LANE >= 32, 31, -1),
+        0x155: row + 5,
+    }
+    for control, source in sources.items():
+        yield case(
+            f"dpp-{control:x}",
+            f"update.dpp(i32 %b, i32 %a, i32 {control}, i32 15, i32 15, i1 0)",
+            np.where(source >= 0, a[source], b),
+        )
+    enabled = (LANE // 16 != 1) & (column // 4 != 3)
+    yield case(
+        "dpp-masks",
+        "update.dpp(i32 %b, i32 %a, i32 273, i32 13, i32 7, i1 1)",
+        np.where(enabled, np.where(column, a[LANE - 1], 0), b),
+    )
+    yield case("bpermute", "ds.bpermute(i32 %b, i32 %a)", a[b // 4 % 64])
+    yield case(
+        "swizzle", f"ds.swizzle(i32 %a, i32 {5 << 10 | 8 << 5 | 23})", a[LANE & 32 | (LANE & 23 | 8) ^ 5]
+    )
+    yield case("swizzle-quad", f"ds.swizzle(i32 %a, i32 {0x801B})", a[LANE ^ 3])
+    yield case("readlane", "readlane(i32 %a, i32 37)", np.full(64, a[37]))
+    yield case("writelane", "writelane(i32 1065353216, i32 37, i32 %a)", np.where(LANE == 37, 0x3F800000, a))
+    yield case("mbcnt", "mbcnt.hi(i32 -1, i32 %a)", a + np.maximum(LANE - 32, 0))
+    order = random.permutation(64).astype(np.uint32)
+    yield Case(
+        "permute",
+        [("i32", a), ("i32", 4 * order)],
+        "%r = call i32 @llvm.amdgcn.ds.permute(i32 %b, i32 %a)",
+        "i32",
+        a[order.argsort()],
+    )
+    for run in (16, 32):
+        body = f"%r = call {{i32, i32}} @llvm.amdgcn.permlane{run}.swap(i32 %a, i32 %b, i1 0, i1 0)"
+        swapped = np.stack(
+            [np.where(LANE & run, b[LANE ^ run], a), np.where(LANE & run, b, a[LANE ^ run])], 1
+        )
+        yield Case(f"permlane{run}", [("i32", a), ("i32", b)], body, "{i32, i32}", swapped, ("gfx950",))
+
+
+def fp8_conversions() -> Iterator[Case]:
+    for chip, kind in itertools.product(["gfx950", "gfx942"], ["fp8", "bf8"]):
+        table = value_table(kind, chip)
+        codes = (random.integers(1, 0x78, (64, 4)) | random.choice([0, 0x80], (64, 4))).astype(np.uint8)
+        values, packed = table[codes].astype(np.float32), [("i32", codes)]
+        yield Case(
+            f"from-{kind}",
+            packed,
+            f"%r = call float @llvm.amdgcn.cvt.f32.{kind}(i32 %a, i32 3)",
+            "float",
+            values[:, 3].copy(),
+            (chip,),
+        )
+        body = f"%r = call <2 x float> @llvm.amdgcn.cvt.pk.f32.{kind}(i32 %a, i1 1)"
+        yield Case(f"from-two-{kind}", packed, body, "<2 x float>", values[:, 2:].copy(), (chip,))
+        body = f"%r = call i32 @llvm.amdgcn.cvt.pk.{kind}.f32(float %b, float %c, i32 %a, i1 1)"
+        inputs = [
+            *packed,
+            ("float", values[:, 1] * np.float32(1.01)),
+            ("float", values[:, 0] * np.float32(0.99)),
+        ]
+        yield Case(f"to-{kind}", inputs, body, "i32", codes[:, [0, 1, 1, 0]].copy(), (chip,))
+        if chip == "gfx950":
+            body = f"%r = call <2 x half> @llvm.amdgcn.cvt.scalef32.pk.f16.{kind}(i32 %a, float 0.5, i1 1)"
+            yield Case(
+                f"scaled-{kind}", packed, body, "<2 x half>", (values[:, 2:] / 2).astype(np.float16), (chip,)
+            )
+
+
+def float_functions() -> Iterator[Case]:
+    functions: dict[str, Callable[[Array], Any]] = {
+        "exp": np.exp,
+        "exp2": np.exp2,
+        "log": np.log,
+        "sin": np.sin,
+        "cos": np.cos,
+        "amdgcn.rsq": lambda x: x**-0.5,
+        "amdgcn.rcp": np.reciprocal,
+        "amdgcn.fract": lambda x: x % 1,
+        "amdgcn.frexp.mant": lambda x: np.frexp(x)[0],
+    }
+    for (name, function), (kind, dtype) in itertools.product(
+        functions.items(), [("float", "f4"), ("half", "f2")]
+    ):
+        x = random.uniform(0.1, 1.3, 64).astype(dtype)
+        body, tolerance = f"%r = call {kind} @llvm.{name}({kind} %a)", 8 * float(np.finfo(dtype).eps)
+        yield Case(
+            f"{name}-{kind}",
+            [(kind, x)],
+            body,
+            kind,
+            function(x.astype(float)).astype(dtype),
+            ("gfx950",),
+            tolerance,
+        )
+    # Quotients from all over the range, which take each path through v_div_scale.
+    for kind, dtype, bits in [("float", "f4", np.uint32), ("double", "f8", np.uint64)]:
+        a, b = random.integers(0, np.iinfo(bits).max, (2, 64, 32), bits) >> random.choice(
+            [0, 0, 0, 9, 13], (2, 64, 32)
+        ).astype(bits)
+        vector = f"<32 x {kind}>"
+        yield Case(
+            f"divide-{kind}",
+            [(vector, a), (vector, b)],
+            f"%r = fdiv {vector} %a, %b",
+            vector,
+            a.view(dtype) / b.view(dtype),
+            ("gfx950",),
+        )
+
+
+def private_memory() -> Iterator[Case]:
+    a, index = words(4), words() % 4
+    body = """%array = alloca <4 x i32>, addrspace(5)
+        store volatile <4 x i32> %a, ptr addrspace(5) %array
+        %at = getelementptr i32, ptr addrspace(5) %array, i32 %b
+        %r = load volatile i32, ptr addrspace(5) %at"""
+    yield Case("scratch", [("<4 x i32>", a), ("i32", index)], body, "i32", a[LANE, index])
+    body = "%at = getelementptr i32, ptr addrspace(4) @table, i32 %a\n%r = load i32, ptr addrspace(4) %at"
+    table = "@table = private addrspace(4) constant [4 x i32] [i32 2, i32 3, i32 5, i32 7]"
+    yield Case(
+        "constant-table",
+        [("i32", index)],
+        body,
+        "i32",
+        np.array([2, 3, 5, 7], np.uint32)[index],
+        preamble=table,
+    )
+
+
+FAMILIES = [matrices, transposed_reads, lane_moves, fp8_conversions, float_functions, private_memory]
+
+
+def main() -> None:
+    families = {family.__name__: family for family in FAMILIES}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("families", nargs="+", choices=families)
+    options = parser.parse_args()
+    np.seterr(all="ignore")
+    for case in itertools.chain(*(families[name]() for name in options.families)):
+        for chip in case.chips:
+            case.check(options.folder, chip)
+
+
+if __name__ == "__main__":
+    main()
