@@ -1,0 +1,33 @@
+// What mlir-opt looks for under --load-dialect-plugin and --load-pass-plugin.
+#include "capi/pipeline.h"
+#include "dialect/rock.h"
+
+#include "llvm/Config/llvm-config.h"
+
+// These mirror mlir::DialectPluginLibraryInfo and mlir::PassPluginLibraryInfo.
+enum { PLUGIN_API_VERSION = 1 };
+
+typedef struct {
+  uint32_t api_version;
+  const char *name, *version;
+  void (*register_dialects)(void *registry);
+} DialectPlugin;
+
+typedef struct {
+  uint32_t api_version;
+  const char *name, *version;
+  void (*register_passes)(void);
+} PassPlugin;
+
+static void insert_dialect(void *registry) {
+  bridge_insert_dialect((MlirDialectRegistry){registry}, &rock_dialect);
+}
+
+// NOLINTBEGIN(misc-use-internal-linkage): found by name, with no header
+DialectPlugin mlirGetDialectPluginInfo(void) {
+  return (DialectPlugin){PLUGIN_API_VERSION, "rock", LLVM_VERSION_STRING, insert_dialect};
+}
+PassPlugin mlirGetPassPluginInfo(void) {
+  return (PassPlugin){PLUGIN_API_VERSION, "rock", LLVM_VERSION_STRING, register_rock_passes};
+}
+// NOLINTEND(misc-use-internal-linkage)

@@ -1,0 +1,33 @@
+#include "capi/register.h"
+
+#include "capi/pipeline.h"
+#include "dialect/rock.h"
+
+#include "mlir-c/RegisterEverything.h"
+
+#include <pthread.h>
+
+void rock_register_dialects(MlirDialectRegistry registry) {
+  mlirRegisterAllDialects(registry);
+  bridge_insert_dialect(registry, &rock_dialect);
+}
+
+static void register_all_passes(void) {
+  mlirRegisterAllPasses();
+  register_rock_passes();
+}
+
+void rock_register_passes(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, register_all_passes);
+}
+
+MlirContext rock_context_create(void) {
+  rock_register_passes();
+  MlirDialectRegistry registry = mlirDialectRegistryCreate();
+  rock_register_dialects(registry);
+  MlirContext context = mlirContextCreateWithRegistry(registry, /*threadingEnabled=*/false);
+  mlirDialectRegistryDestroy(registry);
+  mlirRegisterAllLLVMTranslations(context);
+  return context;
+}

@@ -1,0 +1,153 @@
+// Global accesses as buffer instructions. A descriptor starts at the access's base and covers 2 GiB, or
+// nothing if the access is not valid. A dead lane takes an offset past that: it loads zeros and stores
+// nothing.
+#include "conversion/rock-to-amdgpu/target.h"
+
+#include "dialect/rock.h"
+
+enum { RAW_BUFFER_FLAGS = 0x27000 };
+static const int64_t window_bytes = (int64_t)1 << 31;
+
+static MlirValue constant_i32(Builder *b, int32_t value) {
+  return build_integer(b, integer_type(b->context, 32), value);
+}
+
+static MlirValue build_select(Builder *b, MlirValue condition, MlirValue value, int64_t otherwise) {
+  if (!condition.ptr)
+    return value;
+  return BUILD(b, "arith.select",
+               .operands = VALUES(condition, value, build_integer(b, type_of(value), otherwise)),
+               .type = type_of(value));
+}
+
+static MlirValue pointer_into(Builder *b, MlirValue memref, const char *pointer_type, MlirValue offset,
+                              int offset_bits) {
+  MlirType i64 = integer_type(b->context, 64), pointer = parse_type(b, pointer_type);
+  MlirValue start = BUILD(b, "memref.extract_aligned_pointer_as_index", .operands = VALUES(memref),
+                          .type = mlirIndexTypeGet(b->context));
+  start = build_cast(b, "llvm.inttoptr", build_cast(b, "arith.index_cast", start, i64), pointer);
+  return BUILD(b, "llvm.getelementptr",
+               .operands = VALUES(start, build_cast(b, "arith.index_cast", offset, i64)), .type = pointer,
+               .attributes = {{"elem_type", mlirTypeAttrGet(integer_type(b->context, offset_bits))},
+                              {"rawConstantIndices",
+                               mlirDenseI32ArrayGet(b->context, 1, (int32_t[]){INT32_MIN})}}); // "dynamic"
+}
+
+static MlirValue descriptor_for(Target *target, MlirOperation op) {
+  Builder *b = &target->b;
+  KnownDescriptor wanted = {b->block, op_field(op, GLOBAL_BUFFER), op_field(op, GLOBAL_BASE),
+                            .valid = op_field(op, GLOBAL_VALID)};
+  for (const KnownDescriptor *known = target->descriptors.at;
+       known < target->descriptors.at + target->descriptors.count; known++)
+    if (known->block.ptr == wanted.block.ptr && known->buffer.ptr == wanted.buffer.ptr &&
+        known->base.ptr == wanted.base.ptr && known->valid.ptr == wanted.valid.ptr)
+      return known->descriptor;
+  MlirValue start = pointer_into(b, wanted.buffer, "!llvm.ptr", wanted.base, 8);
+  MlirValue size =
+      build_cast(b, "arith.extui", build_select(b, wanted.valid, constant_i32(b, (int32_t)window_bytes), 0),
+                 integer_type(b->context, 64));
+  MlirValue stride = build_integer(b, integer_type(b->context, 16), 0);
+  wanted.descriptor = BUILD(b, "rocdl.make.buffer.rsrc",
+                            .operands = VALUES(start, stride, size, constant_i32(b, RAW_BUFFER_FLAGS)),
+                            .type = parse_type(b, "!llvm.ptr<8>"));
+  PUSH(b->arena, target->descriptors, wanted);
+  return wanted.descriptor;
+}
+
+typedef struct {
+  MlirValue descriptor, offset, step, zero;
+} BufferAccess;
+
+static BufferAccess buffer_access(Target *target, MlirOperation op) {
+  Builder *b = &target->b;
+  BufferAccess access = {descriptor_for(target, op), .step = op_field(op, GLOBAL_STEP)};
+  access.offset =
+      build_select(b, op_field(op, GLOBAL_LIVE), op_field(op, GLOBAL_OFFSET), (int32_t)window_bytes);
+  access.zero = constant_i32(b, 0);
+  access.step = access.step.ptr ? access.step : access.zero;
+  return access;
+}
+
+static MlirType as_words(MlirType type) {
+  int bits = (int)element_count(type) * type_bits(type);
+  MlirContext context = mlirTypeGetContext(type);
+  return bits < 32 ? integer_type(context, bits) : vector_type(integer_type(context, 32), bits / 32);
+}
+
+// Lanes too far apart for one descriptor each take a pointer, under a branch.
+static Values far_access(Target *target, MlirOperation op, MlirValue stored, MlirType loaded) {
+  Builder *b = &target->b, then, otherwise;
+  MlirValue guard = build_integer(b, integer_type(b->context, 1), 1);
+  MlirValue address = build_binary(b, "arith.addi", op_field(op, GLOBAL_BASE), op_field(op, GLOBAL_OFFSET));
+  if (op_field(op, GLOBAL_STEP).ptr)
+    address = build_binary(b, "arith.addi", address,
+                           build_cast(b, "arith.extsi", op_field(op, GLOBAL_STEP), type_of(address)));
+  for (int group = GLOBAL_VALID; group <= GLOBAL_LIVE; group++)
+    guard = op_field(op, group).ptr ? build_binary(b, "arith.andi", guard, op_field(op, group)) : guard;
+  MlirOperation branch = build_if(b, guard, (Types){&loaded, !stored.ptr}, &then, &otherwise);
+  MlirValue pointer = pointer_into(&then, op_field(op, GLOBAL_BUFFER), "!llvm.ptr<1>", address, 8);
+  MlirAttribute alignment = integer_attribute(b->context, 64, type_bits(loaded) / 8);
+  if (stored.ptr)
+    BUILD_OP(&then, "llvm.store", .operands = VALUES(stored, pointer),
+             .attributes = {{"alignment", alignment}});
+  build_yield(&then, stored.ptr ? (Values){}
+                                : VALUES(BUILD(&then, "llvm.load", .operands = VALUES(pointer),
+                                               .type = loaded, .attributes = {{"alignment", alignment}})));
+  build_yield(&otherwise, stored.ptr ? (Values){} : VALUES(build_integer(&otherwise, loaded, 0)));
+  return results_of(b->arena, branch);
+}
+
+static bool is_far(MlirOperation op) { return type_bits(type_of(op_field(op, GLOBAL_OFFSET))) == 64; }
+
+static Values load(Target *target, MlirOperation op, const Replacement *) {
+  MlirType type = type_of(op_result(op, 0));
+  MlirValue words;
+  if (is_far(op)) {
+    words = far_access(target, op, (MlirValue){}, as_words(type)).at[0];
+  } else {
+    BufferAccess a = buffer_access(target, op);
+    words = BUILD(&target->b, "rocdl.raw.ptr.buffer.load",
+                  .operands = VALUES(a.descriptor, a.offset, a.step, a.zero), .type = as_words(type));
+  }
+  return one_result(target, build_bitcast(&target->b, words, type));
+}
+
+static Values store(Target *target, MlirOperation op, const Replacement *) {
+  MlirValue data = op_field(op, GLOBAL_DATA),
+            words = build_bitcast(&target->b, data, as_words(type_of(data)));
+  if (is_far(op))
+    return far_access(target, op, words, type_of(words));
+  BufferAccess a = buffer_access(target, op);
+  BUILD_OP(&target->b, "rocdl.raw.ptr.buffer.store",
+           .operands = VALUES(words, a.descriptor, a.offset, a.step, a.zero));
+  return (Values){};
+}
+
+// amdgpu.gather_to_lds has no scalar offset, which is what keeps address arithmetic out of the loop.
+static Values load_to_lds(Target *target, MlirOperation op, const Replacement *) {
+  Builder *b = &target->b;
+  BufferAccess a = buffer_access(target, op);
+  MlirValue lds = op_field(op, GLOBAL_DATA);
+  MlirValue destination =
+      pointer_into(b, lds, "!llvm.ptr<3>", op_field(op, GLOBAL_LDS_INDEX), type_bits(type_of(lds)));
+  BUILD_OP(b, "rocdl.raw.ptr.buffer.load.lds",
+           .operands = VALUES(a.descriptor, destination, constant_i32(b, (int32_t)op_integer(op, "bytes")),
+                              a.offset, a.step, a.zero, a.zero));
+  return (Values){};
+}
+
+static Values transpose_load(Target *target, MlirOperation op, const Replacement *) {
+  Values operands = {};
+  for (int i = 0; i < mlirOperationGetNumOperands(op); i++)
+    PUSH(target->b.arena, operands, op_operand(op, i));
+  return one_result(target, BUILD(&target->b, "amdgpu.transpose_load", .operands = operands,
+                                  .type = type_of(op_result(op, 0))));
+}
+
+const Replacement memory_replacements[] = {
+    {"rock.threadwise_load", .build = load},
+    {"rock.threadwise_store", .build = store},
+    {"rock.threadwise_load_to_lds", .build = load_to_lds},
+    {"rock.lds_transpose_load", .build = transpose_load},
+    {},
+};

@@ -1,0 +1,86 @@
+// Instructions in which the lanes of a wave, or the waves of a workgroup, act together.
+#include "conversion/rock-to-amdgpu/target.h"
+
+#include "dialect/rock.h"
+#include "support/numbers.h"
+
+enum { MAX_VMCNT = 63 };
+
+static Values mma(Target *target, MlirOperation op, const Replacement *) {
+  Builder *b = &target->b;
+  MlirAttribute size = integer_attribute(b->context, 32, op_integer(op, "size"));
+  return one_result(target,
+                    BUILD(b, "amdgpu.mfma",
+                          .operands = VALUES(op_operand(op, GEMM_A), op_operand(op, GEMM_B),
+                                             op_operand(op, GEMM_ACCUMULATOR)),
+                          .type = type_of(op_result(op, 0)),
+                          .attributes = {{"m", size},
+                                         {"n", size},
+                                         {"k", integer_attribute(b->context, 32, op_integer(op, "depth"))}}));
+}
+
+// gpu.barrier would drain every load. LDS accesses must finish, or a later fill could overtake a read.
+static Values barrier(Target *target, MlirOperation op, const Replacement *) {
+  Builder *b = &target->b;
+  MlirAttribute loads = op_attribute(op, "copies").ptr
+                            ? integer_attribute(b->context, 32, smaller(op_integer(op, "copies"), MAX_VMCNT))
+                            : (MlirAttribute){};
+  BUILD_OP(b, "amdgpu.memory_counter_wait",
+           .attributes = {{"load", loads}, {"ds", integer_attribute(b->context, 32, 0)}});
+  BUILD_OP(b, "rocdl.s.barrier");
+  return (Values){};
+}
+
+// A swap of a register with a copy of itself leaves each lane with its own value in one, and its partner's in
+// the other. Without such an instruction, the partner's value comes over the LDS crossbar.
+static Values pair(Target *target, MlirOperation op, const Replacement *) {
+  enum { SWIZZLE_LANES = 32, SWIZZLE_KEEP_ALL = 0x1f, SWIZZLE_XOR_SHIFT = 10 };
+  Builder *b = &target->b;
+  MlirType i32 = integer_type(b->context, 32);
+  MlirValue own = build_bitcast(b, op_operand(op, 0), i32), both[] = {own, own};
+  int64_t distance = op_integer(op, "distance");
+  if (target->chip->lane_swaps & distance) {
+    MlirValue no = build_integer(b, integer_type(b->context, 1), 0);
+    MlirValue swapped =
+        call_intrinsic(b, arena_printf(b->arena, "llvm.amdgcn.permlane%ld.swap", (long)distance),
+                       VALUES(own, own, no, no), parse_type(b, "!llvm.struct<(i32, i32)>"));
+    for (int64_t i = 0; i < 2; i++)
+      both[i] = BUILD(b, "llvm.extractvalue", .operands = VALUES(swapped), .type = i32,
+                      .attributes = {{"position", mlirDenseI64ArrayGet(b->context, 1, &i)}});
+  } else if (distance < SWIZZLE_LANES) {
+    both[1] = build_binary(b, "rocdl.ds_swizzle", own,
+                           build_integer(b, i32, distance << SWIZZLE_XOR_SHIFT | SWIZZLE_KEEP_ALL));
+  } else {
+    MlirValue thread = BUILD(b, "rocdl.workitem.id.x", .type = i32);
+    MlirValue partner = build_binary(b, "arith.xori", thread, build_integer(b, i32, distance));
+    both[1] =
+        build_binary(b, "rocdl.ds_bpermute",
+                     build_binary(b, "arith.muli", partner, build_integer(b, i32, sizeof(int32_t))), own);
+  }
+  Values results = {};
+  for (int i = 0; i < 2; i++)
+    PUSH(b->arena, results, build_bitcast(b, both[i], type_of(op_operand(op, 0))));
+  return results;
+}
+
+static Values any(Target *target, MlirOperation op, const Replacement *) {
+  enum { NOT_EQUAL = 1 };
+  Builder *b = &target->b;
+  MlirValue lanes =
+      build_cast(b, "rocdl.ballot", op_operand(op, 0), integer_type(b->context, target->chip->wave_size));
+  return one_result(target,
+                    BUILD(b, "arith.cmpi", .operands = VALUES(lanes, build_integer(b, type_of(lanes), 0)),
+                          .type = type_of(op_operand(op, 0)),
+                          .attributes = {{"predicate", integer_attribute(b->context, 64, NOT_EQUAL)}}));
+}
+
+static Values uniform(Target *target, MlirOperation op, const Replacement *) {
+  return one_result(target, BUILD(&target->b, "rocdl.readfirstlane", .operands = VALUES(op_operand(op, 0)),
+                                  .type = type_of(op_result(op, 0))));
+}
+
+const Replacement wave_replacements[] = {
+    {"rock.threadwise_mma", .build = mma},         {"rock.barrier", .build = barrier},
+    {"rock.threadwise_pair", .build = pair},       {"rock.threadwise_any", .build = any},
+    {"rock.threadwise_uniform", .build = uniform}, {},
+};

@@ -1,0 +1,109 @@
+// Refuses graphs that rock cannot compile, before any of them is rewritten.
+#include "conversion/tosa-to-rock/patterns.h"
+
+#include "scalar/constants.h"
+#include "transforms/graph.h"
+
+enum { MAX_TENSOR_GIB = 1024 };
+
+static bool is_computable(MlirType type) {
+  ElementType element;
+  return element_type_of(type, &element) && element != ELEMENT_F64 &&
+         element_info(element)->kind != NUMBER_UNSIGNED;
+}
+
+static bool check_tensor(Arena *arena, MlirLocation location, const char *what, MlirType type) {
+  const char *fault = nullptr;
+  double bytes = type_bytes(type);
+  for (int i = 0; mlirTypeIsARankedTensor(type) && i < mlirShapedTypeGetRank(type); i++)
+    bytes *= (double)mlirShapedTypeGetDimSize(type, i);
+  if (!mlirTypeIsATensor(type))
+    fault = "which is not a tensor";
+  else if (!mlirTypeIsARankedTensor(type))
+    fault = "which has no rank; rock needs static shapes";
+  else if (!mlirShapedTypeHasStaticShape(type))
+    fault = "which has a dynamic dimension; rock needs static shapes";
+  else if (!is_computable(type))
+    fault = "whose element type rock does not support";
+  else if (bytes == 0)
+    fault = "which has no elements";
+  else if (bytes > (double)MAX_TENSOR_GIB * (1 << 30))
+    fault = arena_printf(arena, "which is larger than the limit of %d GiB", MAX_TENSOR_GIB);
+  return !fault || error_at(location, "%s has type %s, %s", what, type_text(arena, type), fault);
+}
+
+// Upstream's verifier leaves these to a validation pass that refuses too much else.
+static bool check_matmul(Arena *arena, MlirOperation op) {
+  Shape a = shape_of(arena, op_operand(op, 0)), b = shape_of(arena, op_operand(op, 1)),
+        c = shape_of(arena, op_result(op, 0));
+  if (a.extents[2] != b.extents[1])
+    return op_error(op, "operands must agree on K, but have %ld and %ld", (long)a.extents[2],
+                    (long)b.extents[1]);
+  bool batches_fit = (a.extents[0] == c.extents[0] || a.extents[0] == 1) &&
+                     (b.extents[0] == c.extents[0] || b.extents[0] == 1);
+  if (!batches_fit || c.extents[1] != a.extents[1] || c.extents[2] != b.extents[2])
+    return op_error(
+        op,
+        "result must have the batch of its operands, the rows of the first and the columns of the second");
+  return type_is_float(type_of(op_operand(op, 0))) == type_is_float(type_of(op_operand(op, 1))) ||
+         op_error(op, "cannot multiply a float by an integer");
+}
+
+static bool check_op(Arena *arena, MlirOperation op) {
+  for (int i = 0; i < mlirOperationGetNumResults(op); i++) {
+    MlirType type = type_of(op_result(op, i));
+    if (mlirTypeIsATensor(type) && !op_is_unused(op) &&
+        !check_tensor(arena, mlirOperationGetLocation(op),
+                      arena_printf(arena, "the result of %s", string_copy(arena, op_name(op))), type))
+      return false;
+  }
+  return !op_is(op, "tosa.matmul") || op_is_unused(op) || check_matmul(arena, op);
+}
+
+static bool check_aliases(Arena *arena, MlirOperation function) {
+  MlirBlock body = op_block(function, 0);
+  MlirOperation results = mlirBlockGetTerminator(body);
+  int arguments = (int)mlirBlockGetNumArguments(body);
+  bool *updated = NEW(arena, bool, arguments);
+  for (int i = 0; i < mlirOperationGetNumOperands(results); i++) {
+    MlirAttribute alias = alias_of_result(function, i);
+    if (!alias.ptr)
+      continue;
+    MlirLocation location = mlirOperationGetLocation(function);
+    if (!mlirAttributeIsAInteger(alias))
+      return error_at(location, "rock.alias_arg of result %d must be the number of an argument", i);
+    long argument = (long)mlirIntegerAttrGetValueInt(alias);
+    if (argument < 0 || argument >= arguments)
+      return error_at(location, "rock.alias_arg of result %d is %ld, but the function has only %d arguments",
+                      i, argument, arguments);
+    MlirType have = type_of(mlirBlockGetArgument(body, argument)), want = type_of(op_operand(results, i));
+    if (!same_type(have, want))
+      return error_at(location, "rock.alias_arg joins result %d of type %s to argument %ld of type %s", i,
+                      type_text(arena, want), argument, type_text(arena, have));
+    if (updated[argument])
+      return error_at(location, "rock.alias_arg names argument %ld for two results", argument);
+    updated[argument] = true;
+  }
+  return true;
+}
+
+bool check_graph(MlirOperation function) {
+  Arena arena = {};
+  MlirBlock body = op_block(function, 0);
+  bool fine = !mlirBlockGetNextInRegion(body).ptr ||
+              op_error(function, "has several blocks; rock does not compile control flow");
+  for (int i = 0; fine && i < mlirBlockGetNumArguments(body); i++) {
+    MlirValue argument = mlirBlockGetArgument(body, i);
+    fine = check_tensor(&arena, mlirValueGetLocation(argument), arena_printf(&arena, "argument %d", i),
+                        type_of(argument));
+  }
+  FOR_EACH_OP(op, body)
+    fine = fine && check_op(&arena, op);
+  MlirOperation results = mlirBlockGetTerminator(body);
+  for (int i = 0; fine && i < mlirOperationGetNumOperands(results); i++)
+    fine = check_tensor(&arena, mlirOperationGetLocation(results), arena_printf(&arena, "result %d", i),
+                        type_of(op_operand(results, i)));
+  fine = fine && check_aliases(&arena, function);
+  arena_free(&arena);
+  return fine;
+}

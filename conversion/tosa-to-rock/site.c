@@ -1,0 +1,53 @@
+// What patterns share: reading operands by coordinates.
+#include "conversion/tosa-to-rock/patterns.h"
+
+#include "scalar/constants.h"
+
+Shape shape_of(Arena *arena, MlirValue tensor) {
+  int rank = (int)mlirShapedTypeGetRank(type_of(tensor));
+  int64_t *extents = NEW(arena, int64_t, rank);
+  for (int i = 0; i < rank; i++)
+    extents[i] = mlirShapedTypeGetDimSize(type_of(tensor), i);
+  return (Shape){rank, extents};
+}
+
+Coordinates coordinates_of(Shape shape, const Index *flat) {
+  Coordinates at = NEW(pool_of(flat)->arena, const Index *, shape.rank);
+  int64_t weight = 1;
+  for (int i = shape.rank - 1; i >= 0; weight *= shape.extents[i--])
+    at[i] = index_digit(flat, weight, shape.extents[i]);
+  return at;
+}
+
+const Index *flat_index(IndexPool *pool, Shape shape, Coordinates at) {
+  const Index *flat = index_constant(pool, 0);
+  for (int i = 0; i < shape.rank; i++)
+    if (shape.extents[i] > 1)
+      flat = index_add_scaled(at[i], flat, shape.extents[i]);
+  return flat;
+}
+
+const Expr *operand_at_flat(Site *site, int operand, const Index *flat) {
+  return expr_element(op_operand(site->op, operand), flat, expr_bool(site->pool, true));
+}
+
+const Expr *operand_at(Site *site, int operand, Coordinates at) {
+  Shape shape = shape_of(site->pool->arena, op_operand(site->op, operand));
+  return operand_at_flat(site, operand, flat_index(&site->pool->indices, shape, at));
+}
+
+const Expr *scalar_operand(Site *site, int operand) {
+  return operand_at_flat(site, operand, index_constant(&site->pool->indices, 0));
+}
+
+const Expr *in_f32_if_narrow(const Expr *x) {
+  return type_is_float(x->type) && type_bits(x->type) < 32 ? expr_convert(x, x->pool->f32) : x;
+}
+
+Opcode with_nan_mode(const Site *site, Opcode opcode, MlirType type) {
+  MlirAttribute mode = op_attribute(site->op, "nan_mode");
+  if (!type_is_float(type) || !mode.ptr ||
+      !mlirAttributeEqual(mode, parse_attribute(site->pool->context, "#tosa.nan_mode<IGNORE>")))
+    return opcode;
+  return opcode == EXPR_MAXIMUM ? EXPR_MAXIMUM_NUMBER : EXPR_MINIMUM_NUMBER;
+}

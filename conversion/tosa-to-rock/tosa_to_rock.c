@@ -1,0 +1,113 @@
+// Runs the patterns over each graph, and then fuses what they made.
+#include "conversion/tosa-to-rock/patterns.h"
+
+#include "scalar/constants.h"
+#include "transforms/graph.h"
+#include "transforms/passes.h"
+
+typedef struct {
+  ExprPool *pool;
+  bool rewrote, failed;
+} Conversion;
+
+typedef struct {
+  Conversion *conversion;
+  const Pattern *pattern;
+} BoundPattern;
+
+static MlirValue build_kernel_for(MlirOperation op, ExprPool *pool, const Pattern *pattern) {
+  Builder b = builder_before(pool->arena, op);
+  MlirValue result = op_result(op, 0);
+  Site site = {op, pool, pattern->opcode, shape_of(pool->arena, result),
+               .kernel = kernel_create(pool, KERNEL_MAP, b.location)};
+  site.kernel.extents.of[AXIS_M] = element_count(type_of(result));
+  site.write = (Write){build_empty(&b, type_of(result)), kernel_axis(&site.kernel, AXIS_M),
+                       .guard = expr_bool(pool, true)};
+  site.at = coordinates_of(site.shape, site.write.index);
+  const Expr *element = pattern->element(&site);
+  if (!element)
+    return (MlirValue){};
+  site.write.value = expr_convert(element, element_type(type_of(result)));
+  PUSH(pool->arena, site.kernel.writes, site.write);
+  PUSH(pool->arena, site.kernel.origin.fused, pattern->name);
+  return op_result(kernel_build(&b, &site.kernel), 0);
+}
+
+static MlirLogicalResult rewrite_op(MlirRewritePattern, MlirOperation op, MlirPatternRewriter rewriter,
+                                    void *bound) {
+  Conversion *conversion = ((BoundPattern *)bound)->conversion;
+  const Pattern *pattern = ((BoundPattern *)bound)->pattern;
+  if (conversion->failed)
+    return mlirLogicalResultFailure();
+  Builder b = builder_before(conversion->pool->arena, op);
+  MlirValue replacement = pattern->element ? build_kernel_for(op, conversion->pool, pattern)
+                                           : BUILD(&b, "arith.constant", .type = type_of(op_result(op, 0)),
+                                                   .attributes = {{"value", op_attribute(op, "values")}});
+  conversion->rewrote = true;
+  conversion->failed = !replacement.ptr;
+  if (conversion->failed)
+    return mlirLogicalResultFailure();
+  mlirRewriterBaseReplaceOpWithValues(mlirPatternRewriterAsBase(rewriter), op, 1, &replacement);
+  return mlirLogicalResultSuccess();
+}
+
+static void apply_patterns(Conversion *conversion, MlirOperation function) {
+  static const Pattern constant_patterns[] = {{.name = "tosa.const"}, {}};
+  const Pattern *tables[] = {constant_patterns, view_patterns, elementwise_patterns, summing_patterns};
+  MlirContext context = conversion->pool->context;
+  MlirRewritePatternSet set = mlirRewritePatternSetCreate(context);
+  for (int i = 0; i < COUNT(tables); i++)
+    for (const Pattern *pattern = tables[i]; pattern->name; pattern++) {
+      BoundPattern *bound =
+          arena_copy(conversion->pool->arena, &(BoundPattern){conversion, pattern}, sizeof *bound);
+      mlirRewritePatternSetAdd(
+          set, mlirOpRewritePatternCreate(string_ref(pattern->name), 1, context,
+                                          (MlirRewritePatternCallbacks){.matchAndRewrite = rewrite_op}, bound,
+                                          0, nullptr));
+    }
+  MlirFrozenRewritePatternSet frozen = mlirFreezeRewritePattern(set);
+  mlirWalkAndApplyPatterns(function, frozen);
+  mlirFrozenRewritePatternSetDestroy(frozen);
+  mlirRewritePatternSetDestroy(set);
+}
+
+static bool check_converted(MlirOperation op) {
+  if (op_is(op, "tosa.custom")) {
+    MlirStringRef name = mlirStringAttrGetValue(op_attribute(op, "operator_name"));
+    return op_error(op, "names the operator '%.*s', which rock does not know", (int)name.length, name.data);
+  }
+  if (op_is(op, "arith.constant") && mlirTypeIsATensor(type_of(op_result(op, 0))))
+    return constant_of_tensor(op_result(op, 0), &(Constant){}) ||
+           error_at(mlirOperationGetLocation(op),
+                    "the data of this constant is missing or of the wrong size");
+  return is_graph_op(op) || op_error(op, "is not supported by rock");
+}
+
+static bool convert_function(ExprPool *pool, MlirOperation function, bool fuses) {
+  Conversion conversion = {.pool = pool};
+  erase_unused_ops(function);
+  if (!check_graph(function))
+    return false;
+  apply_patterns(&conversion, function);
+  if (conversion.failed)
+    return false;
+  erase_unused_ops(function);
+  FOR_EACH_OP(op, op_block(function, 0))
+    if (!check_converted(op))
+      return false;
+  if (conversion.rewrote && fuses) {
+    Graph graph = graph_lift(pool, function);
+    recognize_attention(&graph);
+    fuse_kernels(&graph);
+    graph_rebuild(&graph);
+  }
+  return true;
+}
+
+bool tosa_to_rock(ExprPool *pool, MlirOperation module, const Options *options) {
+  Operations graphs = graph_functions(pool->arena, module);
+  for (int i = 0; i < graphs.count; i++)
+    if (!convert_function(pool, graphs.at[i], options->fuse))
+      return false;
+  return true;
+}

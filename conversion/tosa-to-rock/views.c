@@ -1,0 +1,169 @@
+// Ops that move elements. Each is a read through an index map.
+#include "conversion/tosa-to-rock/patterns.h"
+
+#include "scalar/constants.h"
+
+static Shape operand_shape(Site *site, int operand) {
+  return shape_of(site->pool->arena, op_operand(site->op, operand));
+}
+
+static const Expr *refuse(Site *site, const char *reason) {
+  op_error(site->op, "%s", reason);
+  return nullptr;
+}
+
+// The numbers of a !tosa.shape operand, or null.
+static const int64_t *shape_operand(Site *site, int operand) {
+  MlirOperation source = defining_op(op_operand(site->op, operand));
+  if (!op_is(source, "tosa.const_shape"))
+    return nullptr;
+  MlirAttribute values = op_attribute(source, "values");
+  int64_t count = mlirElementsAttrGetNumElements(values),
+          *numbers = NEW(site->pool->arena, int64_t, count + 1);
+  for (int64_t i = 0; i < count; i++)
+    numbers[i] = (int64_t)mlirDenseElementsAttrGetIndexValue(values, i);
+  return numbers;
+}
+
+static const Expr *reshape(Site *site) { return operand_at_flat(site, 0, site->write.index); }
+
+static const Expr *transpose(Site *site) {
+  Coordinates from = NEW(site->pool->arena, const Index *, site->shape.rank);
+  for (int i = 0; i < site->shape.rank; i++)
+    from[mlirDenseI32ArrayGetElement(op_attribute(site->op, "perms"), i)] = site->at[i];
+  return operand_at(site, 0, from);
+}
+
+static const Expr *read_window(Site *site, Coordinates from) {
+  Shape source = operand_shape(site, 0);
+  for (int i = 0; i < source.rank; i++)
+    if (!index_fits(from[i], 0, source.extents[i] - 1))
+      return refuse(site, "reaches outside its input");
+  return operand_at(site, 0, from);
+}
+
+static const Expr *slice(Site *site) {
+  const int64_t *start = shape_operand(site, 1);
+  if (!start)
+    return refuse(site, "needs a constant start");
+  for (int i = 0; i < site->shape.rank; i++)
+    site->at[i] = index_plus(site->at[i], start[i]);
+  return read_window(site, site->at);
+}
+
+// The result may drop dimensions of 1, so the coordinates come from the sizes.
+static const Expr *extract_slice(Site *site) {
+  if (mlirOperationGetNumOperands(site->op) > 1)
+    return refuse(site, "needs static offsets, sizes and strides");
+  int rank = operand_shape(site, 0).rank;
+  int64_t *sizes = NEW(site->pool->arena, int64_t, rank);
+  for (int i = 0; i < rank; i++)
+    sizes[i] = mlirDenseI64ArrayGetElement(op_attribute(site->op, "static_sizes"), i);
+  Coordinates from = coordinates_of((Shape){rank, sizes}, site->write.index);
+  for (int i = 0; i < rank; i++)
+    from[i] = index_plus(
+        index_scale(from[i], mlirDenseI64ArrayGetElement(op_attribute(site->op, "static_strides"), i)),
+        mlirDenseI64ArrayGetElement(op_attribute(site->op, "static_offsets"), i));
+  return read_window(site, from);
+}
+
+static const Expr *tile(Site *site) {
+  Shape source = operand_shape(site, 0);
+  for (int i = 0; i < source.rank; i++)
+    site->at[i] = index_mod(site->at[i], source.extents[i]);
+  return operand_at(site, 0, site->at);
+}
+
+static const Expr *reverse(Site *site) {
+  int64_t axis = op_integer(site->op, "axis");
+  if (axis < site->shape.rank)
+    site->at[axis] = index_plus(index_scale(site->at[axis], -1), site->shape.extents[axis] - 1);
+  return operand_at(site, 0, site->at);
+}
+
+// An operand placed at `start` within the result, over `outside`. Its coordinates wrap around, which keeps
+// the index in range, and so free to simplify; the guard only saves the load.
+static const Expr *placed(Site *site, int operand, const int64_t *start, const Expr *outside) {
+  Shape shape = operand_shape(site, operand);
+  Coordinates from = NEW(site->pool->arena, const Index *, shape.rank);
+  const Expr *inside = expr_bool(site->pool, true);
+  for (int i = 0; i < shape.rank; i++) {
+    const Index *within = index_plus(site->at[i], -start[i]);
+    inside = expr_and(inside, expr_and(expr_nonnegative(within), expr_below(within, shape.extents[i])));
+    from[i] = index_mod(within, shape.extents[i]);
+  }
+  const Expr *element =
+      expr_element(op_operand(site->op, operand), flat_index(&site->pool->indices, shape, from), inside);
+  return outside ? expr_select(inside, element, outside) : element;
+}
+
+static const Expr *concat(Site *site) {
+  int64_t axis = op_integer(site->op, op_is(site->op, "tosa.concat") ? "axis" : "dim");
+  int64_t *start = NEW(site->pool->arena, int64_t, site->shape.rank);
+  start[axis] = site->shape.extents[axis];
+  const Expr *later = nullptr;
+  for (int i = (int)mlirOperationGetNumOperands(site->op) - 1; i >= 0; i--) {
+    int64_t end = start[axis];
+    start[axis] -= operand_shape(site, i).extents[axis];
+    const Expr *piece = placed(site, i, start, nullptr);
+    later = later ? expr_select(expr_below(site->at[axis], end), piece, later) : piece;
+  }
+  return later;
+}
+
+static const Expr *pad(Site *site) {
+  const int64_t *padding = shape_operand(site, 1);
+  if (!padding)
+    return refuse(site, "needs constant padding");
+  int64_t *start = NEW(site->pool->arena, int64_t, site->shape.rank);
+  for (int i = 0; i < site->shape.rank; i++)
+    start[i] = padding[2 * i];
+  return placed(site, 0, start, scalar_operand(site, 2));
+}
+
+static const Expr *gather(Site *site) {
+  const Expr *row = operand_at(site, 1, site->at);
+  site->at[1] = index_clamped(row, (Range){0, operand_shape(site, 0).extents[1] - 1});
+  return operand_at(site, 0, site->at);
+}
+
+// A map over the new rows, which writes into the old tensor. A row out of range is dropped.
+static const Expr *scatter(Site *site) {
+  site->kernel.extents.of[AXIS_M] = element_count(type_of(op_operand(site->op, 2)));
+  const Index *position = kernel_axis(&site->kernel, AXIS_M);
+  Coordinates at = coordinates_of(operand_shape(site, 2), position);
+  const Expr *row = operand_at(site, 1, at);
+  int64_t last = site->shape.extents[1] - 1;
+  at[1] = index_clamped(row, (Range){0, last});
+  site->write.buffer = op_operand(site->op, 0);
+  site->write.index = flat_index(&site->pool->indices, site->shape, at);
+  site->write.guard = expr_binary(EXPR_EQUAL, row, expr_index(at[1], row->type));
+  return operand_at_flat(site, 2, position);
+}
+
+static const Expr *splat(Site *site) {
+  Lifter lifter = lifter_create(site->pool);
+  const Expr *element = lift_expr(&lifter, op_operand(site->op, 0));
+  return element->opcode == EXPR_CONSTANT ? element : refuse(site, "needs a constant element");
+}
+
+const Pattern view_patterns[] = {
+    {"tosa.reshape", .element = reshape},
+    {"tosa.identity", .element = reshape},
+    {"tensor.expand_shape", .element = reshape},
+    {"tensor.collapse_shape", .element = reshape},
+    {"tensor.reshape", .element = reshape},
+    {"tensor.cast", .element = reshape},
+    {"tosa.transpose", .element = transpose},
+    {"tosa.slice", .element = slice},
+    {"tensor.extract_slice", .element = extract_slice},
+    {"tosa.tile", .element = tile},
+    {"tosa.reverse", .element = reverse},
+    {"tosa.concat", .element = concat},
+    {"tensor.concat", .element = concat},
+    {"tosa.pad", .element = pad},
+    {"tosa.gather", .element = gather},
+    {"tosa.scatter", .element = scatter},
+    {"tensor.splat", .element = splat},
+    {},
+};

@@ -1,0 +1,15 @@
+// Which chip an op is meant for.
+#pragma once
+
+#include "support/ir.h"
+#include "target/chips.h"
+
+// The nearest rock.arch, arch or mhal.arch at or around the op. Its data is null if there is none.
+MlirStringRef arch_text(MlirOperation op);
+
+// The default chip if no attribute names one, and null if it names an unknown one.
+const Chip *chip_of(MlirOperation op);
+const Chip *require_chip(MlirOperation op); // reports an unknown chip
+
+// Records the chip on the module alone: the one that `arch` names, or if it is empty, the attributes'.
+bool settle_chip(MlirOperation module, const char *arch);

@@ -1,0 +1,109 @@
+#include "dialect/blockwise.h"
+
+#include "dialect/rock.h"
+
+Ring ring_of(MlirValue ring_or_slot) {
+  MlirOperation op = defining_op(ring_or_slot);
+  if (op_is_row(op, &rock_acquire_op))
+    return ring_of(op_operand(op, SLOT_RING));
+  MlirType type = type_of(ring_or_slot);
+  return (Ring){.value = ring_or_slot,
+                .lds = lds_of(op_attribute(op, "lds"), type),
+                .element = element_type(type),
+                .slots = (int)mlirShapedTypeGetDimSize(type, 0),
+                .offset_bytes = (int)op_integer(op, "offset")};
+}
+
+static Layout tile_op_shape(MlirOperation op) {
+  if (op_is_row(op, &rock_blockwise_map_op))
+    return layout_of(op_attribute(op, "layout"));
+  return (Layout){.registers = ring_of(op_operand(op, SLOT_RING)).lds.offsets};
+}
+
+Uses tile_op_axes(MlirOperation op) {
+  Layout shape = tile_op_shape(op);
+  return layout_axes(&shape);
+}
+
+Region lift_tile_region(Lifter *lifter, MlirOperation op) {
+  Layout shape = tile_op_shape(op);
+  Extents extents;
+  for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+    extents.of[axis] = layout_extent(&shape, axis);
+  return lift_region(lifter, op_block(op, 0), layout_axes(&shape), &extents);
+}
+
+Layout gemm_operand_layout(MlirOperation gemm, int operand) {
+  MlirAttribute layout = op_attribute(gemm, operand == GEMM_A ? "a_layout" : "b_layout");
+  return layout.ptr ? layout_of(layout) : tile_layout(op_operand(gemm, operand));
+}
+
+bool gemm_reads_transposed(MlirOperation gemm, int operand) {
+  return op_attribute(gemm, operand == GEMM_A ? "a_transposed" : "b_transposed").ptr;
+}
+
+MlirOperation build_tile_map(Emitter *emitter, const Layout *layout, Values tiles, Region region) {
+  Builder *b = here(emitter);
+  Types arguments = {}, results = {};
+  for (int i = 0; i < tiles.count; i++)
+    PUSH(b->arena, arguments, element_type(type_of(tiles.at[i])));
+  for (int i = 0; i < region.yields.count; i++)
+    PUSH(b->arena, results, tile_type_get(layout, region.yields.at[i]->type));
+  MlirOperation op = BUILD_OP(b, &rock_blockwise_map_op, .groups = {tiles}, .types = results,
+                              .attributes = {{"layout", layout_attribute(b->context, layout)}});
+  emit_region(emitter, op, 0, layout_axes(layout), arguments, region);
+  return op;
+}
+
+void build_load_tile(Emitter *emitter, MlirValue ring, const Index *trip, int direct_bytes,
+                     const Layout *staged, const Expr *element) {
+  MlirValue number = emit_index(emitter, trip, emitter->pool->index);
+  Builder *b = here(emitter);
+  MlirOperation op = BUILD_OP(b, &rock_blockwise_load_tile_op, .groups = {VALUES(ring), VALUES(number)},
+                              .attributes = {{direct_bytes ? "bytes" : "layout",
+                                              direct_bytes ? integer_attribute(b->context, 64, direct_bytes)
+                                                           : layout_attribute(b->context, staged)}});
+  emit_region(emitter, op, 0, tile_op_axes(op), (Types){}, (Region){.yields = {&element, 1}});
+}
+
+void build_barrier(Builder *b, int64_t copies_in_flight) {
+  MlirAttribute copies =
+      copies_in_flight < 0 ? (MlirAttribute){} : integer_attribute(b->context, 64, copies_in_flight);
+  BUILD_OP(b, &rock_barrier_op, .attributes = {{"copies", copies}});
+}
+
+MlirValue build_grid_id(Builder *b, const char *name, int64_t count) {
+  MlirType index = mlirIndexTypeGet(b->context);
+  return BUILD(b, name, .type = index,
+               .attributes = {{"dimension", parse_attribute(b->context, "#gpu<dim x>")},
+                              {"upper_bound", mlirIntegerAttrGet(index, count)}});
+}
+
+Operations functions_with(Arena *arena, MlirOperation module, const OpDef *const *defs) {
+  Operations ops = ops_within(arena, module), functions = {};
+  for (int i = 0; i < ops.count; i++) {
+    const OpDef *const *def = defs;
+    while (*def && !op_is_row(ops.at[i], *def))
+      def++;
+    MlirOperation function = *def ? ops.at[i] : (MlirOperation){};
+    while (function.ptr && !op_is(function, "gpu.func"))
+      function = mlirOperationGetParentOperation(function);
+    bool listed = functions.count && mlirOperationEqual(functions.at[functions.count - 1], function);
+    if (function.ptr && !listed && op_attribute(function, "known_block_size").ptr)
+      PUSH(arena, functions, function);
+  }
+  return functions;
+}
+
+int workgroup_threads(MlirOperation function) {
+  return mlirDenseI32ArrayGetElement(op_attribute(function, "known_block_size"), 0);
+}
+
+void erase_unused_scalars(MlirOperation function) {
+  Arena arena = {};
+  Operations ops = ops_within(&arena, function);
+  for (int i = ops.count - 1; i >= 0; i--)
+    if (can_lift(ops.at[i]) && op_is_unused(ops.at[i]))
+      mlirOperationDestroy(ops.at[i]);
+  arena_free(&arena);
+}

@@ -1,0 +1,33 @@
+// Reads and builds the ops of the blockwise level that several passes handle.
+#pragma once
+
+#include "dialect/emit.h"
+
+// A rock.lds_ring: a few slots in LDS, which successive trips of a loop use in turn.
+typedef struct {
+  MlirValue value;
+  LdsLayout lds; // of one slot
+  MlirType element;
+  int slots, offset_bytes;
+} Ring;
+
+Ring ring_of(MlirValue ring_or_slot);
+
+// The region of a rock.blockwise_map or a rock.blockwise_load_tile, over the axes of its tile.
+Uses tile_op_axes(MlirOperation op);
+Region lift_tile_region(Lifter *lifter, MlirOperation op);
+
+// The layout in which a rock.blockwise_gemm takes operand GEMM_A or GEMM_B, and how it reads it from LDS.
+Layout gemm_operand_layout(MlirOperation gemm, int operand);
+bool gemm_reads_transposed(MlirOperation gemm, int operand);
+
+MlirOperation build_tile_map(Emitter *emitter, const Layout *layout, Values tiles, Region region);
+void build_load_tile(Emitter *emitter, MlirValue ring, const Index *trip, int direct_bytes,
+                     const Layout *staged, const Expr *element);
+void build_barrier(Builder *b, int64_t copies_in_flight);             // a negative count waits for no copy
+MlirValue build_grid_id(Builder *b, const char *name, int64_t count); // gpu.block_id or gpu.thread_id
+
+// The kernels, of known size, that hold any of `defs`, a list that ends with null.
+Operations functions_with(Arena *arena, MlirOperation module, const OpDef *const *defs);
+int workgroup_threads(MlirOperation function);
+void erase_unused_scalars(MlirOperation function);

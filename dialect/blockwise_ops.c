@@ -1,0 +1,239 @@
+// The ops of the blockwise level: what one workgroup does with register tiles and LDS.
+#include "dialect/arch.h"
+#include "dialect/blockwise.h"
+#include "dialect/rock.h"
+#include "dialect/rules.h"
+
+static bool verify_ring(MlirOperation op) {
+  MlirType type = type_of(op_result(op, 0));
+  LdsLayout lds = lds_of(op_attribute(op, "lds"), type);
+  if (!mlirShapedTypeHasStaticShape(type) || mlirShapedTypeGetRank(type) == 0 || element_count(type) == 0 ||
+      element_count(type) != mlirShapedTypeGetDimSize(type, 0) * digits_size(&lds.offsets))
+    return op_error(op, "must be a number of slots, each of the size of its layout");
+  return op_integer(op, "offset") % GRANULE_BYTES == 0 ||
+         op_error(op, "must start at a multiple of 16 bytes");
+}
+
+// Which ring an op means must be plain from the text, or no pass could derive barriers.
+static bool verify_origin(MlirOperation op, MlirValue value, const OpDef *maker) {
+  return op_is_row(defining_op(value), maker) || op_error(op, "must take the result of a %s", maker->name);
+}
+
+static bool verify_ring_operand(MlirOperation op) {
+  return verify_origin(op, op_operand(op, SLOT_RING), &rock_lds_ring_op);
+}
+static bool verify_release(MlirOperation op) {
+  return verify_origin(op, op_operand(op, 0), &rock_acquire_op);
+}
+
+static bool verify_acquire(MlirOperation op) {
+  return verify_ring_operand(op) && verify_same_element_type(op, op_operand(op, SLOT_RING), op_result(op, 0));
+}
+
+static const char *tile_argument_name(MlirValue argument) {
+  MlirOperation op = mlirBlockGetParentOperation(mlirBlockArgumentGetOwner(argument));
+  return region_argument_name(argument, tile_op_axes(op), nullptr, 0);
+}
+
+static bool verify_tile_region(MlirOperation op, int arguments, int yields) {
+  if (!verify_scalar_region(op, 0, tile_op_axes(op)))
+    return false;
+  if (mlirBlockGetNumArguments(op_block(op, 0)) != __builtin_popcount(tile_op_axes(op)) + arguments)
+    return op_error(op, "must give its region %d values after the indices", arguments);
+  return mlirOperationGetNumOperands(mlirBlockGetTerminator(op_block(op, 0))) == yields ||
+         op_error(op, "must yield %d values", yields);
+}
+
+static MlirValue yielded(MlirOperation op, int position) {
+  return op_operand(mlirBlockGetTerminator(op_block(op, 0)), position);
+}
+
+static bool verify_load_tile(MlirOperation op) {
+  if (!verify_ring_operand(op) || !verify_tile_region(op, 0, 1) ||
+      !verify_same_element_type(op, op_operand(op, SLOT_RING), yielded(op, 0)))
+    return false;
+  bool direct = op_attribute(op, "bytes").ptr;
+  return direct != (op_attribute(op, "layout").ptr != nullptr) ||
+         op_error(op, "must be either direct or through a layout of registers");
+}
+
+static bool verify_store_tile(MlirOperation op) {
+  return verify_ring_operand(op) &&
+         verify_same_element_type(op, op_operand(op, SLOT_RING), op_operand(op, STORE_TILE_SOURCE));
+}
+
+// On the axes that both have, each lane and wave must hold the same coordinates in both.
+static bool threads_agree(const Layout *a, const Layout *b) {
+  Uses shared = layout_axes(a) & layout_axes(b) & ~USES(AXIS_PART);
+  int lanes = digits_size(&a->lanes), waves = digits_size(&a->waves);
+  bool agree = lanes == digits_size(&b->lanes) && waves == digits_size(&b->waves);
+  for (int i = 0; agree && i < lanes + waves; i++) {
+    int lane = i < lanes ? i : 0, wave = i < lanes ? 0 : i - lanes;
+    Point p = layout_point(a, 0, lane, wave), q = layout_point(b, 0, lane, wave);
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+      agree &= !(shared & USES(axis)) || p.at[axis] == q.at[axis];
+  }
+  return agree;
+}
+
+static bool verify_map(MlirOperation op) {
+  int operands = (int)mlirOperationGetNumOperands(op), indices = __builtin_popcount(tile_op_axes(op));
+  if (!verify_tile_region(op, operands, (int)mlirOperationGetNumResults(op)))
+    return false;
+  Layout anchor = layout_of(op_attribute(op, "layout"));
+  for (int i = 0; i < operands; i++) {
+    Layout layout = tile_layout(op_operand(op, i));
+    if (layout_axes(&layout) & ~layout_axes(&anchor) & ~USES(AXIS_PART) || !threads_agree(&anchor, &layout))
+      return op_error(op, "would have to move operand %d between lanes", i);
+    if (!verify_same_element_type(op, op_operand(op, i), mlirBlockGetArgument(op_block(op, 0), indices + i)))
+      return false;
+  }
+  for (int i = 0; i < mlirOperationGetNumResults(op); i++)
+    if (!same_type(type_of(op_result(op, i)), tile_type_get(&anchor, type_of(yielded(op, i)))))
+      return op_error(op, "must give result %d its own layout and the yielded type", i);
+  return true;
+}
+
+static bool verify_gemm_operand(MlirOperation op, int operand, const char *name) {
+  bool in_lds = is_lds_memref(type_of(op_operand(op, operand)));
+  if (in_lds != (op_attribute(op, operand == GEMM_A ? "a_layout" : "b_layout").ptr != nullptr))
+    return op_error(op, "must give %s a layout exactly if it is an LDS slot", name);
+  const Chip *chip = chip_of(op);
+  if (gemm_reads_transposed(op, operand) &&
+      !(in_lds && chip && chip_transposed_read(chip, type_bits(type_of(op_operand(op, operand))))))
+    return op_error(
+        op, "cannot read %s transposed: that needs a slot, and a chip with such reads for its type", name);
+  return !in_lds || verify_origin(op, op_operand(op, operand), &rock_acquire_op);
+}
+
+static bool verify_gemm(MlirOperation op) {
+  if (!verify_gemm_operand(op, GEMM_A, "a") || !verify_gemm_operand(op, GEMM_B, "b"))
+    return false;
+  Axis axis = axis_of(op_attribute(op, "axis"));
+  Layout a = gemm_operand_layout(op, GEMM_A), b = gemm_operand_layout(op, GEMM_B);
+  Digits a_order = digits_along(&a.registers, axis), b_order = digits_along(&b.registers, axis);
+  if (!digits_equal(&a_order, &b_order) || !threads_agree(&a, &b))
+    return op_error(op, "must walk '%s' in the same order in both operands", axis_name(axis));
+  return same_type(type_of(op_operand(op, GEMM_ACCUMULATOR)), type_of(op_result(op, 0))) ||
+         op_error(op, "must give the type of its accumulator");
+}
+
+static bool verify_reduce(MlirOperation op) {
+  Layout from = tile_layout(op_operand(op, 0)), to = tile_layout(op_result(op, 0));
+  if (!threads_agree(&from, &to) || layout_axes(&to) & ~layout_axes(&from) & ~USES(AXIS_PART))
+    return op_error(op, "must keep each remaining element in the lanes that held it");
+  return verify_same_element_type(op, op_operand(op, 0), op_result(op, 0));
+}
+
+static bool verify_any(MlirOperation op) {
+  return type_bits(type_of(op_operand(op, 0))) == 1 || op_error(op, "must take a tile of i1");
+}
+
+static bool verify_scalar(MlirOperation op) {
+  if (element_count(type_of(op_operand(op, 0))) != 1)
+    return op_error(op, "must take a tile of one element");
+  return verify_same_element_type(op, op_operand(op, 0), op_result(op, 0));
+}
+
+#define SLOT [SLOT_RING] = {"ring", .type = &lds_memref_type}, [SLOT_TRIP] = {"trip", .type = &index_type}
+
+const OpDef rock_lds_ring_op = {
+    .name = "rock.lds_ring",
+    .syntax = "$lds at $offset attr-dict : type($ring)",
+    .result = {"ring", .type = &lds_memref_type},
+    .attributes = {{"lds", .rule = &lds_rule}, {"offset", .rule = &count_rule}},
+    .verify = verify_ring,
+};
+
+const OpDef rock_blockwise_load_tile_op = {
+    .name = "rock.blockwise_load_tile",
+    .syntax = "$ring [ $trip ] direct?$bytes through?$layout attr-dict $element : type($ring)",
+    .operands = {SLOT},
+    .attributes = {{"bytes", &positive_rule, OPTIONAL}, {"layout", &layout_rule, OPTIONAL}},
+    .regions = {"element"},
+    .verify = verify_load_tile,
+    .argument_name = tile_argument_name,
+};
+
+const OpDef rock_blockwise_store_tile_op = {
+    .name = "rock.blockwise_store_tile",
+    .syntax = "$tile to $ring [ $trip ] attr-dict : type($tile) -> type($ring)",
+    .operands = {SLOT, [STORE_TILE_SOURCE] = {"tile", .type = &tile_type}},
+    .verify = verify_store_tile,
+};
+
+const OpDef rock_acquire_op = {
+    .name = "rock.acquire",
+    .syntax = "$ring [ $trip ] attr-dict : type($ring) -> type($slot)",
+    .operands = {SLOT},
+    .result = {"slot", .type = &lds_memref_type},
+    .verify = verify_acquire,
+};
+
+const OpDef rock_release_op = {
+    .name = "rock.release",
+    .syntax = "$slot attr-dict : type($slot)",
+    .operands = {{"slot", .type = &lds_memref_type}},
+    .verify = verify_release,
+};
+
+const OpDef rock_blockwise_gemm_op = {
+    .name = "rock.blockwise_gemm",
+    .syntax = "$a as?$a_layout ?$a_transposed , $b as?$b_layout ?$b_transposed into $accumulator over $axis "
+              "by $size , $depth attr-dict : type($a) , type($b) , type($accumulator) -> type($sum)",
+    .operands = {[GEMM_A] = {"a", .type = &matrix_operand_type},
+                 [GEMM_B] = {"b", .type = &matrix_operand_type},
+                 [GEMM_ACCUMULATOR] = {"accumulator", .type = &tile_type}},
+    .result = {"sum", .type = &tile_type},
+    .attributes = {{"axis", .rule = &axis_rule},
+                   {"size", .rule = &positive_rule},
+                   {"depth", .rule = &positive_rule},
+                   {"a_layout", &layout_rule, OPTIONAL},
+                   {"b_layout", &layout_rule, OPTIONAL},
+                   {"a_transposed", &unit_rule, OPTIONAL},
+                   {"b_transposed", &unit_rule, OPTIONAL}},
+    .traits = OP_READS,
+    .verify = verify_gemm,
+};
+
+const OpDef rock_blockwise_map_op = {
+    .name = "rock.blockwise_map",
+    .syntax = "$tiles in $layout attr-dict $body :?type($tiles) ->?type($results)",
+    .operands = {{"tiles", &tile_type, VARIADIC}},
+    .result = {"results", &tile_type, VARIADIC},
+    .attributes = {{"layout", .rule = &layout_rule}},
+    .regions = {"body"},
+    .verify = verify_map,
+    .argument_name = tile_argument_name,
+};
+
+const OpDef rock_blockwise_reduce_op = {
+    .name = "rock.blockwise_reduce",
+    .syntax = "$combiner of $tile attr-dict : type($tile) -> type($result)",
+    .operands = {{"tile", .type = &tile_type}},
+    .result = {"result", .type = &tile_type},
+    .attributes = {{"combiner", .rule = &combiner_rule}},
+    .verify = verify_reduce,
+};
+
+const OpDef rock_blockwise_any_op = {
+    .name = "rock.blockwise_any",
+    .syntax = "$tile attr-dict : type($tile)",
+    .operands = {{"tile", .type = &tile_type}},
+    .result = {"in_this_wave", .type = &i1_type},
+    .verify = verify_any,
+};
+
+const OpDef rock_blockwise_scalar_op = {
+    .name = "rock.blockwise_scalar",
+    .syntax = "$tile attr-dict : type($tile) -> type($element)",
+    .operands = {{"tile", .type = &tile_type}},
+    .result = {"element", .type = &scalar_type},
+    .verify = verify_scalar,
+};
+
+const OpDef rock_barrier_op = {
+    .name = "rock.barrier",
+    .syntax = "copies_in_flight?$copies attr-dict",
+    .attributes = {{"copies", &count_rule, OPTIONAL}},
+};

@@ -1,0 +1,239 @@
+#include "dialect/emit.h"
+
+#include "dialect/rock.h"
+#include "support/numbers.h"
+
+#include "mlir-c/AffineMap.h"
+
+#include <stdlib.h>
+
+Builder *here(Emitter *emitter) { return &emitter->scope->builder; }
+
+void scope_open(Emitter *emitter, Builder inner, Uses binds) {
+  Scope *scope = NEW(inner.arena, Scope, 1), *outer = emitter->scope;
+  *scope = (Scope){.outer = outer,
+                   .builder = inner,
+                   .binds = binds | USES(VARIABLE_LOCAL),
+                   .emitted = {.arena = inner.arena}};
+  if (outer) {
+    scope->outer_resumes_before = outer->builder.before;
+    outer->builder.before = mlirBlockGetParentOperation(inner.block);
+  }
+  emitter->scope = scope;
+}
+
+void scope_bind(Emitter *emitter, int variable, MlirValue value) {
+  emitter->scope->binds |= USES(variable);
+  emitter->scope->variables[variable] = value;
+}
+
+void scope_close(Emitter *emitter) {
+  Scope *closed = emitter->scope;
+  emitter->scope = closed->outer;
+  if (closed->outer)
+    closed->outer->builder.before = closed->outer_resumes_before;
+}
+
+Scope *scope_for(Emitter *emitter, Uses uses) {
+  Scope *scope = emitter->scope;
+  while (scope->outer && !(scope->binds & uses))
+    scope = scope->outer;
+  return scope;
+}
+
+MlirValue variable_value(Emitter *emitter, int variable) {
+  Scope *scope = emitter->scope;
+  while (!scope->variables[variable].ptr)
+    scope = scope->outer;
+  return scope->variables[variable];
+}
+
+MlirValue emitted_value(Emitter *emitter, const void *key) {
+  MlirValue value = {};
+  for (Scope *scope = emitter->scope; scope && !value.ptr; scope = scope->outer)
+    value.ptr = table_get(&scope->emitted, key);
+  return value;
+}
+
+MlirValue remember_value(Scope *scope, const void *key, MlirValue value) {
+  table_put(&scope->emitted, key, value.ptr);
+  return value;
+}
+
+static MlirValue emit_term(Emitter *emitter, const Term *term) {
+  if (term->kind == TERM_VARIABLE)
+    return variable_value(emitter, (int)term->number);
+  MlirValue value = emitted_value(emitter, term);
+  if (value.ptr)
+    return value;
+  value = emit_expr(emitter, term->symbol);
+  Scope *scope = scope_for(emitter, term->uses);
+  MlirContext context = scope->builder.context;
+  return remember_value(scope, term,
+                        BUILD(&scope->builder, &rock_as_index_op, .groups = {VALUES(value)},
+                              .attributes = {{"low", integer_attribute(context, 64, term->range.low)},
+                                             {"high", integer_attribute(context, 64, term->range.high)}}));
+}
+
+static MlirAffineExpr affine_input(Emitter *emitter, MlirValue value, Values *inputs) {
+  int position = 0;
+  while (position < inputs->count && !mlirValueEqual(inputs->at[position], value))
+    position++;
+  if (position == inputs->count)
+    PUSH(emitter->pool->arena, *inputs, value);
+  return mlirAffineDimExprGet(emitter->pool->context, position);
+}
+
+// Writes the largest stride first, as people do.
+static MlirAffineExpr affine_of(Emitter *emitter, const Index *index, Values *inputs) {
+  MlirContext context = emitter->pool->context;
+  MlirAffineExpr sum = mlirAffineConstantExprGet(context, 0);
+  bool *written = NEW(emitter->pool->arena, bool, index->count);
+  for (int round = 0; round < index->count; round++) {
+    int next = -1;
+    for (int i = 0; i < index->count; i++)
+      if (!written[i] && (next < 0 || llabs(index->summands[i].stride) > llabs(index->summands[next].stride)))
+        next = i;
+    written[next] = true;
+    const Term *term = index->summands[next].term;
+    MlirAffineExpr factor =
+        term->dividend ? (term->kind == TERM_QUOTIENT ? mlirAffineFloorDivExprGet : mlirAffineModExprGet)(
+                             affine_of(emitter, term->dividend, inputs),
+                             mlirAffineConstantExprGet(context, term->number))
+                       : affine_input(emitter, emit_term(emitter, term), inputs);
+    sum = mlirAffineAddExprGet(
+        sum, mlirAffineMulExprGet(factor, mlirAffineConstantExprGet(context, index->summands[next].stride)));
+  }
+  return mlirAffineAddExprGet(sum, mlirAffineConstantExprGet(context, index->constant));
+}
+
+// The parts of an op that holds `index` as its map.
+static OpParts indexed_parts(Emitter *emitter, const Index *index) {
+  OpParts parts = {};
+  Values *inputs = &parts.groups[ACCESS_INDICES];
+  MlirAffineExpr expr = affine_of(emitter, index, inputs);
+  parts.attributes[0].name = "map";
+  parts.attributes[0].value =
+      mlirAffineMapAttrGet(mlirAffineMapGet(emitter->pool->context, inputs->count, 0, 1, &expr));
+  return parts;
+}
+
+static OpParts access_parts(Emitter *emitter, MlirValue buffer, const Index *index, const Expr *guard) {
+  OpParts parts = indexed_parts(emitter, index);
+  PUSH(emitter->pool->arena, parts.groups[ACCESS_BUFFER], buffer);
+  PUSH(emitter->pool->arena, parts.groups[ACCESS_GUARD], emit_guard(emitter, guard));
+  return parts;
+}
+
+static MlirValue emit_scalar_op(Emitter *emitter, Builder *b, const Expr *x) {
+  if (x->opcode == EXPR_REDUCTION)
+    return BUILD(b, &rock_reduction_op, .groups = {VALUES(emit_expr(emitter, x->operands[0]))},
+                 .type = x->type,
+                 .attributes = {{"combiner", string_attribute(b->context, opcodes[x->integer].name)}});
+  const Index *index = x->index;
+  if (x->opcode == EXPR_INDEX && mlirTypeIsAIndex(x->type) && !index->summands[0].term->dividend &&
+      index == index_of_term(index->pool, index->summands[0].term))
+    return emit_term(emitter, index->summands[0].term);
+  bool reads = x->opcode == EXPR_READ;
+  OpParts parts =
+      reads ? access_parts(emitter, x->value, index, x->operands[0]) : indexed_parts(emitter, index);
+  parts.type = x->type;
+  const OpDef *def = reads ? &rock_read_op : x->opcode == EXPR_INDEX ? &rock_index_op : &rock_nonnegative_op;
+  return op_result(build_row_op(b, def, &parts), 0);
+}
+
+Emitter emitter_create(ExprPool *pool, Builder outermost) {
+  Emitter emitter = {.pool = pool, .emit_leaf = emit_scalar_op};
+  scope_open(&emitter, outermost, 0);
+  return emitter;
+}
+
+static MlirValue emit_conversion(Builder *b, MlirValue x, MlirType to, bool is_signed) {
+  MlirType from = type_of(x);
+  bool widens = type_bits(to) > type_bits(from);
+  if (type_is_float(from) && type_is_float(to) && type_bits(to) == type_bits(from)) {
+    MlirType f32 = vector_type(mlirF32TypeGet(b->context), (int)element_count(to));
+    return emit_conversion(b, emit_conversion(b, x, f32, true), to, true);
+  }
+  const char *name = widens ? is_signed ? "arith.extsi" : "arith.extui" : "arith.trunci";
+  if (type_is_float(from))
+    name = !type_is_float(to) ? "arith.fptosi" : widens ? "arith.extf" : "arith.truncf";
+  else if (type_is_float(to))
+    name = is_signed ? "arith.sitofp" : "arith.uitofp";
+  else if (mlirTypeIsAIndex(element_type(from)) || mlirTypeIsAIndex(element_type(to)))
+    name = "arith.index_cast";
+  return build_cast(b, name, x, to);
+}
+
+static MlirValue emit_arithmetic(Emitter *emitter, Builder *b, const Expr *x) {
+  const OpcodeRow *row = &opcodes[x->opcode];
+  MlirValue operands[3] = {};
+  int width = 1;
+  for (int i = 0; i < row->arity; i++) {
+    operands[i] = emit_expr(emitter, x->operands[i]);
+    width = (int)larger(width, element_count(type_of(operands[i])));
+  }
+  for (int i = 0; i < row->arity; i++)
+    if (element_count(type_of(operands[i])) < width)
+      operands[i] = build_splat(b, operands[i], width);
+  MlirType type = vector_type(x->type, width);
+  if (x->opcode == EXPR_CONVERT || x->opcode == EXPR_CONVERT_UNSIGNED)
+    return emit_conversion(b, operands[0], type, x->opcode == EXPR_CONVERT);
+
+  bool real = type_is_float(x->operands[0]->type), compares = x->opcode >= EXPR_EQUAL && x->opcode < EXPR_ADD;
+  bool relaxed = real && x->opcode >= EXPR_ADD && x->opcode <= EXPR_DIVIDE;
+  int predicate = real ? row->float_predicate : row->integer_predicate;
+  return BUILD(b, real ? row->float_op : row->integer_op, .operands = {operands, row->arity}, .type = type,
+               .attributes = {
+                   {"predicate", compares ? integer_attribute(b->context, 64, predicate) : (MlirAttribute){}},
+                   {"fastmath", relaxed ? emitter->fastmath : (MlirAttribute){}}});
+}
+
+MlirValue emit_expr(Emitter *emitter, const Expr *x) {
+  MlirValue value = x->opcode == EXPR_VALUE ? x->value : emitted_value(emitter, x);
+  if (value.ptr)
+    return value;
+  Scope *scope = scope_for(emitter, x->uses);
+  Builder *b = &scope->builder;
+  if (x->opcode == EXPR_CONSTANT)
+    value = type_is_float(x->type) ? build_real(b, x->type, x->real) : build_integer(b, x->type, x->integer);
+  else
+    value = x->opcode < EXPR_SELECT ? emitter->emit_leaf(emitter, b, x) : emit_arithmetic(emitter, b, x);
+  return remember_value(scope, x, value);
+}
+
+MlirValue emit_index(Emitter *emitter, const Index *index, MlirType type) {
+  return emit_expr(emitter, expr_index(index, type));
+}
+
+MlirValue emit_guard(Emitter *emitter, const Expr *guard) {
+  return expr_is_true(guard) ? (MlirValue){} : emit_expr(emitter, guard);
+}
+
+void emit_region(Emitter *emitter, MlirOperation op, int position, Uses axes, Types arguments,
+                 Region region) {
+  ExprPool *pool = emitter->pool;
+  Builder outer = builder_before(pool->arena, op), inner = build_block(&outer, op, position, (Types){});
+  scope_open(emitter, inner, axes);
+  for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+    if (axes & USES(axis))
+      scope_bind(emitter, axis, mlirBlockAddArgument(inner.block, pool->index, inner.location));
+  for (int i = 0; i < arguments.count; i++)
+    remember_value(emitter->scope, expr_argument(pool, i, arguments.at[i]),
+                   mlirBlockAddArgument(inner.block, arguments.at[i], inner.location));
+
+  // Every read comes before the first write, which may be to the same place.
+  Values yields = {}, written = {};
+  for (int i = 0; i < region.yields.count; i++)
+    PUSH(pool->arena, yields, emit_expr(emitter, region.yields.at[i]));
+  for (int i = 0; i < region.writes.count; i++)
+    PUSH(pool->arena, written, emit_expr(emitter, region.writes.at[i].value));
+  for (int i = 0; i < region.writes.count; i++) {
+    const Write *write = &region.writes.at[i];
+    OpParts parts = access_parts(emitter, write->buffer, write->index, write->guard);
+    parts.groups[WRITE_VALUE] = (Values){&written.at[i], 1};
+    build_row_op(&inner, &rock_write_op, &parts);
+  }
+  BUILD_OP(&inner, &rock_yield_op, .groups = {yields});
+  scope_close(emitter);
+}

@@ -1,0 +1,201 @@
+#include "dialect/kernel.h"
+
+#include "dialect/rock.h"
+#include "support/text.h"
+
+#include <string.h>
+
+enum { G = USES(AXIS_G), M = USES(AXIS_M), N = USES(AXIS_N), K = USES(AXIS_K), J = USES(AXIS_J) };
+
+const KernelForm kernel_forms[KERNEL_KIND_COUNT] = {
+    [KERNEL_MAP] = {"map", &rock_map_op, .regions = {{.axes = M}}},
+    [KERNEL_REDUCE] = {"reduce", &rock_reduce_op, &rock_gridwise_rows_op, .regions = {{.axes = M | K}}},
+    [KERNEL_GEMM] = {"gemm",
+                     &rock_gemm_op,
+                     &rock_gridwise_gemm_op,
+                     PART_B + 1,
+                     {{.axes = G | M | K}, {.axes = G | N | K}, {G | M | N, {"product", "a_sum", "b_sum"}}}},
+    [KERNEL_ATTENTION] = {"attention",
+                          &rock_attention_op,
+                          &rock_gridwise_attention_op,
+                          PART_COUNT,
+                          {{.axes = G | M | K},
+                           {.axes = G | K | J},
+                           {.axes = G | N | J},
+                           {G | M | J, {"product"}},
+                           {.axes = G | M},
+                           {.axes = G | M},
+                           {G | M | N, {"weighted", "max", "sum"}}}},
+};
+
+const KernelForm *kernel_form_of(MlirOperation op) {
+  const OpDef *def = op.ptr ? bridge_op_def(op) : nullptr;
+  for (int i = 0; def && i < COUNT(kernel_forms); i++)
+    if (def == kernel_forms[i].op || def == kernel_forms[i].gridwise_op)
+      return &kernel_forms[i];
+  return nullptr;
+}
+
+bool is_gridwise(MlirOperation op) {
+  return kernel_form_of(op) && op_is_row(op, kernel_form_of(op)->gridwise_op);
+}
+
+Kernel kernel_create(ExprPool *pool, KernelKind kind, MlirLocation location) {
+  return (Kernel){.kind = kind, .pool = pool, .extents = unit_extents(), .origin = {.location = location}};
+}
+
+const Index *kernel_axis(const Kernel *kernel, Axis axis) {
+  return axis_variable(kernel->pool, axis, kernel->extents.of[axis]);
+}
+
+MlirType product_type(const Kernel *kernel) {
+  return type_is_float(kernel->parts[PART_A]->type) ? kernel->pool->f32 : kernel->pool->i32;
+}
+
+static Strings strings_of(Arena *arena, MlirAttribute array) {
+  Strings strings = {};
+  for (int i = 0; array.ptr && mlirAttributeIsAArray(array) && i < mlirArrayAttrGetNumElements(array); i++)
+    if (mlirAttributeIsAString(mlirArrayAttrGetElement(array, i)))
+      PUSH(arena, strings, string_copy(arena, mlirStringAttrGetValue(mlirArrayAttrGetElement(array, i))));
+  return strings;
+}
+
+MlirAttribute strings_attribute(Builder *b, Strings strings) {
+  MlirAttribute *elements = NEW(b->arena, MlirAttribute, strings.count);
+  for (int i = 0; i < strings.count; i++)
+    elements[i] = string_attribute(b->context, strings.at[i]);
+  return strings.count ? mlirArrayAttrGet(b->context, strings.count, elements) : (MlirAttribute){};
+}
+
+Kernel kernel_lift(ExprPool *pool, MlirOperation op) {
+  const KernelForm *form = kernel_form_of(op);
+  Kernel kernel = {.kind = (KernelKind)(form - kernel_forms),
+                   .pool = pool,
+                   .extents = axes_of(op_attribute(op, "axes")),
+                   .origin = {.location = mlirOperationGetLocation(op),
+                              .fused = strings_of(pool->arena, op_attribute(op, "fused")),
+                              .notes = strings_of(pool->arena, op_attribute(op, "notes")),
+                              .perf_config = op_attribute(op, "perf_config"),
+                              .schedule_version = op_attribute(op, "schedule_version"),
+                              .combines = op_attribute(op, "combines").ptr},
+                   .tiling = is_gridwise(op) ? op_attribute(op, "tiling") : (MlirAttribute){}};
+  Lifter lifter = lifter_create(pool);
+  for (int i = 0; i <= form->parts; i++) {
+    Region region = lift_region(&lifter, op_block(op, i), form->regions[i].axes, &kernel.extents);
+    if (i < form->parts)
+      kernel.parts[i] = region.yields.at[0];
+    kernel.writes = region.writes;
+  }
+  for (int i = 0; i < mlirOperationGetNumResults(op); i++)
+    kernel.writes.at[i].result = op_result(op, i);
+  return kernel;
+}
+
+static Types argument_types(const Kernel *kernel, int position, const Region *region) {
+  Nodes all = {};
+  for (int i = 0; i < region->yields.count; i++)
+    nodes_add(&all, region->yields.at[i]);
+  for (int i = 0; i < region->writes.count; i++)
+    nodes_add_write(&all, &region->writes.at[i]);
+  bool softmax = kernel->kind == KERNEL_ATTENTION && position == PART_COUNT;
+  Types types = {};
+  for (int i = 0; i < all.nodes.count; i++)
+    while (all.nodes.at[i]->opcode == EXPR_ARGUMENT && types.count <= all.nodes.at[i]->integer)
+      PUSH(kernel->pool->arena, types, softmax ? kernel->pool->f32 : product_type(kernel));
+  return types;
+}
+
+MlirOperation kernel_build(Builder *b, const Kernel *kernel) {
+  const KernelForm *form = &kernel_forms[kernel->kind];
+  const Origin *origin = &kernel->origin;
+  Types results = {};
+  for (int i = 0; i < kernel->writes.count; i++)
+    if (mlirTypeIsATensor(type_of(kernel->writes.at[i].buffer)))
+      PUSH(b->arena, results, type_of(kernel->writes.at[i].buffer));
+  b->location = origin->location;
+  MlirOperation op = BUILD_OP(b, kernel->tiling.ptr ? form->gridwise_op : form->op, .types = results,
+                              .attributes = {{"axes", axes_attribute(b->context, &kernel->extents)},
+                                             {"tiling", kernel->tiling},
+                                             {"fused", strings_attribute(b, origin->fused)},
+                                             {"notes", strings_attribute(b, origin->notes)},
+                                             {"perf_config", origin->perf_config},
+                                             {"schedule_version", origin->schedule_version},
+                                             {"combines", flag_attribute(b->context, origin->combines)}});
+  Emitter emitter = emitter_create(kernel->pool, *b);
+  scope_close(&emitter); // each region stands alone
+  for (int i = 0; i <= form->parts; i++) {
+    Region region = i < form->parts ? (Region){.yields = {(const Expr **)&kernel->parts[i], 1}}
+                                    : (Region){.writes = kernel->writes};
+    emit_region(&emitter, op, i, form->regions[i].axes, argument_types(kernel, i, &region), region);
+  }
+  return op;
+}
+
+Kernel kernel_rewritten(const Kernel *kernel, Rewrite *rewrite) {
+  Kernel result = *kernel;
+  result.writes = (Writes){};
+  for (int i = 0; i < kernel_forms[kernel->kind].parts; i++)
+    result.parts[i] = rewrite_expr(rewrite, kernel->parts[i]);
+  for (int i = 0; i < kernel->writes.count; i++)
+    PUSH(kernel->pool->arena, result.writes, rewrite_write(rewrite, kernel->writes.at[i]));
+  return result;
+}
+
+Exprs kernel_nodes(const Kernel *kernel, Opcode opcode) {
+  Nodes all = {};
+  for (int i = 0; i < kernel_forms[kernel->kind].parts; i++)
+    nodes_add(&all, kernel->parts[i]);
+  for (int i = 0; i < kernel->writes.count; i++)
+    nodes_add_write(&all, &kernel->writes.at[i]);
+  return nodes_with(&all, opcode);
+}
+
+bool epilogue_uses(const Kernel *kernel, const Expr *argument) {
+  Nodes all = {};
+  for (int i = 0; i < kernel->writes.count; i++)
+    nodes_add_write(&all, &kernel->writes.at[i]);
+  return table_get(&all.seen, argument) != nullptr;
+}
+
+Write written_once(const Kernel *kernel, Write write, Uses axes) {
+  for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+    if (axes & ~(write.index->uses | write.guard->uses) & USES(axis))
+      write.guard = expr_and(write.guard, expr_below(kernel_axis(kernel, axis), 1));
+  return write;
+}
+
+MlirValue build_temporary(Builder *b, MlirType element, int64_t count) {
+  return BUILD(
+      b, "memref.alloc", .type = mlirMemRefTypeContiguousGet(element, 1, &count, (MlirAttribute){}),
+      .attributes = {{"operandSegmentSizes", mlirDenseI32ArrayGet(b->context, 2, (int32_t[]){0, 0})}});
+}
+
+void kernel_note(Kernel *kernel, const char *format, ...) {
+  Text text = {.arena = kernel->pool->arena};
+  va_list arguments;
+  va_start(arguments, format);
+  text_vprintf(&text, format, arguments);
+  va_end(arguments);
+  PUSH(text.arena, kernel->origin.notes, text_string(&text));
+}
+
+// A new list, since copies of an origin share the old one.
+static Strings strings_union(Arena *arena, Strings first, Strings second) {
+  Strings all = {};
+  for (int i = 0; i < first.count + second.count; i++) {
+    const char *string = i < first.count ? first.at[i] : second.at[i - first.count];
+    int seen = 0;
+    while (seen < all.count && strcmp(all.at[seen], string) != 0)
+      seen++;
+    if (seen == all.count)
+      PUSH(arena, all, string);
+  }
+  return all;
+}
+
+void origin_merge(Arena *arena, Origin *into, const Origin *from) {
+  into->location = mlirLocationFusedGet(mlirLocationGetContext(into->location), 2,
+                                        (MlirLocation[]){into->location, from->location}, (MlirAttribute){});
+  into->fused = strings_union(arena, into->fused, from->fused);
+  into->notes = strings_union(arena, into->notes, from->notes);
+}

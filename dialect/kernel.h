@@ -1,0 +1,84 @@
+// An op of the kernel or gridwise level as plain data: what one launch computes.
+//
+//   map        for each m, the writes
+//   reduce     for each m, and for each k where a write uses it; an EXPR_REDUCTION sums over k
+//   gemm       for each (g, m, n), the writes, given the sum over k of A(g, m, k) * B(g, n, k)
+//   attention  for each (g, m, n), the writes, given the three running values of a softmax over the keys j
+//              from FIRST_KEY to LAST_KEY. Its scores are SCORE of the sum over k of A(g, m, k) * B(g, j, k).
+#pragma once
+
+#include "dialect/emit.h"
+
+typedef enum { KERNEL_MAP, KERNEL_REDUCE, KERNEL_GEMM, KERNEL_ATTENTION, KERNEL_KIND_COUNT } KernelKind;
+
+typedef enum { PART_A, PART_B, PART_V, PART_SCORE, PART_FIRST_KEY, PART_LAST_KEY, PART_COUNT } Part;
+
+// The arguments of the last region. A GEMM's second and third are the sums of A and of B alone.
+enum { ARGUMENT_PRODUCT, ARGUMENT_A_SUM, ARGUMENT_B_SUM };
+enum {
+  ARGUMENT_WEIGHTED,
+  ARGUMENT_MAX,
+  ARGUMENT_SUM
+}; // sum of exp(s - max) * V; max of s; sum of exp(s - max)
+
+enum { MAX_KERNEL_ARGUMENTS = 3 };
+
+typedef struct {
+  Uses axes;
+  const char *arguments[MAX_KERNEL_ARGUMENTS]; // a region may leave out the last ones
+} RegionForm;
+
+typedef struct {
+  const char *name;
+  const OpDef *op, *gridwise_op;
+  int parts; // the first regions, which each yield a value; the one after them writes
+  RegionForm regions[PART_COUNT + 1];
+} KernelForm;
+
+extern const KernelForm kernel_forms[KERNEL_KIND_COUNT];
+
+typedef LIST(const char *) Strings;
+
+// What travels with a kernel besides its meaning.
+typedef struct {
+  MlirLocation location;
+  Strings fused; // the names of the source ops
+  Strings notes; // for --explain
+  MlirAttribute perf_config, schedule_version;
+  bool combines; // it only merges a split that rock chose
+} Origin;
+
+typedef struct {
+  KernelKind kind;
+  ExprPool *pool;
+  Extents extents;
+  const Expr *parts[PART_COUNT];
+  Writes writes;
+  Origin origin;
+  MlirAttribute tiling; // set at the gridwise level: a #rock.tiling, or for rows a #rock.layout
+} Kernel;
+
+const KernelForm *kernel_form_of(MlirOperation op); // null for other ops
+bool is_gridwise(MlirOperation op);
+
+Kernel kernel_create(ExprPool *pool, KernelKind kind, MlirLocation location);
+Kernel kernel_lift(ExprPool *pool, MlirOperation op);
+MlirOperation kernel_build(Builder *b, const Kernel *kernel);
+
+const Index *kernel_axis(const Kernel *kernel, Axis axis);
+MlirType product_type(const Kernel *kernel);
+
+Kernel kernel_rewritten(const Kernel *kernel, Rewrite *rewrite);
+Exprs kernel_nodes(const Kernel *kernel, Opcode opcode);
+
+bool epilogue_uses(const Kernel *kernel, const Expr *argument);
+
+// A write that ignores one of `axes`, such as one for each row, happens only where that axis is 0.
+enum { KERNEL_OUTPUT_AXES = USES(AXIS_G) | USES(AXIS_M) | USES(AXIS_N) };
+Write written_once(const Kernel *kernel, Write write, Uses axes);
+
+MlirValue build_temporary(Builder *b, MlirType element, int64_t count); // a flat memref
+
+[[gnu::format(printf, 2, 3)]] void kernel_note(Kernel *kernel, const char *format, ...);
+void origin_merge(Arena *arena, Origin *into, const Origin *from);
+MlirAttribute strings_attribute(Builder *b, Strings strings); // null if there are none

@@ -1,0 +1,131 @@
+// The ops of the kernel and gridwise levels. They differ in their regions, which kernel_forms describes.
+#include "dialect/kernel.h"
+#include "dialect/rock.h"
+#include "dialect/rules.h"
+
+static int region_position(MlirOperation op, MlirBlock block) {
+  int position = 0;
+  while (!mlirBlockEqual(op_block(op, position), block))
+    position++;
+  return position;
+}
+
+static const char *kernel_argument_name(MlirValue argument) {
+  MlirBlock block = mlirBlockArgumentGetOwner(argument);
+  MlirOperation op = mlirBlockGetParentOperation(block);
+  const RegionForm *form = &kernel_form_of(op)->regions[region_position(op, block)];
+  return region_argument_name(argument, form->axes, form->arguments, MAX_KERNEL_ARGUMENTS);
+}
+
+static MlirType yielded_type(MlirOperation op, int region) {
+  return type_of(op_operand(mlirBlockGetTerminator(op_block(op, region)), 0));
+}
+
+static bool verify_region(MlirOperation op, const KernelForm *form, int position) {
+  const char *name = bridge_op_def(op)->regions[position];
+  MlirBlock block = op_block(op, position);
+  if (!verify_scalar_region(op, position, form->regions[position].axes))
+    return false;
+  if (mlirOperationGetNumOperands(mlirBlockGetTerminator(block)) != (position < form->parts))
+    return op_error(op, "must yield %s from its '%s' region",
+                    position < form->parts ? "one value" : "nothing", name);
+  int indices = __builtin_popcount(form->regions[position].axes);
+  for (int i = 0; indices + i < mlirBlockGetNumArguments(block); i++) {
+    MlirType type = type_of(mlirBlockGetArgument(block, indices + i));
+    bool real = position == PART_COUNT || type_is_float(yielded_type(op, PART_A));
+    if (i >= MAX_KERNEL_ARGUMENTS || !form->regions[position].arguments[i])
+      return op_error(op, "gives its '%s' region too many arguments", name);
+    if (type_bits(type) != 32 || type_is_float(type) != real)
+      return op_error(op, "must take '%s' as an %s", form->regions[position].arguments[i],
+                      real ? "f32" : "i32");
+  }
+  return true;
+}
+
+// The i-th write to a tensor makes the i-th result.
+static bool verify_writes(MlirOperation op, const KernelForm *form) {
+  int results = 0, writes = 0;
+  for (int position = 0; position <= form->parts; position++)
+    FOR_EACH_OP(write, op_block(op, position)) {
+      if (!op_is_row(write, &rock_write_op))
+        continue;
+      if (position < form->parts)
+        return op_error(write, "must be in the kernel's last region");
+      MlirType buffer = type_of(op_field(write, ACCESS_BUFFER));
+      writes++;
+      if (mlirTypeIsATensor(buffer) && (results == mlirOperationGetNumResults(op) ||
+                                        !same_type(buffer, type_of(op_result(op, results++)))))
+        return op_error(write, "has no result of its type in the kernel");
+    }
+  if (results != mlirOperationGetNumResults(op) || (results && results != writes))
+    return op_error(op, "must have one result for each write, or write only to memrefs");
+  return true;
+}
+
+static bool verify_kernel(MlirOperation op) {
+  const KernelForm *form = kernel_form_of(op);
+  Extents extents = axes_of(op_attribute(op, "axes"));
+  Uses axes = 0;
+  for (int position = 0; position <= form->parts; position++) {
+    if (!verify_region(op, form, position))
+      return false;
+    axes |= form->regions[position].axes;
+  }
+  for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+    if (extents.of[axis] > 1 && !(axes & USES(axis)))
+      return op_error(op, "has no axis '%s'", axis_name(axis));
+  if (form->parts && type_is_float(yielded_type(op, PART_A)) != type_is_float(yielded_type(op, PART_B)))
+    return op_error(op, "cannot multiply a float by an integer");
+  if (form->parts > PART_SCORE &&
+      !(mlirTypeIsAF32(yielded_type(op, PART_SCORE)) && type_is_float(yielded_type(op, PART_V)) &&
+        mlirTypeIsAIndex(yielded_type(op, PART_FIRST_KEY)) &&
+        mlirTypeIsAIndex(yielded_type(op, PART_LAST_KEY))))
+    return op_error(op, "needs float values, f32 scores, and indices for its first and last key");
+  return verify_writes(op, form);
+}
+
+#define KERNEL_FIELDS .verify = verify_kernel, .argument_name = kernel_argument_name
+#define ON_TENSORS                                                                                           \
+  KERNEL_FIELDS, .attributes = {{"axes", .rule = &axes_rule}}, .result = {"results", &tensor_type, VARIADIC}
+#define ON_A_GRID(cut) KERNEL_FIELDS, .attributes = {{"axes", .rule = &axes_rule}, {"tiling", .rule = &(cut)}}
+
+#define GEMM_SYNTAX "attr-dict a $a b $b epilogue $epilogue"
+#define ATTENTION_SYNTAX                                                                                     \
+  "attr-dict queries $q keys $k values $v scores $score first_key $first last_key $last epilogue $epilogue"
+#define ATTENTION_REGIONS {"q", "k", "v", "score", "first", "last", "epilogue"}
+
+const OpDef rock_map_op = {"rock.map", "$axes attr-dict $body :?type($results)", ON_TENSORS,
+                           .regions = {"body"}};
+
+const OpDef rock_reduce_op = {"rock.reduce", "$axes attr-dict $body :?type($results)", ON_TENSORS,
+                              .regions = {"body"}};
+
+const OpDef rock_gemm_op = {"rock.gemm", "$axes " GEMM_SYNTAX " :?type($results)", ON_TENSORS,
+                            .regions = {"a", "b", "epilogue"}};
+
+const OpDef rock_attention_op = {"rock.attention", "$axes " ATTENTION_SYNTAX " :?type($results)", ON_TENSORS,
+                                 .regions = ATTENTION_REGIONS};
+
+const OpDef rock_gridwise_rows_op = {"rock.gridwise_rows", "$axes by $tiling attr-dict $body",
+                                     ON_A_GRID(layout_rule), .regions = {"body"}};
+
+const OpDef rock_gridwise_gemm_op = {"rock.gridwise_gemm", "$axes by $tiling " GEMM_SYNTAX,
+                                     ON_A_GRID(tiling_rule), .regions = {"a", "b", "epilogue"}};
+
+const OpDef rock_gridwise_attention_op = {"rock.gridwise_attention", "$axes by $tiling " ATTENTION_SYNTAX,
+                                          ON_A_GRID(tiling_rule), .regions = ATTENTION_REGIONS};
+
+static bool verify_reshape(MlirOperation op) {
+  if (element_count(type_of(op_operand(op, 0))) != element_count(type_of(op_result(op, 0))))
+    return op_error(op, "must keep the number of elements");
+  return verify_same_element_type(op, op_operand(op, 0), op_result(op, 0));
+}
+
+const OpDef rock_reshape_op = {
+    .name = "rock.reshape",
+    .syntax = "$source attr-dict : type($source) -> type($result)",
+    .operands = {{"source", .type = &tensor_type}},
+    .result = {"result", .type = &tensor_type},
+    .traits = OP_PURE,
+    .verify = verify_reshape,
+};

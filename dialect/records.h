@@ -1,0 +1,47 @@
+// The dialect's attributes, and the plain structs that they stand for.
+#pragma once
+
+#include "layout/lds.h"
+#include "scalar/expr.h"
+
+extern const RecordDef axes_record, tiling_record, layout_record, lds_record;
+
+// An axis that a kernel lacks has extent 1.
+typedef struct {
+  int64_t of[AXIS_COUNT];
+} Extents;
+
+// How a product is cut among workgroups and waves. Every field is an int64_t, in the order of the record's.
+typedef struct {
+  int64_t m, n, k, j; // a workgroup's tile, and the step of its loop
+  int64_t m_waves, n_waves, j_waves;
+  int64_t mma_size, mma_depth;
+  int64_t slots;            // tiles of each operand in LDS
+  int64_t direct;           // operands go straight to LDS if a lane can move this many bytes; 0 for never
+  int64_t transposed_reads; // whether operands that call for them may use them
+  int64_t band;             // rows of tiles that are walked together
+} Tiling;
+
+Extents unit_extents(void);
+MlirAttribute axes_attribute(MlirContext context, const Extents *extents);
+Extents axes_of(MlirAttribute attribute);
+
+MlirAttribute tiling_attribute(MlirContext context, const Tiling *tiling);
+Tiling tiling_of(MlirAttribute attribute);
+
+MlirAttribute layout_attribute(MlirContext context, const Layout *layout);
+Layout layout_of(MlirAttribute attribute);
+
+MlirAttribute lds_attribute(MlirContext context, const LdsLayout *lds);
+LdsLayout lds_of(MlirAttribute attribute, MlirType element);
+
+// Strings that name these. Anything else gives OPCODE_COUNT or AXIS_COUNT.
+Opcode combiner_of(MlirAttribute attribute);
+Axis axis_of(MlirAttribute attribute);
+
+// A register tile is a tensor whose encoding is its layout. It has a dimension for each axis that varies.
+MlirType tile_type_get(const Layout *layout, MlirType element);
+bool is_tile(MlirType type);
+Layout tile_layout(MlirValue tile);
+Uses layout_axes(const Layout *layout);
+Uses lds_axes(const LdsLayout *lds);

@@ -1,0 +1,38 @@
+// The rock dialect. docs/dialect.md describes each op; the enums name operand groups.
+#pragma once
+
+#include "support/bridge.h"
+
+extern const DialectDef rock_dialect;
+
+// In regions, at every level down to blockwise.
+extern const OpDef rock_index_op, rock_nonnegative_op, rock_as_index_op, rock_read_op, rock_write_op,
+    rock_reduction_op, rock_yield_op;
+enum { ACCESS_INDICES, ACCESS_BUFFER, ACCESS_GUARD, WRITE_VALUE }; // the first is in every op with a map
+
+// Kernel and gridwise levels.
+extern const OpDef rock_map_op, rock_reduce_op, rock_gemm_op, rock_attention_op, rock_reshape_op,
+    rock_gridwise_rows_op, rock_gridwise_gemm_op, rock_gridwise_attention_op;
+
+// Blockwise level.
+extern const OpDef rock_lds_ring_op, rock_blockwise_load_tile_op, rock_blockwise_store_tile_op,
+    rock_acquire_op, rock_release_op, rock_blockwise_gemm_op, rock_blockwise_map_op, rock_blockwise_reduce_op,
+    rock_blockwise_any_op, rock_blockwise_scalar_op, rock_barrier_op;
+enum { SLOT_RING, SLOT_TRIP, STORE_TILE_SOURCE };
+enum { GEMM_A, GEMM_B, GEMM_ACCUMULATOR };
+
+// Threadwise level.
+extern const OpDef rock_threadwise_load_op, rock_threadwise_store_op, rock_threadwise_load_to_lds_op,
+    rock_lds_transpose_load_op, rock_threadwise_mma_op, rock_threadwise_pair_op, rock_threadwise_any_op,
+    rock_threadwise_uniform_op;
+enum {
+  GLOBAL_BUFFER,
+  GLOBAL_BASE,
+  GLOBAL_STEP,
+  GLOBAL_OFFSET,
+  GLOBAL_VALID,
+  GLOBAL_LIVE,
+  GLOBAL_DATA,
+  GLOBAL_LDS_INDEX
+};
+enum { TRANSPOSE_LOAD_SOURCE, TRANSPOSE_LOAD_INDICES };

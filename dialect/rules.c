@@ -1,0 +1,147 @@
+#include "dialect/rules.h"
+
+#include "dialect/lift.h"
+#include "dialect/records.h"
+#include "dialect/rock.h"
+#include "support/build.h"
+
+#include "mlir-c/AffineMap.h"
+
+static MlirType make_i1(MlirContext context) { return integer_type(context, 1); }
+static MlirType make_i32(MlirContext context) { return integer_type(context, 32); }
+static MlirType make_i64(MlirContext context) { return integer_type(context, 64); }
+
+static bool is_scalar(MlirType type) {
+  return (mlirTypeIsAInteger(type) || mlirTypeIsAFloat(type) || mlirTypeIsAIndex(type)) &&
+         type_bits(type) > 0 && type_bits(type) <= 64;
+}
+
+static bool is_static(MlirType type) {
+  return mlirShapedTypeHasStaticShape(type) && is_scalar(element_type(type));
+}
+static bool is_tensor(MlirType type) { return mlirTypeIsARankedTensor(type) && is_static(type); }
+static bool is_lane_offset(MlirType type) { return mlirTypeIsAInteger(type) && type_bits(type) % 32 == 0; }
+
+static bool is_global_memref(MlirType type) {
+  return mlirTypeIsAMemRef(type) && is_static(type) && mlirShapedTypeGetRank(type) == 1 &&
+         !mlirMemRefTypeGetMemorySpace(type).ptr;
+}
+
+MlirAttribute lds_memory_space(MlirContext context) {
+  return parse_attribute(context, "#gpu.address_space<workgroup>");
+}
+
+bool is_lds_memref(MlirType type) {
+  MlirAttribute space = mlirTypeIsAMemRef(type) ? mlirMemRefTypeGetMemorySpace(type) : (MlirAttribute){};
+  return space.ptr && mlirAttributeEqual(space, lds_memory_space(mlirTypeGetContext(type)));
+}
+
+static bool is_buffer(MlirType type) { return is_tensor(type) || is_global_memref(type); }
+static bool is_matrix_operand(MlirType type) { return is_tile(type) || is_lds_memref(type); }
+
+static bool is_registers(MlirType type) {
+  return is_scalar(type) || (mlirTypeIsAVector(type) && mlirShapedTypeGetRank(type) == 1);
+}
+
+const TypeRule any_type = {.description = "any type"};
+const TypeRule scalar_type = {"an integer or a float", .accepts = is_scalar};
+const TypeRule index_type = {"an index", .implied = mlirIndexTypeGet};
+const TypeRule i1_type = {"an i1", .implied = make_i1};
+const TypeRule i32_type = {"an i32", .implied = make_i32};
+const TypeRule i64_type = {"an i64", .implied = make_i64};
+const TypeRule lane_offset_type = {"an i32 or an i64", .accepts = is_lane_offset};
+const TypeRule tensor_type = {"a tensor of static shape", .accepts = is_tensor};
+const TypeRule buffer_type = {"a tensor of static shape or a flat memref", .accepts = is_buffer};
+const TypeRule global_memref_type = {"a flat memref in global memory", .accepts = is_global_memref};
+const TypeRule lds_memref_type = {"a memref in the workgroup address space", .accepts = is_lds_memref};
+const TypeRule tile_type = {"a tensor of the shape of its #rock.layout", .accepts = is_tile};
+const TypeRule matrix_operand_type = {"a register tile or an LDS slot", .accepts = is_matrix_operand};
+const TypeRule registers_type = {"a scalar or a 1-D vector", .accepts = is_registers};
+
+static bool is_integer(MlirAttribute value) {
+  return mlirAttributeIsAInteger(value) &&
+         same_type(mlirAttributeGetType(value), make_i64(mlirAttributeGetContext(value)));
+}
+
+static bool is_count(MlirAttribute value) {
+  return is_integer(value) && mlirIntegerAttrGetValueInt(value) >= 0;
+}
+static bool is_positive(MlirAttribute value) {
+  return is_integer(value) && mlirIntegerAttrGetValueInt(value) > 0;
+}
+
+static bool is_pairs(MlirAttribute value) {
+  return mlirAttributeIsADenseI32Array(value) && mlirDenseArrayGetNumElements(value) % 2 == 0;
+}
+
+static bool is_index_expression(MlirAffineExpr expr) {
+  if (!mlirAffineExprIsABinary(expr))
+    return true;
+  MlirAffineExpr right = mlirAffineBinaryOpExprGetRHS(expr);
+  bool right_fits = mlirAffineExprIsAAdd(expr)
+                        ? is_index_expression(right)
+                        : mlirAffineExprIsAConstant(right) &&
+                              (mlirAffineExprIsAMul(expr) || mlirAffineConstantExprGetValue(right) > 0);
+  return right_fits && is_index_expression(mlirAffineBinaryOpExprGetLHS(expr));
+}
+
+static bool is_index_map(MlirAttribute value) {
+  return mlirAttributeIsAAffineMap(value) &&
+         mlirAffineMapGetNumResults(mlirAffineMapAttrGetValue(value)) == 1 &&
+         is_index_expression(mlirAffineMapGetResult(mlirAffineMapAttrGetValue(value), 0));
+}
+
+static bool is_combiner(MlirAttribute value) { return combiner_of(value) != OPCODE_COUNT; }
+static bool is_axis(MlirAttribute value) { return axis_of(value) != AXIS_COUNT; }
+static bool is_axes(MlirAttribute value) { return bridge_record_fields(&axes_record, value).ptr; }
+static bool is_tiling(MlirAttribute value) { return bridge_record_fields(&tiling_record, value).ptr; }
+static bool is_layout(MlirAttribute value) { return bridge_record_fields(&layout_record, value).ptr; }
+static bool is_lds(MlirAttribute value) { return bridge_record_fields(&lds_record, value).ptr; }
+
+const AttributeRule unit_rule = {"a unit attribute", mlirAttributeIsAUnit};
+const AttributeRule integer_rule = {"an integer", is_integer};
+const AttributeRule count_rule = {"an integer that is not negative", is_count};
+const AttributeRule positive_rule = {"a positive integer", is_positive};
+const AttributeRule string_rule = {"a string", mlirAttributeIsAString};
+const AttributeRule pairs_rule = {"an i32 array of pairs", is_pairs};
+const AttributeRule index_map_rule = {"one expression that multiplies and divides only by constants",
+                                      is_index_map};
+const AttributeRule combiner_rule = {"the name of a commutative operation, such as \"add\"", is_combiner};
+const AttributeRule axis_rule = {"the name of an axis", is_axis};
+const AttributeRule axes_rule = {"a #rock.axes", is_axes};
+const AttributeRule tiling_rule = {"a #rock.tiling", is_tiling};
+const AttributeRule layout_rule = {"a #rock.layout", is_layout};
+const AttributeRule lds_rule = {"a #rock.lds", is_lds};
+
+bool verify_same_element_type(MlirOperation op, MlirValue a, MlirValue b) {
+  if (same_type(element_type(type_of(a)), element_type(type_of(b))))
+    return true;
+  Arena arena = {};
+  op_error(op, "mixes the element types %s and %s", type_text(&arena, element_type(type_of(a))),
+           type_text(&arena, element_type(type_of(b))));
+  arena_free(&arena);
+  return false;
+}
+
+bool verify_scalar_region(MlirOperation op, int region, Uses axes) {
+  MlirBlock block = op_block(op, region);
+  int indices = __builtin_popcount(axes), arguments = (int)mlirBlockGetNumArguments(block);
+  for (int i = 0; i < indices; i++)
+    if (i == arguments || !mlirTypeIsAIndex(type_of(mlirBlockGetArgument(block, i))))
+      return op_error(op, "must start the arguments of region %d with %d indices", region, indices);
+  if (arguments - indices > MAX_ARGUMENTS)
+    return op_error(op, "gives a region more than %d values", MAX_ARGUMENTS);
+  FOR_EACH_OP(inner, block)
+    if (!can_lift(inner) && !op_is_row(inner, &rock_write_op) && !op_is_row(inner, &rock_yield_op))
+      return op_error(inner, "cannot be part of a scalar region");
+  return op_is_row(mlirBlockGetTerminator(block), &rock_yield_op) ||
+         op_error(op, "must end each region with rock.yield");
+}
+
+const char *region_argument_name(MlirValue argument, Uses axes, const char *const *names, int name_count) {
+  int position = (int)mlirBlockArgumentGetArgNumber(argument);
+  for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+    if (axes & USES(axis) && position-- == 0)
+      return axis_name(axis);
+  return position < name_count ? names[position] : nullptr;
+}

@@ -1,0 +1,106 @@
+// The ops that scalar regions need beside those of arith and math.
+#include "dialect/rock.h"
+#include "dialect/rules.h"
+
+#include "mlir-c/AffineMap.h"
+
+static bool verify_map(MlirOperation op) {
+  int first, inputs = (int)mlirAffineMapGetNumInputs(mlirAffineMapAttrGetValue(op_attribute(op, "map")));
+  return bridge_operand_group(op, ACCESS_INDICES, &first) == inputs ||
+         op_error(op, "needs %d indices for its map", inputs);
+}
+
+static bool verify_index(MlirOperation op) {
+  return type_is_float(type_of(op_result(op, 0))) ? op_error(op, "must give an integer") : verify_map(op);
+}
+
+static bool verify_as_index(MlirOperation op) {
+  if (type_is_float(type_of(op_operand(op, 0))))
+    return op_error(op, "must take an integer");
+  return op_integer(op, "low") <= op_integer(op, "high") || op_error(op, "has an empty range");
+}
+
+static bool verify_read(MlirOperation op) {
+  return verify_map(op) && verify_same_element_type(op, op_field(op, ACCESS_BUFFER), op_result(op, 0));
+}
+
+static bool verify_write(MlirOperation op) {
+  return verify_map(op) &&
+         verify_same_element_type(op, op_field(op, ACCESS_BUFFER), op_field(op, WRITE_VALUE));
+}
+
+static bool verify_reduction(MlirOperation op) {
+  MlirOperation parent = mlirOperationGetParentOperation(op);
+  if (!op_is_row(parent, &rock_reduce_op) && !op_is_row(parent, &rock_gridwise_rows_op))
+    return op_error(op, "must be inside rock.reduce or rock.gridwise_rows");
+  return verify_same_element_type(op, op_operand(op, 0), op_result(op, 0));
+}
+
+#define INDICES [ACCESS_INDICES] = {"indices", &index_type, VARIADIC}
+#define ACCESS                                                                                               \
+  INDICES, [ACCESS_BUFFER] = {"buffer", .type = &buffer_type}, [ACCESS_GUARD] = {"guard", &i1_type, OPTIONAL}
+
+const OpDef rock_index_op = {
+    .name = "rock.index",
+    .syntax = "affine($indices) attr-dict : type($result)",
+    .operands = {INDICES},
+    .result = {"result", .type = &scalar_type},
+    .attributes = {{"map", .rule = &index_map_rule}},
+    .traits = OP_PURE,
+    .verify = verify_index,
+};
+
+const OpDef rock_nonnegative_op = {
+    .name = "rock.nonnegative",
+    .syntax = "affine($indices) attr-dict",
+    .operands = {INDICES},
+    .result = {"result", .type = &i1_type},
+    .attributes = {{"map", .rule = &index_map_rule}},
+    .traits = OP_PURE,
+    .verify = verify_map,
+};
+
+const OpDef rock_as_index_op = {
+    .name = "rock.as_index",
+    .syntax = "$value from $low to $high attr-dict : type($value)",
+    .operands = {{"value", .type = &scalar_type}},
+    .result = {"result", .type = &index_type},
+    .attributes = {{"low", .rule = &integer_rule}, {"high", .rule = &integer_rule}},
+    .traits = OP_PURE,
+    .verify = verify_as_index,
+};
+
+const OpDef rock_read_op = {
+    .name = "rock.read",
+    .syntax = "$buffer affine($indices) if?$guard attr-dict : type($buffer) -> type($result)",
+    .operands = {ACCESS},
+    .result = {"result", .type = &scalar_type},
+    .attributes = {{"map", .rule = &index_map_rule}},
+    .traits = OP_READS,
+    .verify = verify_read,
+};
+
+const OpDef rock_write_op = {
+    .name = "rock.write",
+    .syntax = "$value to $buffer affine($indices) if?$guard attr-dict : type($value) -> type($buffer)",
+    .operands = {ACCESS, [WRITE_VALUE] = {"value", .type = &scalar_type}},
+    .attributes = {{"map", .rule = &index_map_rule}},
+    .verify = verify_write,
+};
+
+const OpDef rock_reduction_op = {
+    .name = "rock.reduction",
+    .syntax = "$combiner of $value attr-dict : type($value) -> type($result)",
+    .operands = {{"value", .type = &scalar_type}},
+    .result = {"result", .type = &scalar_type},
+    .attributes = {{"combiner", .rule = &combiner_rule}},
+    .traits = OP_PURE,
+    .verify = verify_reduction,
+};
+
+const OpDef rock_yield_op = {
+    .name = "rock.yield",
+    .syntax = "$values attr-dict :?type($values)",
+    .operands = {{"values", &scalar_type, VARIADIC}},
+    .traits = OP_PURE | OP_TERMINATOR,
+};

@@ -1,0 +1,160 @@
+// The ops of the threadwise level: what one lane does with vectors and addresses.
+#include "dialect/arch.h"
+#include "dialect/rock.h"
+#include "dialect/rules.h"
+#include "layout/lds.h"
+
+static bool verify_access(MlirOperation op, MlirValue data) {
+  int64_t bytes = element_count(type_of(data)) * type_bytes(type_of(data));
+  if (bytes > GRANULE_BYTES || bytes & (bytes - 1))
+    return op_error(op, "must move 1, 2, 4, 8 or 16 bytes");
+  return verify_same_element_type(op, op_field(op, GLOBAL_BUFFER), data);
+}
+
+static bool verify_load(MlirOperation op) { return verify_access(op, op_result(op, 0)); }
+static bool verify_store(MlirOperation op) { return verify_access(op, op_field(op, GLOBAL_DATA)); }
+
+static bool verify_load_to_lds(MlirOperation op) {
+  const Chip *chip = chip_of(op);
+  if (type_bits(type_of(op_field(op, GLOBAL_OFFSET))) != 32 ||
+      mlirShapedTypeGetRank(type_of(op_field(op, GLOBAL_DATA))) != 1)
+    return op_error(op, "needs an i32 lane offset and a flat destination");
+  for (const int *bytes = chip ? chip->direct_copy_bytes : &(int){}; *bytes; bytes++)
+    if (*bytes == op_integer(op, "bytes"))
+      return verify_same_element_type(op, op_field(op, GLOBAL_BUFFER), op_field(op, GLOBAL_DATA));
+  return op_error(op, "moves a number of bytes that this chip cannot load straight into LDS");
+}
+
+static bool verify_transpose_load(MlirOperation op) {
+  const Chip *chip = chip_of(op);
+  MlirStringRef arch = arch_text(op);
+  if (!chip || !chip->transposed_reads->element_bits)
+    return op_error(op, "LDS transpose load is not supported on this architecture: %.*s", (int)arch.length,
+                    arch.data);
+  MlirValue source = op_operand(op, TRANSPOSE_LOAD_SOURCE);
+  MlirType fragment = type_of(op_result(op, 0));
+  if (mlirOperationGetNumOperands(op) - 1 != mlirShapedTypeGetRank(type_of(source)))
+    return op_error(op, "needs one index for each dimension of its source");
+  if (!verify_same_element_type(op, source, op_result(op, 0)))
+    return false;
+  const TransposedRead *read = chip_transposed_read(chip, type_bits(fragment));
+  if (!read)
+    return op_error(op, "cannot transpose elements of %d bits", type_bits(fragment));
+  int width = digits_size(&read->source.registers);
+  return element_count(fragment) == width || op_error(op, "must give a vector of %d elements", width);
+}
+
+static bool verify_mma(MlirOperation op) {
+  const Chip *chip = chip_of(op);
+  Arena arena = {};
+  MlirType a = type_of(op_operand(op, GEMM_A)), b = type_of(op_operand(op, GEMM_B)),
+           sum = type_of(op_result(op, 0));
+  const Mma *mma =
+      chip ? chip_mma(chip, type_text(&arena, element_type(a)), type_text(&arena, element_type(b)),
+                      op_integer(op, "size"), op_integer(op, "depth"))
+           : nullptr;
+  arena_free(&arena);
+  if (!mma)
+    return op_error(op, "is no matrix instruction of this chip");
+  int inputs = mma->size * mma->depth / chip->wave_size, outputs = mma->size * mma->size / chip->wave_size;
+  if (element_count(a) != inputs || element_count(b) != inputs || element_count(sum) != outputs ||
+      !same_type(sum, type_of(op_operand(op, GEMM_ACCUMULATOR))))
+    return op_error(op, "needs %d elements of each input, and an accumulator and a result of %d", inputs,
+                    outputs);
+  return true;
+}
+
+static bool verify_word(MlirOperation op) {
+  MlirType type = type_of(op_operand(op, 0));
+  bool same = type_bits(type) == 32;
+  for (int i = 0; i < mlirOperationGetNumResults(op); i++)
+    same &= same_type(type, type_of(op_result(op, i)));
+  return same || op_error(op, "must take and give one type of 32 bits");
+}
+
+static bool verify_pair(MlirOperation op) {
+  int64_t distance = op_integer(op, "distance");
+  if (mlirOperationGetNumResults(op) != 2 || distance & (distance - 1) || !chip_of(op) ||
+      distance >= chip_of(op)->wave_size)
+    return op_error(op, "needs two results, and a distance that is a power of two within the wave");
+  return verify_word(op);
+}
+
+// The address, in bytes, is base + step + offset. All lanes share the first two, and `valid`.
+#define ADDRESS                                                                                              \
+  [GLOBAL_BUFFER] = {"buffer", .type = &global_memref_type}, [GLOBAL_BASE] = {"base", .type = &i64_type},    \
+  [GLOBAL_STEP] = {"step", &i32_type, OPTIONAL}, [GLOBAL_OFFSET] = {"offset", .type = &lane_offset_type},    \
+  [GLOBAL_VALID] = {"valid", &i1_type, OPTIONAL}, [GLOBAL_LIVE] = {"live", &i1_type, OPTIONAL}
+#define ADDRESS_SYNTAX "$buffer [ $base , $offset ] step?$step if?$valid where?$live"
+
+const OpDef rock_threadwise_load_op = {
+    .name = "rock.threadwise_load",
+    .syntax = ADDRESS_SYNTAX " attr-dict : type($buffer) , type($offset) -> type($data)",
+    .operands = {ADDRESS},
+    .result = {"data", .type = &registers_type},
+    .traits = OP_READS,
+    .verify = verify_load,
+};
+
+const OpDef rock_threadwise_store_op = {
+    .name = "rock.threadwise_store",
+    .syntax = "$data to " ADDRESS_SYNTAX " attr-dict : type($data) -> type($buffer) , type($offset)",
+    .operands = {ADDRESS, [GLOBAL_DATA] = {"data", .type = &registers_type}},
+    .verify = verify_store,
+};
+
+const OpDef rock_threadwise_load_to_lds_op = {
+    .name = "rock.threadwise_load_to_lds",
+    .syntax = "$bytes from " ADDRESS_SYNTAX
+              " to $lds [ $index ] attr-dict : type($buffer) , type($offset) -> type($lds)",
+    .operands = {ADDRESS, [GLOBAL_DATA] = {"lds", .type = &lds_memref_type},
+                 [GLOBAL_LDS_INDEX] = {"index", .type = &index_type}},
+    .attributes = {{"bytes", .rule = &positive_rule}},
+    .verify = verify_load_to_lds,
+};
+
+const OpDef rock_lds_transpose_load_op = {
+    .name = "rock.lds_transpose_load",
+    .syntax = "$source [ $indices ] attr-dict : type($source) -> type($fragment)",
+    .operands = {[TRANSPOSE_LOAD_SOURCE] = {"source", .type = &lds_memref_type},
+                 [TRANSPOSE_LOAD_INDICES] = {"indices", &index_type, VARIADIC}},
+    .result = {"fragment", .type = &registers_type},
+    .traits = OP_READS,
+    .verify = verify_transpose_load,
+};
+
+const OpDef rock_threadwise_mma_op = {
+    .name = "rock.threadwise_mma",
+    .syntax = "$a , $b into $accumulator by $size , $depth attr-dict : type($a) , type($b) , "
+              "type($accumulator) -> type($sum)",
+    .operands = {[GEMM_A] = {"a", .type = &registers_type},
+                 [GEMM_B] = {"b", .type = &registers_type},
+                 [GEMM_ACCUMULATOR] = {"accumulator", .type = &registers_type}},
+    .result = {"sum", .type = &registers_type},
+    .attributes = {{"size", .rule = &positive_rule}, {"depth", .rule = &positive_rule}},
+    .verify = verify_mma,
+};
+
+const OpDef rock_threadwise_pair_op = {
+    .name = "rock.threadwise_pair",
+    .syntax = "$value across $distance attr-dict : type($value) -> type($both)",
+    .operands = {{"value", .type = &scalar_type}},
+    .result = {"both", &scalar_type, VARIADIC},
+    .attributes = {{"distance", .rule = &positive_rule}},
+    .verify = verify_pair,
+};
+
+const OpDef rock_threadwise_any_op = {
+    .name = "rock.threadwise_any",
+    .syntax = "$condition attr-dict",
+    .operands = {{"condition", .type = &i1_type}},
+    .result = {"in_any_lane", .type = &i1_type},
+};
+
+const OpDef rock_threadwise_uniform_op = {
+    .name = "rock.threadwise_uniform",
+    .syntax = "$value attr-dict : type($value) -> type($shared)",
+    .operands = {{"value", .type = &scalar_type}},
+    .result = {"shared", .type = &scalar_type},
+    .verify = verify_word,
+};

@@ -1,0 +1,101 @@
+// An index map: a constant plus strides times terms, in a canonical form that knows its range.
+//
+// A term is a variable, a quotient or remainder of another index, or a symbol: an integer that only the
+// running kernel knows. Division is a last resort. With n in [0, 200),
+//
+//   (200 m + n) div 200 = m        (200 m + n) mod 8 = n mod 8        8 (n div 8) + n mod 8 = n
+//
+// so a chain of reshapes that amounts to strides ends as strides. Equal forms are the same pointer.
+#pragma once
+
+#include "layout/axes.h"
+#include "support/table.h"
+
+// An axis is a variable too.
+typedef enum {
+  VARIABLE_WORKGROUP = AXIS_COUNT,
+  VARIABLE_WAVE,
+  VARIABLE_LANE,
+  VARIABLE_TRIP,    // of the enclosing loop
+  VARIABLE_ELEMENT, // of a short vector
+  VARIABLE_LOCAL,   // in no index: it marks what must be computed where it is used
+  VARIABLE_COUNT,
+} Variable;
+
+typedef uint32_t Uses; // a set of variables
+#define USES(variable) ((Uses)1 << (variable))
+
+typedef struct {
+  int64_t low, high; // both included
+} Range;
+
+typedef struct {
+  Table interned, symbol_numbers;
+} IndexPool;
+
+typedef struct Index Index;
+
+typedef enum { TERM_VARIABLE, TERM_SYMBOL, TERM_QUOTIENT, TERM_REMAINDER } TermKind;
+
+typedef struct {
+  TermKind kind;
+  Uses uses;
+  Range range;
+  int64_t number; // of the variable or symbol, or the divisor
+  const void *symbol;
+  const Index *dividend; // never negative
+} Term;
+
+typedef struct {
+  int64_t stride;
+  const Term *term;
+} Summand;
+
+struct Index {
+  IndexPool *pool;
+  Range range;
+  int64_t constant;
+  Uses uses;
+  int count;
+  Summand summands[];
+};
+
+IndexPool index_pool(Arena *arena);
+
+const Index *index_constant(IndexPool *pool, int64_t value);
+const Index *index_variable(IndexPool *pool, int variable, Range range);
+const Index *index_symbol(IndexPool *pool, const void *symbol, Uses uses, Range range);
+const Index *index_of_term(IndexPool *pool, const Term *term);
+
+const Index *index_add(const Index *x, const Index *y);
+const Index *index_subtract(const Index *x, const Index *y);
+const Index *index_add_scaled(const Index *x, const Index *y, int64_t factor); // x + factor * y
+const Index *index_plus(const Index *x, int64_t constant);
+const Index *index_scale(const Index *x, int64_t factor);
+const Index *index_div(const Index *x, int64_t divisor); // rounds down
+const Index *index_mod(const Index *x, int64_t divisor);
+const Index *index_digit(const Index *x, int64_t weight, int64_t extent); // x div weight mod extent
+
+// The simplest index that is negative exactly where x is.
+const Index *index_same_sign(const Index *x);
+
+// Replaces each variable and symbol by what `leaf` returns for it.
+typedef const Index *IndexLeaf(void *context, const Term *term);
+const Index *index_substitute(const Index *x, IndexLeaf *leaf, void *context);
+
+const Index *index_part(const Index *x, Uses uses); // the summands that use any of `uses`
+int64_t index_alignment(const Index *x);            // divides every value; 0 if x is 0
+bool index_fits(const Index *x, int64_t low, int64_t high);
+int64_t index_evaluate(const Index *x, const int64_t variables[VARIABLE_COUNT]); // symbols at their lowest
+
+enum { MAX_INVERSE_CONDITIONS = 32 };
+
+typedef struct {
+  const Index *index;
+  const Index *conditions[MAX_INVERSE_CONDITIONS]; // a solution exists where none is negative
+  int condition_count;
+} Inverse;
+
+// Solves map(x) = y for the map's one variable, which takes `extent` values. False unless the map only
+// reorders, reverses and spreads out the digits of x.
+bool index_invert(const Index *map, int64_t extent, const Index *y, Inverse *out);

@@ -1,0 +1,264 @@
+#include "layout/layout.h"
+
+#include "support/numbers.h"
+#include "support/text.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_PARSED_NUMBER = 1 << 16 };
+
+const char *axis_name(Axis axis) {
+  static const char *const names[] = {"g", "m", "n", "k", "j", "part", "copy", "lane", "register"};
+  return names[axis];
+}
+
+static int digit_count(const Digits *digits) {
+  int count = 0;
+  while (digits->at[count].extent)
+    count++;
+  return count;
+}
+
+void digits_push(Digits *digits, int extent, Axis axis, int stride) {
+  int count = digit_count(digits);
+  if (axis == AXIS_COPY)
+    stride = 0;
+  Digit *last = &digits->at[count ? count - 1 : 0];
+  if (count && last->axis == axis && last->extent * last->stride == stride)
+    last->extent *= extent;
+  else if (extent > 1 && count < MAX_DIGITS)
+    digits->at[count] = (Digit){extent, axis, stride};
+}
+
+void digits_append(Digits *digits, const Digits *slower) {
+  FOR_EACH_DIGIT(digit, slower)
+    digits_push(digits, digit->extent, digit->axis, digit->stride);
+}
+
+int digits_size(const Digits *digits) {
+  int size = 1;
+  FOR_EACH_DIGIT(digit, digits)
+    size *= digit->extent;
+  return size;
+}
+
+bool digits_equal(const Digits *a, const Digits *b) { return memcmp(a, b, sizeof *a) == 0; }
+
+static void add_digits(Point *point, const Digits *digits, int number) {
+  FOR_EACH_DIGIT(digit, digits) {
+    point->at[digit->axis] += number % digit->extent * digit->stride;
+    number /= digit->extent;
+  }
+}
+
+Point digits_point(const Digits *digits, int number) {
+  Point point = {};
+  add_digits(&point, digits, number);
+  return point;
+}
+
+int digits_number(const Digits *digits, Point point) {
+  int number = 0, weight = 1;
+  FOR_EACH_DIGIT(digit, digits) {
+    if (digit->stride)
+      number += point.at[digit->axis] / digit->stride % digit->extent * weight;
+    weight *= digit->extent;
+  }
+  return number;
+}
+
+bool digits_slice(const Digits *digits, int step, int extent, Digits *out) {
+  *out = (Digits){};
+  FOR_EACH_DIGIT(digit, digits) {
+    if (step % digit->extent == 0) {
+      step /= digit->extent;
+      continue;
+    }
+    if (digit->extent % step)
+      return false;
+    int available = digit->extent / step, taken = (int)smaller(available, extent);
+    if (available % taken || extent % taken)
+      return false;
+    digits_push(out, taken, digit->axis, digit->stride * step);
+    extent /= taken;
+    step = 1;
+  }
+  return extent == 1;
+}
+
+static Digits filter_digits(const Digits *digits, Axis axis, bool keep) {
+  Digits kept = {};
+  FOR_EACH_DIGIT(digit, digits)
+    if ((digit->axis == axis) == keep)
+      digits_push(&kept, digit->extent, digit->axis, digit->stride);
+  return kept;
+}
+
+Digits digits_along(const Digits *digits, Axis axis) { return filter_digits(digits, axis, true); }
+Digits digits_without(const Digits *digits, Axis axis) { return filter_digits(digits, axis, false); }
+
+Digits digits_renamed(const Digits *digits, Axis from, Axis to) {
+  Digits renamed = {};
+  FOR_EACH_DIGIT(digit, digits)
+    digits_push(&renamed, digit->extent, digit->axis == from ? to : digit->axis, digit->stride);
+  return renamed;
+}
+
+const char *digits_text(Arena *arena, const Digits *digits) {
+  Text text = {.arena = arena};
+  FOR_EACH_DIGIT(digit, digits) {
+    text_printf(&text, "%s%d %s", digit == digits->at ? "" : ", ", digit->extent, axis_name(digit->axis));
+    if (digit->stride)
+      text_printf(&text, "*%d", digit->stride);
+  }
+  return text_string(&text);
+}
+
+// Zero if there is no number in range.
+static int parse_number(const char **text) {
+  char *end;
+  long number = strtol(*text, &end, 10);
+  *text = end + strspn(end, " ");
+  return number > 0 && number <= MAX_PARSED_NUMBER ? (int)number : 0;
+}
+
+static bool parse_digit(const char **text, Digit *out) {
+  *out = (Digit){.extent = parse_number(text)};
+  size_t length = 0;
+  while (isalpha((unsigned char)(*text)[length]))
+    length++;
+  while (strlen(axis_name(out->axis)) != length || strncmp(axis_name(out->axis), *text, length) != 0)
+    if (out->axis++ == AXIS_COPY)
+      return false;
+  *text += length;
+  if (**text == '*') {
+    ++*text;
+    out->stride = parse_number(text);
+  }
+  return out->extent && (out->stride == 0) == (out->axis == AXIS_COPY) &&
+         (int64_t)out->extent * out->stride <= MAX_PARSED_NUMBER;
+}
+
+bool digits_parse(const char *text, Digits *out) {
+  *out = (Digits){};
+  for (int count = 0; *text; count++) {
+    Digit digit;
+    if (count == MAX_DIGITS || (count && *text++ != ',') || !parse_digit(&text, &digit) ||
+        (int64_t)digits_size(out) * digit.extent > (int64_t)MAX_PARSED_NUMBER * 16)
+      return false;
+    digits_push(out, digit.extent, digit.axis, digit.stride);
+  }
+  return true;
+}
+
+Layout layout_of_threads(const Digits *registers, const Digits *threads, int wave_size) {
+  Layout layout = {.registers = *registers};
+  digits_slice(threads, 1, wave_size, &layout.lanes);
+  digits_slice(threads, wave_size, digits_size(threads) / wave_size, &layout.waves);
+  return layout;
+}
+
+Layout layout_led_by(const Layout *layout, Axis axis) {
+  Layout led = *layout;
+  led.registers = (Digits){};
+  for (int leading = 1; leading >= 0; leading--)
+    FOR_EACH_DIGIT(digit, &layout->registers)
+      if ((digit->axis == axis && digit->stride == 1) == leading)
+        digits_push(&led.registers, digit->extent, digit->axis, digit->stride);
+  return led;
+}
+
+Point layout_point(const Layout *layout, int reg, int lane, int wave) {
+  Point point = digits_point(&layout->registers, reg);
+  add_digits(&point, &layout->lanes, lane);
+  add_digits(&point, &layout->waves, wave);
+  return point;
+}
+
+int layout_extent(const Layout *layout, Axis axis) {
+  Point last = layout_point(layout, digits_size(&layout->registers) - 1, digits_size(&layout->lanes) - 1,
+                            digits_size(&layout->waves) - 1);
+  return last.at[axis] + 1;
+}
+
+Layout layout_renamed(const Layout *layout, Axis from, Axis to) {
+  return (Layout){digits_renamed(&layout->registers, from, to), digits_renamed(&layout->lanes, from, to),
+                  digits_renamed(&layout->waves, from, to)};
+}
+
+// The digit that moves `axis` by `stride`, and where it sits. Its extent is 0 if there is none.
+typedef struct {
+  int extent, step;
+  const Digits *owner;
+} Place;
+
+static Place find_digit(const Layout *layout, Axis axis, int stride) {
+  const Digits *lists[] = {&layout->registers, &layout->lanes, &layout->waves};
+  for (int i = 0; i < COUNT(lists); i++) {
+    int step = 1;
+    FOR_EACH_DIGIT(digit, lists[i]) {
+      if (digit->axis == axis && digit->stride == stride)
+        return (Place){digit->extent, step, lists[i]};
+      step *= digit->extent;
+    }
+  }
+  return (Place){};
+}
+
+bool layout_is_exact(const Layout *layout) {
+  for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
+    int covered = 1;
+    for (Place place; (place = find_digit(layout, axis, covered)).extent;)
+      covered *= place.extent;
+    if (covered != layout_extent(layout, axis))
+      return false;
+  }
+  return true;
+}
+
+static Digits reduced_digits(const Digits *digits, Axis axis, Axis leftover, int *parts) {
+  Digits reduced = {};
+  FOR_EACH_DIGIT(digit, digits) {
+    Axis becomes = digit->axis == axis ? leftover : digit->axis;
+    digits_push(&reduced, digit->extent, becomes, becomes == AXIS_PART ? *parts : digit->stride);
+    if (becomes == AXIS_PART)
+      *parts *= digit->extent;
+  }
+  return reduced;
+}
+
+Layout layout_reduced(const Layout *layout, Axis axis, Axis lanes_leftover, Axis waves_leftover) {
+  // Waves count their parts first, so that they keep their numbers when the lanes' parts are added up.
+  int parts = 1;
+  Layout reduced = {.registers = digits_without(&layout->registers, axis)};
+  reduced.waves = reduced_digits(&layout->waves, axis, waves_leftover, &parts);
+  reduced.lanes = reduced_digits(&layout->lanes, axis, lanes_leftover, &parts);
+  return reduced;
+}
+
+// Walks the source's digits from the fastest, and takes from `wanted` those that each one lands on.
+static bool undo_shuffle(const Layout *wanted, const Layout *shuffle, Axis source, Digits *out) {
+  *out = (Digits){};
+  for (Place place; (place = find_digit(shuffle, source, digits_size(out))).extent;) {
+    Digits landed;
+    if (!digits_slice(place.owner == &shuffle->lanes ? &wanted->lanes : &wanted->registers, place.step,
+                      place.extent, &landed))
+      return false;
+    digits_append(out, &landed);
+  }
+  return true;
+}
+
+bool layout_before_shuffle(const Layout *wanted, const Layout *shuffle, Layout *out_fetch) {
+  int at_once = digits_size(&shuffle->registers), registers = digits_size(&wanted->registers);
+  Digits further;
+  if (registers % at_once || !digits_slice(&wanted->registers, at_once, registers / at_once, &further) ||
+      !undo_shuffle(wanted, shuffle, AXIS_SOURCE_REGISTER, &out_fetch->registers) ||
+      !undo_shuffle(wanted, shuffle, AXIS_SOURCE_LANE, &out_fetch->lanes))
+    return false;
+  digits_append(&out_fetch->registers, &further);
+  out_fetch->waves = wanted->waves;
+  return true;
+}

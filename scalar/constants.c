@@ -1,0 +1,87 @@
+#include "scalar/constants.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MAX_RAMP_VALUE = 1 << 24 }; // an f32 holds every integer up to here
+
+bool element_type_of(MlirType type, ElementType *out_type) {
+  Arena arena = {};
+  bool known = element_named(type_text(&arena, element_type(type)), out_type);
+  arena_free(&arena);
+  return known;
+}
+
+bool constant_of_tensor(MlirValue tensor, Constant *out) {
+  if (!op_is(defining_op(tensor), "arith.constant") || !element_type_of(type_of(tensor), &out->type))
+    return false;
+  out->attribute = op_attribute(defining_op(tensor), "value");
+  out->count = element_count(type_of(tensor));
+  bool dense = mlirAttributeIsADenseElements(out->attribute);
+  out->splat = dense && mlirDenseElementsAttrIsSplat(out->attribute);
+  return bridge_constant_bytes(out->attribute, &out->bytes) &&
+         (dense || out->bytes.length == (size_t)(out->count * element_info(out->type)->bytes));
+}
+
+static uint64_t bits_at(const Constant *constant, int64_t position) {
+  position = constant->splat ? 0 : position;
+  if (constant->type == ELEMENT_I1 && mlirAttributeIsADenseElements(constant->attribute))
+    return mlirDenseElementsAttrGetBoolValue(constant->attribute, position); // packed in bits
+  uint64_t bits = 0;
+  int bytes = element_info(constant->type)->bytes;
+  memcpy(&bits, constant->bytes.data + (position * bytes), (size_t)bytes);
+  return bits;
+}
+
+double constant_at(const Constant *constant, int64_t position) {
+  return element_to_double(constant->type, bits_at(constant, position));
+}
+
+// The integer at a position, if a ramp could hold it.
+static bool ramp_value(const Constant *constant, int64_t position, int64_t *out) {
+  double value = constant_at(constant, position);
+  *out = fabs(value) < MAX_RAMP_VALUE ? (int64_t)value : 0;
+  return (double)*out == value;
+}
+
+// Finds the digits of the position from the data, not from the shape, since a ramp may be tiled or flattened.
+static const Index *ramp_at(const Constant *constant, const Index *index) {
+  enum { MAX_RAMP_DIGITS = 6 };
+  int64_t first, value, digits = 0;
+  if (constant->type == ELEMENT_I1 || !ramp_value(constant, 0, &first))
+    return nullptr;
+  const Index *ramp = index_constant(index->pool, first);
+  for (int64_t weight = 1, extent; weight < constant->count; weight *= extent) {
+    if (++digits > MAX_RAMP_DIGITS || !ramp_value(constant, weight, &value))
+      return nullptr;
+    int64_t step = value - first, position = weight, earlier;
+    while (position < constant->count && ramp_value(constant, position, &value) &&
+           ramp_value(constant, position - weight, &earlier) && value == earlier + step)
+      position++;
+    extent = position / weight;
+    if (position % weight || constant->count % position)
+      return nullptr;
+    ramp = index_add_scaled(ramp, index_digit(index, weight, extent), step);
+  }
+  return ramp;
+}
+
+const Expr *expr_element(MlirValue tensor, const Index *index, const Expr *guard) {
+  ExprPool *pool = guard->pool;
+  MlirType type = element_type(type_of(tensor));
+  Constant constant;
+  if (!constant_of_tensor(tensor, &constant))
+    return expr_read(tensor, index, guard);
+  const Expr *element;
+  const Index *ramp;
+  if (constant.splat || (!index->count && index_fits(index, 0, constant.count - 1)))
+    element = type_is_float(type)
+                  ? expr_real(pool, type, constant_at(&constant, index->constant))
+                  : expr_integer(pool, type,
+                                 element_to_integer(constant.type, bits_at(&constant, index->constant)));
+  else if ((ramp = ramp_at(&constant, index)))
+    element = expr_convert(expr_index(ramp, pool->i32), type);
+  else
+    return expr_read(tensor, index, guard);
+  return expr_select(guard, element, expr_like(element, 0));
+}

@@ -1,0 +1,23 @@
+// The elements of constant tensors, and the element types that rock can store.
+#pragma once
+
+#include "runtime/element.h"
+#include "scalar/expr.h"
+
+bool element_type_of(MlirType type, ElementType *out_type);
+
+typedef struct {
+  MlirAttribute attribute;
+  ElementType type;
+  MlirStringRef bytes;
+  int64_t count;
+  bool splat;
+} Constant;
+
+// False unless `tensor` comes from an arith.constant whose data is all there.
+bool constant_of_tensor(MlirValue tensor, Constant *out);
+double constant_at(const Constant *constant, int64_t position);
+
+// Element `index` of a tensor. A splat gives a constant, and a ramp gives an index, so that neither is
+// stored.
+const Expr *expr_element(MlirValue tensor, const Index *index, const Expr *guard);

@@ -1,0 +1,408 @@
+// The constructors of expressions, and what they fold.
+#include "scalar/expr.h"
+
+#include "support/numbers.h"
+
+#include <math.h>
+
+ExprPool *expr_pool_create(Arena *arena, MlirContext context) {
+  ExprPool *pool = NEW(arena, ExprPool, 1);
+  *pool = (ExprPool){.indices = index_pool(arena),
+                     .arena = arena,
+                     .context = context,
+                     .i1 = mlirIntegerTypeGet(context, 1),
+                     .i32 = mlirIntegerTypeGet(context, 32),
+                     .i64 = mlirIntegerTypeGet(context, 64),
+                     .f32 = mlirF32TypeGet(context),
+                     .index = mlirIndexTypeGet(context)};
+  return pool;
+}
+
+ExprPool *pool_of(const Index *index) { return (ExprPool *)index->pool; }
+
+static const Expr *make(ExprPool *pool, Expr expr) {
+  expr.pool = pool;
+  for (int i = 0; i < opcodes[expr.opcode].arity; i++)
+    expr.uses |= expr.operands[i]->uses;
+  if (expr.index)
+    expr.uses |= expr.index->uses;
+  if (expr.opcode == EXPR_REDUCTION)
+    expr.uses &= ~USES(AXIS_K);
+  return table_intern(&pool->indices.interned, &expr, sizeof expr);
+}
+
+static Range type_range(MlirType type) {
+  int64_t high = INT64_MAX >> (64 - type_bits(type));
+  return (Range){-high - 1, high};
+}
+
+const Expr *expr_integer(ExprPool *pool, MlirType type, int64_t value) {
+  int unused = 64 - type_bits(type);
+  return make(pool, (Expr){.opcode = EXPR_CONSTANT,
+                           .type = type,
+                           .integer = (int64_t)((uint64_t)value << unused) >> unused});
+}
+
+// A narrow constant is not rounded here, for the same reason that a narrowed value is not.
+const Expr *expr_real(ExprPool *pool, MlirType type, double value) {
+  return make(
+      pool,
+      (Expr){.opcode = EXPR_CONSTANT, .type = type, .real = type_bits(type) < 64 ? (float)value : value});
+}
+
+const Expr *expr_bool(ExprPool *pool, bool value) { return expr_integer(pool, pool->i1, value); }
+
+static const Expr *constant_of(ExprPool *pool, MlirType type, double value) {
+  return type_is_float(type) ? expr_real(pool, type, value) : expr_integer(pool, type, (int64_t)value);
+}
+
+const Expr *expr_like(const Expr *x, double value) { return constant_of(x->pool, x->type, value); }
+
+bool expr_is(const Expr *x, double constant) {
+  return x->opcode == EXPR_CONSTANT && (type_is_float(x->type) ? x->real : (double)x->integer) == constant;
+}
+
+bool expr_is_true(const Expr *x) { return expr_is(x, -1); }
+static bool is_constant(const Expr *x) { return x->opcode == EXPR_CONSTANT; }
+static bool is_bool(const Expr *x) { return same_type(x->type, x->pool->i1); }
+
+const Expr *expr_argument(ExprPool *pool, int number, MlirType type) {
+  return make(pool,
+              (Expr){.opcode = EXPR_ARGUMENT, .uses = USES(VARIABLE_LOCAL), .type = type, .integer = number});
+}
+
+const Expr *expr_value(ExprPool *pool, MlirValue value, Uses uses) {
+  return make(
+      pool, (Expr){.opcode = EXPR_VALUE, .uses = uses, .type = element_type(type_of(value)), .value = value});
+}
+
+const Expr *expr_index(const Index *index, MlirType type) {
+  if (!index->count)
+    return expr_integer(pool_of(index), type, index->constant);
+  return make(pool_of(index), (Expr){.opcode = EXPR_INDEX, .type = type, .index = index});
+}
+
+const Expr *expr_nonnegative(const Index *index) {
+  ExprPool *pool = pool_of(index);
+  if (index->range.low >= 0 || index->range.high < 0)
+    return expr_bool(pool, index->range.low >= 0);
+  return make(pool, (Expr){.opcode = EXPR_NONNEGATIVE, .type = pool->i1, .index = index_same_sign(index)});
+}
+
+const Expr *expr_below(const Index *index, int64_t end) {
+  return expr_nonnegative(index_plus(index_scale(index, -1), end - 1));
+}
+
+const Expr *expr_read(MlirValue source, const Index *index, const Expr *guard) {
+  MlirType type = element_type(type_of(source));
+  if (expr_is(guard, 0))
+    return constant_of(guard->pool, type, 0);
+  return make(
+      guard->pool,
+      (Expr){.opcode = EXPR_READ, .type = type, .operands = {guard}, .index = index, .value = source});
+}
+
+const Expr *expr_reduction(Opcode combiner, const Expr *x) {
+  return make(x->pool,
+              (Expr){.opcode = EXPR_REDUCTION, .type = x->type, .operands = {x}, .integer = combiner});
+}
+
+const Expr *reduction_identity(ExprPool *pool, Opcode combiner, MlirType type) {
+  bool real = type_is_float(type);
+  switch (combiner) {
+  case EXPR_MAXIMUM:
+  case EXPR_MAXIMUM_NUMBER:
+    return real ? expr_real(pool, type, -INFINITY) : expr_integer(pool, type, type_range(type).low);
+  case EXPR_MINIMUM:
+  case EXPR_MINIMUM_NUMBER:
+    return real ? expr_real(pool, type, INFINITY) : expr_integer(pool, type, type_range(type).high);
+  case EXPR_AND: return expr_integer(pool, type, -1);
+  default: return constant_of(pool, type, combiner == EXPR_MULTIPLY);
+  }
+}
+
+const Expr *expr_unary(Opcode opcode, const Expr *x) {
+  static double (*const folds[OPCODE_COUNT])(double) = {
+      [EXPR_ABS] = fabs, [EXPR_FLOOR] = floor, [EXPR_CEIL] = ceil, [EXPR_ROUND] = rint,
+      [EXPR_EXP] = exp,  [EXPR_EXP2] = exp2,   [EXPR_LOG] = log,
+  };
+  if (is_constant(x) && type_is_float(x->type) &&
+      (folds[opcode] || opcode == EXPR_NEGATE || opcode == EXPR_RSQRT))
+    return expr_like(x, opcode == EXPR_NEGATE  ? -x->real
+                        : opcode == EXPR_RSQRT ? 1 / sqrt(x->real)
+                                               : folds[opcode](x->real));
+  return make(x->pool, (Expr){.opcode = opcode, .type = x->type, .operands = {x}});
+}
+
+static const Expr *fold_reals(Opcode opcode, const Expr *x, double a, double b) {
+  switch (opcode) {
+  case EXPR_ADD: return expr_like(x, a + b);
+  case EXPR_SUBTRACT: return expr_like(x, a - b);
+  case EXPR_MULTIPLY: return expr_like(x, a * b);
+  case EXPR_DIVIDE: return expr_like(x, a / b);
+  case EXPR_EQUAL: return expr_bool(x->pool, a == b);
+  case EXPR_GREATER: return expr_bool(x->pool, a > b);
+  case EXPR_GREATER_EQUAL: return expr_bool(x->pool, a >= b);
+  default: return nullptr;
+  }
+}
+
+static const Expr *fold_integers(Opcode opcode, const Expr *x, int64_t a, int64_t b) {
+  switch (opcode) {
+  case EXPR_AND: return expr_integer(x->pool, x->type, a & b);
+  case EXPR_OR: return expr_integer(x->pool, x->type, a | b);
+  case EXPR_XOR: return expr_integer(x->pool, x->type, a ^ b);
+  case EXPR_EQUAL: return expr_bool(x->pool, a == b);
+  default: return nullptr;
+  }
+}
+
+// Null unless x is an index, or a constant small enough to be part of one.
+static const Index *known_index(const Expr *x) {
+  if (is_constant(x) && !type_is_float(x->type) && !is_bool(x) && x->integer == (int32_t)x->integer)
+    return index_constant(&x->pool->indices, x->integer);
+  return x->opcode == EXPR_INDEX ? x->index : nullptr;
+}
+
+static const Expr *index_if_it_fits(const Index *index, MlirType type) {
+  Range range = type_range(type);
+  bool fits = index_fits(index, larger(range.low, INT32_MIN), smaller(range.high, INT32_MAX));
+  return fits ? expr_index(index, type) : nullptr;
+}
+
+// Arithmetic on indices stays an index, so that masks and addresses keep their structure.
+static const Expr *fold_indices(Opcode opcode, MlirType type, const Index *x, const Index *y) {
+  const Index *difference = index_subtract(x, y);
+  switch (opcode) {
+  case EXPR_ADD: return index_if_it_fits(index_add(x, y), type);
+  case EXPR_SUBTRACT: return index_if_it_fits(difference, type);
+  case EXPR_MULTIPLY: return y->count ? nullptr : index_if_it_fits(index_scale(x, y->constant), type);
+  case EXPR_DIVIDE:
+    return !y->count && y->constant > 0 && x->range.low >= 0 ? expr_index(index_div(x, y->constant), type)
+                                                             : nullptr;
+  case EXPR_GREATER: return expr_nonnegative(index_plus(difference, -1));
+  case EXPR_GREATER_EQUAL: return expr_nonnegative(difference);
+  case EXPR_EQUAL: return expr_and(expr_nonnegative(difference), expr_below(difference, 1));
+  case EXPR_MAXIMUM:
+  case EXPR_MINIMUM:
+    if (difference->range.low < 0 && difference->range.high > 0)
+      return nullptr;
+    return expr_index((difference->range.low >= 0) == (opcode == EXPR_MAXIMUM) ? x : y, type);
+  default: return nullptr;
+  }
+}
+
+// The i1 that x merely widens, or null.
+static const Expr *widened_bool(const Expr *x) {
+  return x->opcode == EXPR_CONVERT_UNSIGNED && is_bool(x->operands[0]) ? x->operands[0] : nullptr;
+}
+
+// Adding zero and multiplying by one are how frameworks spell a broadcast, so the sign of zero is not kept.
+static const Expr *fold_constant_operand(Opcode opcode, const Expr *x, const Expr *constant) {
+  bool zero = expr_is(constant, 0), ones = !type_is_float(x->type) && expr_is_true(constant);
+  switch (opcode) {
+  case EXPR_ADD:
+  case EXPR_SUBTRACT:
+  case EXPR_SHIFT_LEFT:
+  case EXPR_SHIFT_RIGHT:
+  case EXPR_SHIFT_RIGHT_UNSIGNED: return zero ? x : nullptr;
+  case EXPR_MULTIPLY:
+  case EXPR_DIVIDE: return expr_is(constant, 1) ? x : nullptr;
+  case EXPR_AND: return zero ? constant : ones ? x : nullptr;
+  case EXPR_OR: return zero ? x : ones ? constant : nullptr;
+  case EXPR_XOR:
+    if (ones && x->opcode == EXPR_NONNEGATIVE)
+      return expr_below(x->index, 0);
+    return zero ? x : x->opcode == EXPR_XOR && x->operands[1] == constant ? x->operands[0] : nullptr;
+  case EXPR_MAXIMUM:
+  case EXPR_MINIMUM: return constant == reduction_identity(x->pool, opcode, x->type) ? x : nullptr;
+  default: return nullptr;
+  }
+}
+
+// Frameworks turn masks into numbers and back. Computing both outcomes brings the mask out again.
+static const Expr *fold_two_valued(Opcode opcode, const Expr *x, const Expr *y) {
+  const Expr *varying = is_constant(x) ? y : x, *other = varying == x ? y : x,
+             *condition = widened_bool(varying);
+  const Expr *outcomes[] = {expr_like(x, 1), expr_like(x, 0)};
+  if (varying->opcode == EXPR_SELECT && is_constant(varying->operands[1]) &&
+      is_constant(varying->operands[2])) {
+    condition = varying->operands[0];
+    outcomes[0] = varying->operands[1];
+    outcomes[1] = varying->operands[2];
+  }
+  if (!condition || !is_constant(other))
+    return nullptr;
+  for (int i = 0; i < COUNT(outcomes); i++)
+    outcomes[i] = varying == x ? expr_binary(opcode, outcomes[i], y) : expr_binary(opcode, x, outcomes[i]);
+  return is_constant(outcomes[0]) && is_constant(outcomes[1])
+             ? expr_select(condition, outcomes[0], outcomes[1])
+             : nullptr;
+}
+
+const Expr *expr_binary(Opcode opcode, const Expr *x, const Expr *y) {
+  if (opcodes[opcode].commutes && is_constant(x) && !is_constant(y))
+    return expr_binary(opcode, y, x);
+  const Expr *folded = nullptr;
+  if (is_constant(x) && is_constant(y))
+    folded = type_is_float(x->type) ? fold_reals(opcode, x, x->real, y->real)
+                                    : fold_integers(opcode, x, x->integer, y->integer);
+  if (!folded && is_constant(y))
+    folded = fold_constant_operand(opcode, x, y);
+  if (!folded && known_index(x) && known_index(y))
+    folded = fold_indices(opcode, x->type, known_index(x), known_index(y));
+  if (!folded && is_constant(x) != is_constant(y))
+    folded = fold_two_valued(opcode, x, y);
+  if (!folded && x == y &&
+      (opcode == EXPR_AND || opcode == EXPR_OR || opcode == EXPR_MAXIMUM || opcode == EXPR_MINIMUM))
+    folded = x;
+  MlirType type = opcode < EXPR_ADD ? x->pool->i1 : x->type;
+  return folded ? folded : make(x->pool, (Expr){.opcode = opcode, .type = type, .operands = {x, y}});
+}
+
+const Expr *expr_with(Opcode opcode, const Expr *x, double constant) {
+  return expr_binary(opcode, x, expr_like(x, constant));
+}
+
+static void collect_chain(const Expr *x, Opcode opcode, Exprs *chain) {
+  if (x->opcode != opcode) {
+    PUSH(x->pool->arena, *chain, x);
+    return;
+  }
+  collect_chain(x->operands[0], opcode, chain);
+  collect_chain(x->operands[1], opcode, chain);
+}
+
+Exprs expr_chain(const Expr *x, Opcode opcode) {
+  Exprs chain = {};
+  collect_chain(x, opcode, &chain);
+  return chain;
+}
+
+static bool has_conjunct(const Expr *x, const Expr *conjunct) {
+  return x == conjunct || (x->opcode == EXPR_AND && (has_conjunct(x->operands[0], conjunct) ||
+                                                     has_conjunct(x->operands[1], conjunct)));
+}
+
+const Expr *expr_and(const Expr *x, const Expr *y) {
+  if (y->opcode == EXPR_AND)
+    return expr_and(expr_and(x, y->operands[0]), y->operands[1]);
+  return has_conjunct(x, y) ? x : expr_binary(EXPR_AND, x, y);
+}
+
+const Expr *expr_not(const Expr *x) { return expr_with(EXPR_XOR, x, -1); }
+
+// x where the condition holds and zero elsewhere, if a guard on a read can say so.
+static const Expr *zero_unless(const Expr *condition, const Expr *x) {
+  if (x->opcode == EXPR_READ)
+    return expr_read(x->value, x->index, expr_and(x->operands[0], condition));
+  const Expr *inner = x->opcode == EXPR_CONVERT ? zero_unless(condition, x->operands[0]) : nullptr;
+  return inner ? expr_convert(inner, x->type) : nullptr;
+}
+
+const Expr *expr_select(const Expr *condition, const Expr *x, const Expr *y) {
+  if (is_constant(condition) || x == y)
+    return condition->integer ? x : y;
+  if (condition->opcode == EXPR_XOR && expr_is_true(condition->operands[1]))
+    return expr_select(condition->operands[0], y, x);
+  if (x->opcode == EXPR_SELECT && x->operands[0] == condition)
+    return expr_select(condition, x->operands[1], y);
+  if (y->opcode == EXPR_SELECT && (y->operands[0] == condition || y->operands[0] == expr_not(condition)))
+    return expr_select(condition, x, y->operands[y->operands[0] == condition ? 2 : 1]);
+  if (is_bool(x) && is_constant(x) && is_constant(y))
+    return x->integer ? condition : expr_not(condition);
+  // A guard that waits for other loads would delay this one.
+  bool on_indices = true;
+  Exprs conjuncts = expr_is(y, 0) ? expr_chain(condition, EXPR_AND) : (Exprs){};
+  for (int i = 0; i < conjuncts.count; i++)
+    on_indices &= conjuncts.at[i]->opcode == EXPR_NONNEGATIVE;
+  const Expr *guarded = conjuncts.count && on_indices ? zero_unless(condition, x) : nullptr;
+  return guarded
+             ? guarded
+             : make(x->pool, (Expr){.opcode = EXPR_SELECT, .type = x->type, .operands = {condition, x, y}});
+}
+
+static const Expr *fold_conversion(Opcode opcode, const Expr *x, MlirType type) {
+  bool from_real = type_is_float(x->type), to_real = type_is_float(type);
+  if (is_constant(x) && from_real)
+    return to_real || fabs(x->real) <= INT32_MAX ? constant_of(x->pool, type, x->real) : nullptr;
+  if (is_constant(x)) {
+    int64_t value =
+        opcode == EXPR_CONVERT ? x->integer : x->integer & (int64_t)(UINT64_MAX >> (64 - type_bits(x->type)));
+    return to_real ? expr_real(x->pool, type, (double)value) : expr_integer(x->pool, type, value);
+  }
+  if (widened_bool(x) && !same_type(type, x->pool->i1))
+    return expr_convert(widened_bool(x), type);
+  if (x->opcode == EXPR_CONVERT && from_real && to_real && type_is_float(x->operands[0]->type))
+    return expr_convert(x->operands[0], type);
+  if (x->opcode == EXPR_CONVERT && from_real && to_real && type_bits(type) > type_bits(x->type))
+    return expr_convert(x->operands[0], type);
+  if (x->opcode == EXPR_INDEX && opcode == EXPR_CONVERT && !to_real)
+    return index_if_it_fits(x->index, type);
+  // Padding selects in the storage type. Widening each side lets it fold with what narrowed it.
+  if (x->opcode == EXPR_SELECT && from_real && to_real && type_bits(type) > type_bits(x->type))
+    return expr_select(x->operands[0], expr_convert(x->operands[1], type),
+                       expr_convert(x->operands[2], type));
+  return nullptr;
+}
+
+const Expr *expr_cast(Opcode opcode, const Expr *x, MlirType type) {
+  if (same_type(x->type, type))
+    return x;
+  const Expr *folded = opcode == EXPR_BITCAST ? nullptr : fold_conversion(opcode, x, type);
+  return folded ? folded : make(x->pool, (Expr){.opcode = opcode, .type = type, .operands = {x}});
+}
+
+const Expr *expr_convert(const Expr *x, MlirType type) {
+  return expr_cast(is_bool(x) ? EXPR_CONVERT_UNSIGNED : EXPR_CONVERT, x, type);
+}
+
+const Expr *expr_rebuild(const Expr *original, const Expr *const operands[3], const Index *index) {
+  Opcode opcode = original->opcode;
+  switch (opcode) {
+  case EXPR_CONSTANT:
+  case EXPR_ARGUMENT:
+  case EXPR_VALUE: return original;
+  case EXPR_INDEX: return expr_index(index, original->type);
+  case EXPR_NONNEGATIVE: return expr_nonnegative(index);
+  case EXPR_READ: return expr_read(original->value, index, operands[0]);
+  case EXPR_REDUCTION: return expr_reduction((Opcode)original->integer, operands[0]);
+  case EXPR_SELECT: return expr_select(operands[0], operands[1], operands[2]);
+  case EXPR_CONVERT:
+  case EXPR_CONVERT_UNSIGNED:
+  case EXPR_BITCAST: return expr_cast(opcode, operands[0], original->type);
+  default:
+    return opcodes[opcode].arity == 1 ? expr_unary(opcode, operands[0])
+                                      : expr_binary(opcode, operands[0], operands[1]);
+  }
+}
+
+Range expr_range(const Expr *x) {
+  if (is_constant(x))
+    return (Range){x->integer, x->integer};
+  if (x->opcode == EXPR_INDEX)
+    return x->index->range;
+  bool selects = x->opcode == EXPR_SELECT;
+  if (!selects && x->opcode != EXPR_MAXIMUM && x->opcode != EXPR_MINIMUM)
+    return type_range(type_bits(x->type) > 32 ? x->pool->i64 : x->type);
+  Range a = expr_range(x->operands[selects]), b = expr_range(x->operands[selects + 1]);
+  return (Range){(x->opcode == EXPR_MAXIMUM ? larger : smaller)(a.low, b.low),
+                 (x->opcode == EXPR_MINIMUM ? smaller : larger)(a.high, b.high)};
+}
+
+const Index *index_of_expr(const Expr *x, Range range) {
+  if (is_constant(x))
+    return index_constant(&x->pool->indices, x->integer);
+  Range known = expr_range(x);
+  return index_symbol(&x->pool->indices, x, x->uses,
+                      (Range){larger(known.low, range.low), smaller(known.high, range.high)});
+}
+
+const Index *index_clamped(const Expr *x, Range range) {
+  Range known = expr_range(x);
+  if (known.low < range.low)
+    x = expr_binary(EXPR_MAXIMUM, x, expr_integer(x->pool, x->type, range.low));
+  if (known.high > range.high)
+    x = expr_binary(EXPR_MINIMUM, x, expr_integer(x->pool, x->type, range.high));
+  return x->opcode == EXPR_INDEX ? x->index : index_of_expr(x, range);
+}

@@ -1,0 +1,134 @@
+// Scalar expressions: what a region computes for one element, as plain data.
+//
+// Passes lift a region into expressions, reason about them, and emit new regions. Constructors fold as they
+// go, and equal expressions are the same pointer, so two spellings of one value meet without a search.
+// An index may hold an expression as a symbol, and an expression may hold an index.
+#pragma once
+
+#include "layout/index.h"
+#include "support/ir.h"
+
+typedef enum {
+  // Leaves, as far as operands go.
+  EXPR_CONSTANT,
+  EXPR_ARGUMENT,    // of a region, such as the accumulator
+  EXPR_VALUE,       // an SSA value that is taken as it is
+  EXPR_INDEX,       // `index` as an integer
+  EXPR_NONNEGATIVE, // `index` >= 0
+  EXPR_READ,        // element `index` of `value`, or zero where the guard, operand 0, is false
+
+  EXPR_REDUCTION, // of operand 0 along AXIS_K, by the opcode in `integer`
+  EXPR_SELECT,
+  EXPR_CONVERT,
+  EXPR_CONVERT_UNSIGNED,
+  EXPR_BITCAST,
+  EXPR_EQUAL,
+  EXPR_GREATER,
+  EXPR_GREATER_EQUAL,
+
+  // The result has the operands' type.
+  EXPR_ADD,
+  EXPR_SUBTRACT,
+  EXPR_MULTIPLY,
+  EXPR_DIVIDE,
+  EXPR_MAXIMUM,
+  EXPR_MINIMUM,
+  EXPR_MAXIMUM_NUMBER, // these two ignore a NaN
+  EXPR_MINIMUM_NUMBER,
+  EXPR_AND,
+  EXPR_OR,
+  EXPR_XOR,
+  EXPR_SHIFT_LEFT,
+  EXPR_SHIFT_RIGHT,
+  EXPR_SHIFT_RIGHT_UNSIGNED,
+  EXPR_NEGATE,
+  EXPR_ABS,
+  EXPR_LEADING_ZEROS,
+  EXPR_FLOOR,
+  EXPR_CEIL,
+  EXPR_ROUND,
+  EXPR_RSQRT,
+  EXPR_EXP,
+  EXPR_EXP2,
+  EXPR_LOG,
+  EXPR_TANH,
+  EXPR_ERF,
+  EXPR_SIN,
+  EXPR_COS,
+  OPCODE_COUNT,
+} Opcode;
+
+typedef struct {
+  const char *name;
+  int arity;
+  const char *float_op, *integer_op; // upstream's, where there is one
+  bool commutes;
+  int float_predicate, integer_predicate; // of a comparison
+} OpcodeRow;
+
+extern const OpcodeRow opcodes[OPCODE_COUNT];
+
+typedef struct {
+  IndexPool indices; // first, so that an index leads back to its pool
+  Arena *arena;
+  MlirContext context;
+  MlirType i1, i32, i64, f32, index;
+} ExprPool;
+
+typedef struct Expr Expr;
+struct Expr {
+  ExprPool *pool;
+  Opcode opcode;
+  Uses uses;
+  MlirType type; // never a vector
+  const Expr *operands[3];
+  const Index *index;
+  MlirValue value;
+  int64_t integer; // sign-extended, so true is -1
+  double real;
+};
+
+typedef LIST(const Expr *) Exprs;
+
+ExprPool *expr_pool_create(Arena *arena, MlirContext context);
+ExprPool *pool_of(const Index *index);
+
+const Expr *expr_integer(ExprPool *pool, MlirType type, int64_t value);
+const Expr *expr_real(ExprPool *pool, MlirType type, double value);
+const Expr *expr_bool(ExprPool *pool, bool value);
+const Expr *expr_like(const Expr *x, double value); // a constant of x's type
+const Expr *expr_argument(ExprPool *pool, int number, MlirType type);
+const Expr *expr_value(ExprPool *pool, MlirValue value, Uses uses);
+const Expr *expr_index(const Index *index, MlirType type);
+const Expr *expr_nonnegative(const Index *index);
+const Expr *expr_below(const Index *index, int64_t end);
+const Expr *expr_read(MlirValue source, const Index *index, const Expr *guard);
+const Expr *expr_reduction(Opcode combiner, const Expr *x);
+
+const Expr *expr_unary(Opcode opcode, const Expr *x);
+const Expr *expr_binary(Opcode opcode, const Expr *x, const Expr *y);
+const Expr *expr_with(Opcode opcode, const Expr *x, double constant);
+const Expr *expr_and(const Expr *x, const Expr *y);
+const Expr *expr_not(const Expr *x);
+const Expr *expr_select(const Expr *condition, const Expr *x, const Expr *y);
+
+// A float that is narrowed and widened again keeps its precision. An i1 converts to 0 or 1.
+const Expr *expr_convert(const Expr *x, MlirType type);
+const Expr *expr_cast(Opcode opcode, const Expr *x, MlirType type);
+
+// `original` over other operands and another index, folded again.
+const Expr *expr_rebuild(const Expr *original, const Expr *const operands[3], const Index *index);
+
+bool expr_is(const Expr *x, double constant);
+bool expr_is_true(const Expr *x);
+const Expr *reduction_identity(ExprPool *pool, Opcode combiner, MlirType type);
+
+// The values that an integer expression can take.
+Range expr_range(const Expr *x);
+
+// An integer expression as an index. The caller promises the range.
+const Index *index_of_expr(const Expr *x, Range range);
+const Index *index_clamped(const Expr *x, Range range);
+
+// The operands of a chain of one associative opcode, such as the terms of a conjunction.
+Exprs expr_chain(const Expr *x, Opcode opcode);

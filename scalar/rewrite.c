@@ -1,0 +1,148 @@
+#include "scalar/rewrite.h"
+
+typedef struct {
+  Rewrite *rewrite;
+  IndexPool *pool;
+} Leaves;
+
+static const Index *rewrite_leaf(void *context, const Term *term) {
+  Leaves *leaves = context;
+  if (term->kind == TERM_SYMBOL)
+    return index_of_expr(rewrite_expr(leaves->rewrite, term->symbol), term->range);
+  const Index *replacement = leaves->rewrite->variables[term->number];
+  return replacement ? replacement : index_of_term(leaves->pool, term);
+}
+
+const Index *rewrite_index(Rewrite *rewrite, const Index *index) {
+  return index_substitute(index, rewrite_leaf, &(Leaves){rewrite, index->pool});
+}
+
+static const Expr *guard_read(const Expr *read, const Expr *guard) {
+  if (expr_is(guard, 0))
+    return expr_read(read->value, read->index, guard);
+  if (index_fits(read->index, 0, element_count(type_of(read->value)) - 1))
+    return read;
+  const Expr *combined = read->operands[0];
+  Exprs conjuncts = expr_chain(guard, EXPR_AND);
+  for (int i = 0; i < conjuncts.count; i++)
+    if (conjuncts.at[i]->uses & read->index->uses || !read->index->uses)
+      combined = expr_and(combined, conjuncts.at[i]);
+  return expr_read(read->value, read->index, combined);
+}
+
+const Expr *rewrite_expr(Rewrite *rewrite, const Expr *x) {
+  const Expr *result = table_get(&rewrite->done, x), *operands[3] = {};
+  if (result)
+    return result;
+  for (int i = 0; i < opcodes[x->opcode].arity; i++)
+    operands[i] = rewrite_expr(rewrite, x->operands[i]);
+  result = expr_rebuild(x, operands, x->index ? rewrite_index(rewrite, x->index) : nullptr);
+  if (x->opcode == EXPR_ARGUMENT && rewrite->arguments[x->integer])
+    result = rewrite->arguments[x->integer];
+  if (x->opcode == EXPR_READ && result->opcode == EXPR_READ && rewrite->guard)
+    result = guard_read(result, rewrite->guard);
+  // A node that folded into another has been visited as that other.
+  if (rewrite->visit && result->opcode == x->opcode)
+    result = rewrite->visit(rewrite, result);
+  rewrite->done.arena = x->pool->arena;
+  table_put(&rewrite->done, x, result);
+  return result;
+}
+
+const Expr *expr_substitute(const Expr *x, int variable, const Index *value) {
+  if (!(x->uses & USES(variable)))
+    return x;
+  Rewrite rewrite = {};
+  rewrite.variables[variable] = value;
+  return rewrite_expr(&rewrite, x);
+}
+
+const Index *index_with(const Index *index, int variable, const Index *value) {
+  Rewrite rewrite = {};
+  rewrite.variables[variable] = value;
+  return rewrite_index(&rewrite, index);
+}
+
+static const Index *index_bound(const Index *x, int variable, const Index *const ends[2], bool upper);
+
+static const Index *term_bound(const Term *term, int variable, const Index *const ends[2], bool upper) {
+  IndexPool *pool = ends[0]->pool;
+  if (!(term->uses & USES(variable)))
+    return index_of_term(pool, term);
+  if (term->kind == TERM_VARIABLE)
+    return ends[upper];
+  if (term->kind == TERM_REMAINDER)
+    return index_constant(pool, upper ? term->range.high : term->range.low);
+  if (term->kind == TERM_QUOTIENT) {
+    const Index *dividend = index_bound(term->dividend, variable, ends, upper);
+    return dividend ? index_div(dividend, term->number) : nullptr;
+  }
+  const Expr *symbol = expr_bound(term->symbol, variable, ends, upper ? EXPR_MAXIMUM : EXPR_MINIMUM);
+  return symbol ? index_clamped(symbol, term->range) : nullptr;
+}
+
+static const Index *index_bound(const Index *x, int variable, const Index *const ends[2], bool upper) {
+  const Index *sum = index_constant(x->pool, x->constant);
+  for (int i = 0; sum && i < x->count; i++) {
+    const Index *term = term_bound(x->summands[i].term, variable, ends, upper == (x->summands[i].stride > 0));
+    sum = term ? index_add_scaled(sum, term, x->summands[i].stride) : nullptr;
+  }
+  return sum;
+}
+
+const Expr *expr_bound(const Expr *x, int variable, const Index *const ends[2], Opcode side) {
+  if (!(x->uses & USES(variable)))
+    return x;
+  if (x->opcode == EXPR_INDEX) {
+    const Index *bound = index_bound(x->index, variable, ends, side == EXPR_MAXIMUM);
+    return bound ? expr_index(bound, x->type) : nullptr;
+  }
+  bool selects = x->opcode == EXPR_SELECT;
+  if (!selects && x->opcode != EXPR_MAXIMUM && x->opcode != EXPR_MINIMUM)
+    return nullptr;
+  const Expr *a = expr_bound(x->operands[selects], variable, ends, side),
+             *b = expr_bound(x->operands[selects + 1], variable, ends, side);
+  return a && b ? expr_binary(selects ? side : x->opcode, a, b) : nullptr;
+}
+
+void nodes_add_index(Nodes *nodes, const Index *index) {
+  for (int i = 0; i < index->count; i++) {
+    const Term *term = index->summands[i].term;
+    if (term->dividend)
+      nodes_add_index(nodes, term->dividend);
+    else if (term->symbol)
+      nodes_add(nodes, term->symbol);
+  }
+}
+
+void nodes_add(Nodes *nodes, const Expr *x) {
+  if (table_get(&nodes->seen, x))
+    return;
+  nodes->seen.arena = x->pool->arena;
+  table_put(&nodes->seen, x, x);
+  if (x->index)
+    nodes_add_index(nodes, x->index);
+  for (int i = 0; i < opcodes[x->opcode].arity; i++)
+    nodes_add(nodes, x->operands[i]);
+  PUSH(x->pool->arena, nodes->nodes, x);
+}
+
+Exprs nodes_with(const Nodes *nodes, Opcode opcode) {
+  Exprs found = {};
+  for (int i = 0; i < nodes->nodes.count; i++)
+    if (nodes->nodes.at[i]->opcode == opcode)
+      PUSH(nodes->seen.arena, found, nodes->nodes.at[i]);
+  return found;
+}
+
+Exprs expr_find_all(const Expr *x, Opcode opcode) {
+  Nodes all = {};
+  nodes_add(&all, x);
+  return nodes_with(&all, opcode);
+}
+
+bool expr_contains(const Expr *x, const Expr *part) {
+  Nodes all = {};
+  nodes_add(&all, x);
+  return table_get(&all.seen, part) != nullptr;
+}

@@ -1,0 +1,42 @@
+// Substitution in expressions, and searches through them.
+#pragma once
+
+#include "scalar/expr.h"
+
+enum { MAX_ARGUMENTS = 32 };
+
+typedef struct Rewrite Rewrite;
+struct Rewrite {
+  const Index *variables[VARIABLE_COUNT]; // null leaves a variable, or an argument, as it is
+  const Expr *arguments[MAX_ARGUMENTS];
+
+  // Where this is false, the result is not used and the variables may be out of range. Each read that could
+  // then stray gets the part of it that speaks of the read's own variables, so a broadcast stays one.
+  const Expr *guard;
+
+  const Expr *(*visit)(Rewrite *rewrite, const Expr *x); // sees each node, after its operands; may be null
+  void *context;
+  Table done; // may be seeded with whole expressions to replace
+};
+
+const Expr *rewrite_expr(Rewrite *rewrite, const Expr *x);
+const Index *rewrite_index(Rewrite *rewrite, const Index *index);
+
+const Expr *expr_substitute(const Expr *x, int variable, const Index *value);
+const Index *index_with(const Index *index, int variable, const Index *value);
+
+// A bound of an integer expression while `variable` runs from ends[0] to ends[1]: from below for
+// EXPR_MINIMUM, from above for EXPR_MAXIMUM. Null if it loads something through the variable.
+const Expr *expr_bound(const Expr *x, int variable, const Index *const ends[2], Opcode side);
+
+// Every distinct node, operands first, those inside indices included.
+typedef struct {
+  Exprs nodes;
+  Table seen;
+} Nodes;
+
+void nodes_add(Nodes *nodes, const Expr *x);
+void nodes_add_index(Nodes *nodes, const Index *index);
+Exprs nodes_with(const Nodes *nodes, Opcode opcode);
+Exprs expr_find_all(const Expr *x, Opcode opcode);
+bool expr_contains(const Expr *x, const Expr *part);

@@ -1,0 +1,531 @@
+// Adapts the rows of bridge.h to MLIR's C++ classes.
+#include "support/bridge.h"
+
+#include "lld/Common/Driver.h"
+#include "mlir/CAPI/IR.h"
+#include "mlir/CAPI/Support.h"
+#include "mlir/Dialect/Math/Transforms/Passes.h"
+#include "mlir/IR/AsmState.h"
+#include "mlir/IR/DialectImplementation.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
+#include "mlir/IR/ExtensibleDialect.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+#include "mlir/Pass/Pass.h"
+#include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "mlir/Transforms/WalkPatternRewriteDriver.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FileUtilities.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+#include <mutex>
+
+LLD_HAS_DRIVER(elf)
+
+using namespace mlir;
+
+namespace {
+
+const char *nameOf(const char *name) { return name; }
+template <typename Field> const char *nameOf(const Field &field) { return field.name; }
+
+template <typename Field> ArrayRef<Field> listed(const Field (&fields)[MAX_FIELDS]) {
+  return ArrayRef(fields).take_while([](const Field &field) { return nameOf(field) != nullptr; });
+}
+
+template <typename Field> int positionOf(const Field (&fields)[MAX_FIELDS], StringRef name) {
+  for (auto [position, field] : llvm::enumerate(listed(fields)))
+    if (name == nameOf(field))
+      return static_cast<int>(position);
+  return -1;
+}
+
+SmallVector<int32_t> groupSizes(const OpDef *def, Operation *op) {
+  if (bridge_needs_group_sizes(def)) {
+    auto sizes = op->getAttrOfType<DenseI32ArrayAttr>(BRIDGE_GROUP_SIZES);
+    return sizes ? llvm::to_vector(sizes.asArrayRef()) : SmallVector<int32_t>();
+  }
+  auto groups = listed(def->operands);
+  auto spare = static_cast<int32_t>(op->getNumOperands() + 1 - groups.size());
+  return llvm::map_to_vector(groups, [&](ValueField group) { return group.arity ? spare : 1; });
+}
+
+OperandRange operandGroup(const OpDef *def, Operation *op, int group) {
+  auto sizes = groupSizes(def, op);
+  return op->getOperands().slice(llvm::sum_of(ArrayRef(sizes).take_front(group)), sizes[group]);
+}
+
+LogicalResult verifyValues(Operation *op, const ValueField &field, TypeRange types) {
+  if (field.arity != VARIADIC && (types.size() > 1 || (types.empty() && field.arity == EXACTLY_ONE)))
+    return op->emitOpError() << "takes one '" << field.name << "', but has " << types.size();
+  for (Type type : types)
+    if (field.type->implied ? type != unwrap(field.type->implied(wrap(op->getContext())))
+                            : field.type->accepts && !field.type->accepts(wrap(type)))
+      return op->emitOpError() << "'" << field.name << "' must be " << field.type->description << ", but is "
+                               << type;
+  return success();
+}
+
+LogicalResult verifyAttributes(ArrayRef<AttributeField> fields, DictionaryAttr values,
+                               function_ref<InFlightDiagnostic()> error) {
+  for (const AttributeField &field : fields) {
+    Attribute value = values.get(field.name);
+    if (value ? !field.rule->accepts(wrap(value)) : field.arity == EXACTLY_ONE)
+      return error() << "'" << field.name << "' must be " << field.rule->description;
+  }
+  return success();
+}
+
+// One word of an op's syntax.
+struct Word {
+  enum Kind : uint8_t { Literal, Field, Types, Affine, Dictionary } kind = Literal;
+  StringRef text, lead; // `lead` announces an optional word
+  bool optional = false;
+
+  explicit Word(StringRef word) : text(word) {
+    if (word.contains('?')) {
+      std::tie(lead, text) = word.split('?');
+      optional = true;
+    }
+    if (text == "attr-dict")
+      kind = Dictionary;
+    else if (text.consume_front("type($"))
+      kind = Types;
+    else if (text.consume_front("affine($"))
+      kind = Affine;
+    else if (text.consume_front("$"))
+      kind = Field;
+    text.consume_back(")");
+  }
+};
+
+SmallVector<Word> wordsOf(const OpDef *def) {
+  return llvm::map_to_vector(llvm::split(def->syntax, ' '), [](StringRef word) { return Word(word); });
+}
+
+class Parser {
+public:
+  Parser(const OpDef *def, OpAsmParser &parser, OperationState &state) : def(def), in(parser), state(state) {}
+
+  ParseResult parse() {
+    SMLoc start = in.getCurrentLocation();
+    for (const Word &word : wordsOf(def)) {
+      if (word.optional && word.lead.empty()) {
+        if (succeeded(in.parseOptionalKeyword(word.text)))
+          state.addAttribute(word.text, in.getBuilder().getUnitAttr());
+      } else if ((!word.optional || accept(word.lead)) && failed(parseWord(word))) {
+        return failure();
+      }
+    }
+    SmallVector<int32_t> sizes;
+    for (auto [group, field] : llvm::enumerate(listed(def->operands))) {
+      if (field.type->implied)
+        types[group].assign(operands[group].size(), unwrap(field.type->implied(wrap(in.getContext()))));
+      if (in.resolveOperands(operands[group], types[group], start, state.operands))
+        return failure();
+      sizes.push_back(static_cast<int32_t>(operands[group].size()));
+    }
+    if (bridge_needs_group_sizes(def))
+      state.addAttribute(BRIDGE_GROUP_SIZES, in.getBuilder().getDenseI32ArrayAttr(sizes));
+    if (def->result.name && def->result.type->implied)
+      state.addTypes(unwrap(def->result.type->implied(wrap(in.getContext()))));
+    return success();
+  }
+
+private:
+  bool accept(StringRef literal) {
+    return succeeded(literal == ":"    ? in.parseOptionalColon()
+                     : literal == "->" ? in.parseOptionalArrow()
+                     : literal == ","  ? in.parseOptionalComma()
+                     : literal == "["  ? in.parseOptionalLSquare()
+                     : literal == "]"  ? in.parseOptionalRSquare()
+                                       : in.parseOptionalKeyword(literal));
+  }
+
+  ParseResult parseWord(const Word &word) {
+    int group = positionOf(def->operands, word.text);
+    Attribute value;
+    switch (word.kind) {
+    case Word::Literal:
+      if (accept(word.text))
+        return success();
+      return in.emitError(in.getCurrentLocation()) << "expected '" << word.text << "'";
+    case Word::Dictionary: return in.parseOptionalAttrDictWithKeyword(state.attributes);
+    case Word::Affine: return in.parseAffineMapOfSSAIds(operands[group], value, "map", state.attributes);
+    case Word::Types:
+      if ((group < 0 ? def->result : def->operands[group]).arity == VARIADIC)
+        return in.parseTypeList(group < 0 ? state.types : types[group]);
+      return in.parseType((group < 0 ? state.types : types[group]).emplace_back());
+    case Word::Field: break;
+    }
+    if (group >= 0)
+      return def->operands[group].arity == VARIADIC ? in.parseOperandList(operands[group])
+                                                    : in.parseOperand(operands[group].emplace_back());
+    if (positionOf(def->regions, word.text) >= 0)
+      return in.parseRegion(*state.addRegion());
+    // As an attribute, a number would take a following colon and type for its own.
+    int64_t number = 0;
+    if (OptionalParseResult parsed = in.parseOptionalInteger(number); parsed.has_value()) {
+      state.addAttribute(word.text, in.getBuilder().getI64IntegerAttr(number));
+      return *parsed;
+    }
+    return in.parseAttribute(value, word.text, state.attributes);
+  }
+
+  const OpDef *def;
+  OpAsmParser &in;
+  OperationState &state;
+  SmallVector<OpAsmParser::UnresolvedOperand> operands[MAX_FIELDS];
+  SmallVector<Type, 4> types[MAX_FIELDS];
+};
+
+void printValue(AsmPrinter &out, Attribute value) {
+  if (auto number = dyn_cast<IntegerAttr>(value))
+    out << number.getValue().getSExtValue();
+  else
+    out << value;
+}
+
+void printOp(const OpDef *def, Operation *op, OpAsmPrinter &out) {
+  auto words = wordsOf(def);
+  SmallVector<StringRef> named = {BRIDGE_GROUP_SIZES, "map"};
+  for (const Word &word : words)
+    if (word.kind == Word::Field)
+      named.push_back(word.text);
+  out << def->name;
+  bool afterBracket = false;
+  for (const Word &word : words) {
+    int group = positionOf(def->operands, word.text), region = positionOf(def->regions, word.text);
+    ValueRange values = group >= 0 ? ValueRange(operandGroup(def, op, group)) : ValueRange(op->getResults());
+    Attribute attribute = op->getAttr(word.text);
+    bool absent = group >= 0 || word.kind == Word::Types ? values.empty() : word.optional && !attribute;
+    if (absent && word.kind != Word::Affine)
+      continue;
+    if (!word.lead.empty())
+      out << (word.lead == "," ? "" : " ") << word.lead;
+    if (!afterBracket && word.kind != Word::Dictionary && word.kind != Word::Affine &&
+        !StringRef(",[]").contains(word.text))
+      out << ' ';
+    afterBracket = word.text == "[";
+    if (word.kind == Word::Literal || isa_and_nonnull<UnitAttr>(attribute)) {
+      out << word.text;
+    } else if (word.kind == Word::Dictionary) {
+      out.printOptionalAttrDictWithKeyword(op->getAttrs(), named);
+    } else if (word.kind == Word::Types) {
+      llvm::interleaveComma(values.getTypes(), out);
+    } else if (word.kind == Word::Affine) {
+      out << '[';
+      out.printAffineMapOfSSAIds(op->getAttrOfType<AffineMapAttr>("map"), values);
+      out << ']';
+    } else if (group >= 0) {
+      out << values;
+    } else if (region >= 0) {
+      out.printRegion(op->getRegion(region));
+    } else {
+      printValue(out, attribute);
+    }
+  }
+}
+
+struct EffectsModel : MemoryEffectOpInterface::FallbackModel<EffectsModel> {
+  void getEffects(Operation *op, SmallVectorImpl<MemoryEffects::EffectInstance> &effects) const {
+    if (bridge_op_def(wrap(op))->traits & OP_READS)
+      effects.emplace_back(MemoryEffects::Read::get());
+  }
+};
+
+struct SpeculationModel : ConditionallySpeculatable::FallbackModel<SpeculationModel> {
+  Speculation::Speculatability getSpeculatability(Operation *) const { return Speculation::Speculatable; }
+};
+
+struct NamesModel : OpAsmOpInterface::FallbackModel<NamesModel> {
+  void getAsmResultNames(Operation *, OpAsmSetValueNameFn) const {}
+  void getAsmBlockNames(Operation *, OpAsmSetBlockNameFn) const {}
+  static StringRef getDefaultDialect() { return ""; }
+  void getAsmBlockArgumentNames(Operation *op, Region &region, OpAsmSetValueNameFn setName) const {
+    for (Value argument : region.getArguments())
+      if (const char *name = bridge_op_def(wrap(op))->argument_name(wrap(argument)))
+        setName(argument, name);
+  }
+};
+
+// DynamicOpDefinition would be shorter, but it has neither traits nor interfaces.
+struct RowOp final : OperationName::Impl {
+  const OpDef *def;
+
+  RowOp(const OpDef *def, Dialect *dialect, TypeID id)
+      : Impl(def->name, dialect, id, detail::InterfaceMap()), def(def) {
+    if (def->traits)
+      interfaceMap.insertModels<EffectsModel>();
+    if (def->traits & OP_PURE)
+      interfaceMap.insertModels<SpeculationModel>();
+    if (def->argument_name)
+      interfaceMap.insertModels<NamesModel>();
+  }
+
+  LogicalResult verifyInvariants(Operation *op) override {
+    auto groups = listed(def->operands);
+    auto sizes = groupSizes(def, op);
+    if (sizes.size() != groups.size() || llvm::any_of(sizes, [](int32_t size) { return size < 0; }) ||
+        llvm::sum_of(sizes, int64_t{0}) != op->getNumOperands())
+      return op->emitOpError("has the wrong number of operands");
+    for (auto [group, field] : llvm::enumerate(groups))
+      if (failed(verifyValues(op, field, operandGroup(def, op, static_cast<int>(group)).getTypes())))
+        return failure();
+    if (def->result.name ? failed(verifyValues(op, def->result, op->getResultTypes()))
+                         : failed(OpTrait::impl::verifyZeroResults(op)))
+      return failure();
+    if (op->getNumRegions() != listed(def->regions).size() ||
+        !llvm::all_of(op->getRegions(), [](Region &region) { return region.hasOneBlock(); }))
+      return op->emitOpError() << "needs " << listed(def->regions).size() << " regions of one block";
+    if ((def->traits & OP_TERMINATOR) && failed(OpTrait::impl::verifyIsTerminator(op)))
+      return failure();
+    return verifyAttributes(listed(def->attributes), op->getAttrDictionary(),
+                            [&] { return op->emitOpError(); });
+  }
+  LogicalResult verifyRegionInvariants(Operation *op) override {
+    return success(!def->verify || def->verify(wrap(op)));
+  }
+  bool hasTrait(TypeID id) override {
+    return id == TypeID::get<OpTrait::IsTerminator>() && (def->traits & OP_TERMINATOR);
+  }
+  OperationName::ParseAssemblyFn getParseAssemblyFn() override {
+    return [this](OpAsmParser &parser, OperationState &state) { return Parser(def, parser, state).parse(); };
+  }
+  void printAssembly(Operation *op, OpAsmPrinter &printer, StringRef) override { printOp(def, op, printer); }
+
+  // No folds and no properties: attributes live in the op's dictionary.
+  LogicalResult foldHook(Operation *, ArrayRef<Attribute>, SmallVectorImpl<OpFoldResult> &) override {
+    return failure();
+  }
+  void getCanonicalizationPatterns(RewritePatternSet &, MLIRContext *) override {}
+  void populateDefaultAttrs(const OperationName &, NamedAttrList &) override {}
+  std::optional<Attribute> getInherentAttr(Operation *, StringRef) override { return std::nullopt; }
+  void setInherentAttr(Operation *, StringAttr, Attribute) override {}
+  void populateInherentAttrs(Operation *, NamedAttrList &) override {}
+  LogicalResult verifyInherentAttrs(OperationName, NamedAttrList &,
+                                    function_ref<InFlightDiagnostic()>) override {
+    return success();
+  }
+  int getOpPropertyByteSize() override { return 0; }
+  void initProperties(OperationName, OpaqueProperties, OpaqueProperties) override {}
+  void deleteProperties(OpaqueProperties) override {}
+  void populateDefaultProperties(OperationName, OpaqueProperties) override {}
+  LogicalResult setPropertiesFromAttr(OperationName, OpaqueProperties, Attribute,
+                                      function_ref<InFlightDiagnostic()> error) override {
+    return error() << "takes no properties";
+  }
+  Attribute getPropertiesAsAttr(Operation *) override { return {}; }
+  void copyProperties(OpaqueProperties, OpaqueProperties) override {}
+  bool compareProperties(OpaqueProperties, OpaqueProperties) override {
+    return true;
+  } // or CSE merges nothing
+  llvm::hash_code hashProperties(OpaqueProperties) override { return {}; }
+};
+
+std::unique_ptr<DynamicAttrDefinition> defineRecord(const RecordDef *def, ExtensibleDialect *dialect) {
+  auto verify = [def](function_ref<InFlightDiagnostic()> error,
+                      ArrayRef<Attribute> parameters) -> LogicalResult {
+    auto fields = cast<DictionaryAttr>(parameters.front());
+    if (failed(verifyAttributes(listed(def->fields), fields, error)))
+      return failure();
+    const char *fault = def->fault ? def->fault(wrap(fields)) : nullptr;
+    return fault ? error() << fault : success();
+  };
+  auto parse = [def](AsmParser &in, SmallVectorImpl<Attribute> &parameters) {
+    NamedAttrList fields;
+    ParseResult parsed = in.parseCommaSeparatedList(AsmParser::Delimiter::LessGreater, [&]() -> ParseResult {
+      StringRef name;
+      Attribute value;
+      if (in.parseKeyword(&name))
+        return failure();
+      if (positionOf(def->fields, name) < 0 || fields.get(name))
+        return in.emitError(in.getCurrentLocation()) << "unknown or repeated field '" << name << "'";
+      return failure(in.parseEqual() || in.parseAttribute(value, name, fields));
+    });
+    parameters.push_back(fields.getDictionary(in.getContext()));
+    return parsed;
+  };
+  auto print = [def](AsmPrinter &out, ArrayRef<Attribute> parameters) {
+    llvm::ListSeparator separator;
+    out << '<';
+    for (const AttributeField &field : listed(def->fields))
+      if (Attribute value = cast<DictionaryAttr>(parameters.front()).get(field.name)) {
+        out << StringRef(separator) << field.name << " = ";
+        printValue(out, value);
+      }
+    out << '>';
+  };
+  return DynamicAttrDefinition::get(def->name, dialect, verify, parse, print);
+}
+
+struct RecordAliases final : OpAsmDialectInterface {
+  const DialectDef *def;
+
+  RecordAliases(Dialect *dialect, const DialectDef *def) : OpAsmDialectInterface(dialect), def(def) {}
+  AliasResult getAlias(Attribute attribute, raw_ostream &out) const override {
+    for (const RecordDef *const *record = def->records; *record; record++)
+      if ((*record)->aliased && bridge_record_fields(*record, wrap(attribute)).ptr) {
+        out << (*record)->name;
+        return AliasResult::FinalAlias;
+      }
+    return AliasResult::NoAlias;
+  }
+};
+
+struct RowDialect final : ExtensibleDialect {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(RowDialect)
+  TypeIDAllocator ids;
+
+  RowDialect(const DialectDef *def, MLIRContext *context)
+      : ExtensibleDialect(def->name, context, TypeID::get<RowDialect>()) {
+    for (const char *const *name = def->dependencies; *name; name++)
+      context->getOrLoadDialect(*name);
+    for (const OpDef *const *op = def->ops; *op; op++)
+      RegisteredOperationName::insert(std::make_unique<RowOp>(*op, this, ids.allocate()), {});
+    for (const RecordDef *const *record = def->records; *record; record++)
+      registerDynamicAttr(defineRecord(*record, this));
+    addInterface<RecordAliases>(def);
+  }
+  Attribute parseAttribute(DialectAsmParser &parser, Type) const override {
+    StringRef name;
+    Attribute record;
+    if (succeeded(parser.parseKeyword(&name)) && !parseOptionalDynamicAttr(name, parser, record).has_value())
+      parser.emitError(parser.getNameLoc()) << "unknown attribute '" << name << "'";
+    return record;
+  }
+  void printAttribute(Attribute record, DialectAsmPrinter &printer) const override {
+    (void)printIfDynamicAttr(record, printer);
+  }
+};
+
+struct RowPass final : OperationPass<ModuleOp> {
+  const PassDef *def;
+  const DialectDef *dialect;
+  std::vector<std::unique_ptr<Option<std::string>>> options;
+
+  RowPass(const PassDef *def, const DialectDef *dialect)
+      : OperationPass(TypeID::getFromOpaquePointer(def)), def(def), dialect(dialect) {
+    for (const auto &option : listed(def->options))
+      options.push_back(
+          std::make_unique<Option<std::string>>(*this, option.name, llvm::cl::desc(option.help)));
+  }
+  StringRef getName() const override { return def->name; }
+  StringRef getArgument() const override { return def->name; }
+  StringRef getDescription() const override { return def->summary; }
+  std::unique_ptr<Pass> clonePass() const override { return std::make_unique<RowPass>(def, dialect); }
+  void getDependentDialects(DialectRegistry &registry) const override {
+    bridge_insert_dialect(wrap(&registry), dialect);
+  }
+  void runOnOperation() override {
+    auto values = llvm::map_to_vector(options, [](const auto &option) { return option->getValue().c_str(); });
+    if (!def->run(wrap(getOperation().getOperation()), values.data()))
+      signalPassFailure();
+  }
+};
+
+// lld reads and writes only files, and keeps global state.
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> linkElf(StringRef object) {
+  static std::mutex lldMutex;
+  SmallString<128> input, output;
+  int descriptor = -1;
+  if (std::error_code error = llvm::sys::fs::createTemporaryFile("kernels", "o", descriptor, input))
+    return llvm::createStringError(error, "cannot create a temporary file: " + error.message());
+  llvm::FileRemover removeInput(input);
+  llvm::raw_fd_ostream stream(descriptor, /*shouldClose=*/true);
+  (stream << object).flush();
+  std::error_code error = stream.error();
+  stream.clear_error();
+  if (error || (error = llvm::sys::fs::createTemporaryFile("kernels", "so", output)))
+    return llvm::createStringError(error, "cannot write a temporary file: " + error.message());
+  llvm::FileRemover removeOutput(output);
+
+  std::string message;
+  llvm::raw_string_ostream messages(message);
+  std::scoped_lock lock(lldMutex);
+  if (lld::lldMain(
+          {"ld.lld", "-shared", "--no-undefined", "--threads=1", input.c_str(), "-o", output.c_str()},
+          messages, messages, {{lld::Gnu, &lld::elf::link}})
+          .retCode != 0)
+    return llvm::createStringError(message);
+  return llvm::errorOrToExpected(llvm::MemoryBuffer::getFile(output));
+}
+
+} // namespace
+
+void bridge_insert_dialect(MlirDialectRegistry registry, const DialectDef *dialect) {
+  unwrap(registry)->insert(TypeID::get<RowDialect>(), dialect->name, [dialect](MLIRContext *context) {
+    return context->getOrLoadDialect(dialect->name, TypeID::get<RowDialect>(),
+                                     [&] { return std::make_unique<RowDialect>(dialect, context); });
+  });
+}
+
+void bridge_register_pass(const PassDef *pass, const DialectDef *dialect) {
+  registerPass([=] { return std::make_unique<RowPass>(pass, dialect); });
+}
+
+const OpDef *bridge_op_def(MlirOperation op) {
+  OperationName name = unwrap(op)->getName();
+  if (!name.isRegistered() || name.getDialect()->getTypeID() != TypeID::get<RowDialect>())
+    return nullptr;
+  return static_cast<const RowOp *>(static_cast<const OperationName::Impl *>(name.getAsOpaquePointer()))->def;
+}
+
+bool bridge_needs_group_sizes(const OpDef *def) {
+  return llvm::count_if(listed(def->operands), [](ValueField group) { return group.arity != EXACTLY_ONE; }) >
+         1;
+}
+
+int bridge_operand_group(MlirOperation op, int group, int *out_first) {
+  auto sizes = groupSizes(bridge_op_def(op), unwrap(op));
+  *out_first = llvm::sum_of(ArrayRef(sizes).take_front(group));
+  return sizes[group];
+}
+
+MlirAttribute bridge_record_get(const RecordDef *def, const DialectDef *dialect, MlirAttribute dictionary) {
+  auto *loaded = cast<ExtensibleDialect>(unwrap(dictionary).getContext()->getLoadedDialect(dialect->name));
+  return wrap(DynamicAttr::get(loaded->lookupAttrDefinition(def->name), unwrap(dictionary)));
+}
+
+MlirAttribute bridge_record_fields(const RecordDef *def, MlirAttribute record) {
+  auto dynamic = dyn_cast_if_present<DynamicAttr>(unwrap(record));
+  bool matches = dynamic && dynamic.getDialect().getTypeID() == TypeID::get<RowDialect>() &&
+                 dynamic.getAttrDef()->getName() == def->name;
+  return wrap(matches ? dynamic.getParams().front() : Attribute());
+}
+
+bool bridge_constant_bytes(MlirAttribute constant, MlirStringRef *out_bytes) {
+  ArrayRef<char> bytes;
+  if (auto dense = dyn_cast<DenseIntOrFPElementsAttr>(unwrap(constant)))
+    bytes = dense.getRawData();
+  else if (auto resource = dyn_cast<DenseResourceElementsAttr>(unwrap(constant)))
+    bytes = resource.getData();
+  *out_bytes = {bytes.data(), bytes.size()};
+  return !bytes.empty();
+}
+
+void bridge_approximate_math(MlirOperation root, const char *const *op_names) {
+  RewritePatternSet patterns(unwrap(root)->getContext());
+  populateMathPolynomialApproximationPatterns(patterns, [&](StringRef name) {
+    for (const char *const *wanted = op_names; *wanted; wanted++)
+      if (name == *wanted)
+        return true;
+    return false;
+  });
+  walkAndApplyPatterns(unwrap(root), std::move(patterns));
+}
+
+bool bridge_link_elf(MlirStringRef object, MlirStringCallback sink, void *user_data) {
+  auto linked = linkElf(unwrap(object));
+  if (!linked) {
+    std::string message = llvm::toString(linked.takeError());
+    sink(wrap(StringRef(message)), user_data);
+    return false;
+  }
+  sink(wrap((*linked)->getBuffer()), user_data);
+  return true;
+}
+
+int bridge_opt_main(int argc, char **argv, const char *title, MlirDialectRegistry registry) {
+  return asMainReturnCode(MlirOptMain(argc, argv, title, *unwrap(registry)));
+}

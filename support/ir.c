@@ -1,0 +1,136 @@
+#include "support/ir.h"
+
+#include "support/text.h"
+
+#include "mlir-c/Diagnostics.h"
+
+#include <string.h>
+
+MlirStringRef string_ref(const char *string) { return mlirStringRefCreate(string, strlen(string)); }
+
+bool string_is(MlirStringRef string, const char *other) {
+  return string.length == strlen(other) && memcmp(string.data, other, string.length) == 0;
+}
+
+const char *string_copy(Arena *arena, MlirStringRef string) {
+  return arena_printf(arena, "%.*s", (int)string.length, string.data);
+}
+
+static void collect_ops(Arena *arena, MlirOperation parent, Operations *found) {
+  for (int i = 0; i < mlirOperationGetNumRegions(parent); i++)
+    for (MlirBlock block = op_block(parent, i); block.ptr; block = mlirBlockGetNextInRegion(block))
+      FOR_EACH_OP(op, block) {
+        PUSH(arena, *found, op);
+        collect_ops(arena, op, found);
+      }
+}
+
+Operations ops_within(Arena *arena, MlirOperation root) {
+  Operations found = {};
+  collect_ops(arena, root, &found);
+  return found;
+}
+
+MlirStringRef op_name(MlirOperation op) { return mlirIdentifierStr(mlirOperationGetName(op)); }
+bool op_is(MlirOperation op, const char *name) { return op.ptr && string_is(op_name(op), name); }
+bool op_is_row(MlirOperation op, const OpDef *def) { return op.ptr && bridge_op_def(op) == def; }
+MlirValue op_operand(MlirOperation op, int position) { return mlirOperationGetOperand(op, position); }
+MlirValue op_result(MlirOperation op, int position) { return mlirOperationGetResult(op, position); }
+
+MlirBlock op_block(MlirOperation op, int region) {
+  return mlirRegionGetFirstBlock(mlirOperationGetRegion(op, region));
+}
+
+bool op_is_unused(MlirOperation op) {
+  for (int i = 0; i < mlirOperationGetNumResults(op); i++)
+    if (!mlirOpOperandIsNull(mlirValueGetFirstUse(op_result(op, i))))
+      return false;
+  return true;
+}
+
+MlirValue op_field(MlirOperation op, int group) {
+  int first;
+  return bridge_operand_group(op, group, &first) ? op_operand(op, first) : (MlirValue){};
+}
+
+Values op_fields(Arena *arena, MlirOperation op, int group) {
+  Values values = {};
+  int first, count = bridge_operand_group(op, group, &first);
+  for (int i = 0; i < count; i++)
+    PUSH(arena, values, op_operand(op, first + i));
+  return values;
+}
+
+MlirAttribute op_attribute(MlirOperation op, const char *name) {
+  return mlirOperationGetAttributeByName(op, string_ref(name));
+}
+
+int64_t op_integer(MlirOperation op, const char *name) {
+  return mlirIntegerAttrGetValueInt(op_attribute(op, name));
+}
+
+void op_set_attribute(MlirOperation op, const char *name, MlirAttribute value) {
+  mlirOperationSetAttributeByName(op, string_ref(name), value);
+}
+
+MlirOperation defining_op(MlirValue value) {
+  return mlirValueIsAOpResult(value) ? mlirOpResultGetOwner(value) : (MlirOperation){};
+}
+
+MlirType type_of(MlirValue value) { return mlirValueGetType(value); }
+MlirType element_type(MlirType type) {
+  return mlirTypeIsAShaped(type) ? mlirShapedTypeGetElementType(type) : type;
+}
+
+int64_t element_count(MlirType type) {
+  int64_t count = 1;
+  for (int i = 0; mlirTypeIsAShaped(type) && i < mlirShapedTypeGetRank(type); i++)
+    count *= mlirShapedTypeGetDimSize(type, i);
+  return count;
+}
+
+int type_bits(MlirType type) {
+  type = element_type(type);
+  if (mlirTypeIsAFloat(type))
+    return (int)mlirFloatTypeGetWidth(type);
+  return mlirTypeIsAInteger(type) ? (int)mlirIntegerTypeGetWidth(type) : 64;
+}
+
+int type_bytes(MlirType type) { return (type_bits(type) + 7) / 8; }
+bool type_is_float(MlirType type) { return mlirTypeIsAFloat(element_type(type)); }
+bool same_type(MlirType a, MlirType b) { return a.ptr == b.ptr; }
+
+static void append_chunk(MlirStringRef chunk, void *text) { text_append(text, chunk.data, chunk.length); }
+
+const char *type_text(Arena *arena, MlirType type) {
+  Text text = {.arena = arena};
+  mlirTypePrint(type, append_chunk, &text);
+  return text_string(&text);
+}
+
+[[gnu::format(printf, 3, 0)]] static void report(MlirLocation location, MlirOperation named,
+                                                 const char *format, va_list arguments) {
+  Arena arena = {};
+  Text text = {.arena = &arena};
+  if (named.ptr)
+    text_printf(&text, "'%s' op ", string_copy(&arena, op_name(named)));
+  text_vprintf(&text, format, arguments);
+  mlirEmitError(location, text_string(&text));
+  arena_free(&arena);
+}
+
+bool error_at(MlirLocation location, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  report(location, (MlirOperation){}, format, arguments);
+  va_end(arguments);
+  return false;
+}
+
+bool op_error(MlirOperation op, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  report(mlirOperationGetLocation(op), op, format, arguments);
+  va_end(arguments);
+  return false;
+}

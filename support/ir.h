@@ -1,0 +1,53 @@
+// Short ways to read MLIR through its C API, and to report on it.
+#pragma once
+
+#include "support/arena.h"
+#include "support/bridge.h"
+
+#include "mlir-c/BuiltinAttributes.h"
+#include "mlir-c/BuiltinTypes.h"
+
+typedef LIST(MlirValue) Values;
+typedef LIST(MlirType) Types;
+typedef LIST(MlirOperation) Operations;
+
+MlirStringRef string_ref(const char *string);
+bool string_is(MlirStringRef string, const char *other);
+const char *string_copy(Arena *arena, MlirStringRef string);
+
+// The next op is fetched first, so the body may erase `op`.
+#define FOR_EACH_OP(op, block)                                                                               \
+  for (MlirOperation op = mlirBlockGetFirstOperation(block), op##_next;                                      \
+       op.ptr && (op##_next = mlirOperationGetNextInBlock(op), true); op = op##_next)
+
+Operations ops_within(Arena *arena, MlirOperation root); // every nested op, parents first, in program order
+
+MlirStringRef op_name(MlirOperation op);
+bool op_is(MlirOperation op, const char *name); // false for a null op
+bool op_is_row(MlirOperation op, const OpDef *def);
+MlirValue op_operand(MlirOperation op, int position);
+MlirValue op_result(MlirOperation op, int position);
+MlirBlock op_block(MlirOperation op, int region);
+bool op_is_unused(MlirOperation op);
+
+// By the groups of the op's row. An absent optional operand is null.
+MlirValue op_field(MlirOperation op, int group);
+Values op_fields(Arena *arena, MlirOperation op, int group);
+
+MlirAttribute op_attribute(MlirOperation op, const char *name); // null if absent
+int64_t op_integer(MlirOperation op, const char *name);
+void op_set_attribute(MlirOperation op, const char *name, MlirAttribute value);
+
+MlirOperation defining_op(MlirValue value); // null for a block argument
+MlirType type_of(MlirValue value);
+MlirType element_type(MlirType type); // a scalar is its own element
+int64_t element_count(MlirType type);
+int type_bits(MlirType type); // of one element
+int type_bytes(MlirType type);
+bool type_is_float(MlirType type);
+bool same_type(MlirType a, MlirType b);
+const char *type_text(Arena *arena, MlirType type);
+
+// Both return false, so that a check reads `return op_error(op, ...)`.
+[[gnu::format(printf, 2, 3)]] bool error_at(MlirLocation location, const char *format, ...);
+[[gnu::format(printf, 2, 3)]] bool op_error(MlirOperation op, const char *format, ...); // names the op

@@ -1,0 +1,58 @@
+// A chip is a row of data. Passes ask it what it can do; only --arch, messages and LLVM use its name.
+#pragma once
+
+#include "layout/layout.h"
+
+#include <stddef.h>
+
+// A matrix instruction: D[m][n] += sum over k of A[m][k] * B[n][k], on one wave.
+typedef struct {
+  const char *inputs[2]; // A and B may each have either element type; the second may be null
+  int size, depth;       // m and n both have `size` elements, and k has `depth`
+  int cycles;
+} Mma;
+
+// How the lanes of a wave hold an instruction's A (by AXIS_M and AXIS_K; B is alike) and its D.
+Layout mma_operand_layout(const Mma *mma);
+Layout mma_result_layout(const Mma *mma);
+
+// Lanes reach LDS in phases. A phase takes as many cycles as its busiest bank has distinct words.
+typedef struct {
+  int bytes; // the rule holds up to this access size
+  int banks;
+  uint64_t first_phase; // a set of lanes
+  int phase_offsets[8]; // each other phase is the first with its lanes XORed by one of these; 0 ends the list
+} BankRule;
+
+// A read that trades elements between lanes: which lane fetched each element, and in which register.
+typedef struct {
+  int element_bits;
+  Layout source; // along AXIS_SOURCE_LANE and AXIS_SOURCE_REGISTER
+} TransposedRead;
+
+typedef struct {
+  const char *name;
+  int wave_size, max_waves; // the second in a workgroup
+  int compute_units, dies, simds;
+  int registers;       // of each lane of one SIMD, shared by its waves
+  int bytes_per_cycle; // that one compute unit can load
+  int lds_bytes;
+  int direct_copy_bytes[3]; // a lane's share of a load straight into LDS, widest first; 0 ends the list
+  int lane_swaps;           // the XOR distances, as a bit set, at which lanes can swap without LDS
+  const Mma *mmas;          // the best first; this list and the next end with a row of zeros
+  const TransposedRead *transposed_reads;
+  const BankRule *read_banks, *write_banks; // by rising size, up to 16 bytes
+} Chip;
+
+// Takes `gfx950` or `amdgcn-amd-amdhsa:gfx950:sramecc+:xnack-`. Null if the text names no known chip.
+const Chip *chip_find(const char *arch, size_t length);
+const Chip *chip_default(void);
+const Chip *chip_at(int position); // null past the last
+
+bool mma_takes(const Mma *mma, const char *a_type, const char *b_type);
+const Mma *chip_mma(const Chip *chip, const char *a_type, const char *b_type, int64_t size,
+                    int64_t depth);                                             // or null
+const TransposedRead *chip_transposed_read(const Chip *chip, int element_bits); // or null
+
+// The cycles lost to bank conflicts when each lane of a wave accesses `bytes` at its address.
+int bank_conflicts(const BankRule *rules, int bytes, const int *lane_addresses);

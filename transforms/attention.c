@@ -1,0 +1,2 @@
+#include "transforms/graph.h"
+void recognize_attention(Graph *) {}

@@ -1,0 +1,2 @@
+#include "transforms/blockwise/workgroup.h"
+void lower_attention(Workgroup *) {}

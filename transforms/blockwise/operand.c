@@ -1,0 +1,140 @@
+#include "transforms/blockwise/operand.h"
+
+#include "scalar/runs.h"
+#include "support/numbers.h"
+
+#include <ctype.h>
+
+enum { WORD_BYTES = 4, MAX_LANES = 64, SAMPLED_ACCESSES = 3 };
+
+int plan_fetch(const Chip *chip, const LdsLayout *lds, const Layout *wanted, bool transposed,
+               Layout *out_fetch) {
+  *out_fetch = *wanted;
+  if (!transposed)
+    return lds_run(lds, wanted);
+  const TransposedRead *read = chip_transposed_read(chip, lds->element_bytes * 8);
+  int run = read ? digits_size(&read->source.registers) : 0;
+  return read && layout_before_shuffle(wanted, &read->source, out_fetch) && lds_run(lds, out_fetch) % run == 0
+             ? run
+             : 0;
+}
+
+typedef struct {
+  Axis axis;
+  int extent;
+} TileSide;
+
+// The widest direct copy that fits, or 0 and the reason.
+static int plan_direct(const Chip *chip, const Tiling *tiling, const Expr *element, TileSide inner,
+                       TileSide outer, const char **why_not) {
+  int element_bytes = type_bytes(element->type);
+  *why_not = !tiling->direct ? "the schedule says so" : "it has a prologue";
+  if (!tiling->direct || element->opcode != EXPR_READ)
+    return 0;
+  *why_not = "its rows are too far apart for 32-bit offsets";
+  const Index *within = index_part(element->index, USES(inner.axis) | USES(outer.axis));
+  if (within->range.high - within->range.low >= INT32_MAX / element_bytes)
+    return 0;
+  *why_not = "its rows are not aligned runs of whole copies";
+  int run_bytes =
+      element_bytes * longest_run(element, inner.axis, inner.extent, GRANULE_BYTES / element_bytes);
+  for (const int *bytes = chip->direct_copy_bytes; *bytes && *bytes >= tiling->direct; bytes++)
+    if (*bytes <= run_bytes && inner.extent * outer.extent * element_bytes % (*bytes * chip->wave_size) == 0)
+      return *bytes;
+  return 0;
+}
+
+// Neighbouring lanes load neighbouring runs. To transpose on the way, a lane loads runs from several rows.
+static Layout plan_staging(const Chip *chip, int waves, TileSide inner, TileSide outer, int element_bytes,
+                           bool transposes) {
+  int threads = waves * chip->wave_size, widest = GRANULE_BYTES / element_bytes;
+  int share = (int)round_up_to_power_of_two(ceil_div((int64_t)inner.extent * outer.extent, threads));
+  int run = transposes ? (int)larger(share / (widest / 2), WORD_BYTES / element_bytes) : widest;
+  run = (int)gcd(gcd(run, widest), inner.extent);
+  int rows = transposes ? (int)gcd(gcd(larger(share / run, 1), widest), outer.extent) : 1;
+  int along = (int)gcd(inner.extent / run, chip->wave_size), across = threads / along;
+
+  Digits registers = {}, all = {};
+  digits_push(&registers, run, inner.axis, 1);
+  digits_push(&registers, rows, outer.axis, 1);
+  digits_push(&registers, inner.extent / (run * along), inner.axis, run * along);
+  digits_push(&registers, (int)ceil_div(outer.extent, (int64_t)rows * across), outer.axis, rows * across);
+  digits_push(&all, along, inner.axis, run);
+  digits_push(&all, across, outer.axis, rows);
+  return layout_of_threads(&registers, &all, chip->wave_size);
+}
+
+typedef struct {
+  const BankRule *rules;
+  Layout layout;
+  int run; // 0 for no access
+} Access;
+
+// A swizzle is linear, so a few of a wave's accesses stand for them all.
+static int conflict_cycles(const LdsLayout *lds, const void *accesses) {
+  int cycles = 0;
+  for (const Access *access = accesses; access->run; access++) {
+    int count = digits_size(&access->layout.registers) / access->run, addresses[MAX_LANES];
+    for (int sample = 0; sample < SAMPLED_ACCESSES; sample++) {
+      int reg = sample * (count - 1) / (SAMPLED_ACCESSES - 1) * access->run;
+      for (int lane = 0; lane < digits_size(&access->layout.lanes); lane++)
+        addresses[lane] = lds_address(lds, layout_point(&access->layout, reg, lane, 0));
+      cycles += count * bank_conflicts(access->rules, access->run * lds->element_bytes, addresses);
+    }
+  }
+  return cycles;
+}
+
+static const char *why_not_transposed(const Chip *chip, const Tiling *tiling, const Operand *operand,
+                                      const LdsLayout *as_in_memory) {
+  Arena *arena = operand->element->pool->arena;
+  if (as_in_memory->offsets.at[0].axis == operand->depth)
+    return arena_printf(arena, "%c is contiguous", toupper(*axis_name(operand->depth)));
+  if (!tiling->transposed_reads)
+    return "transposed reads are off";
+  if (!chip_transposed_read(chip, type_bits(operand->element->type)))
+    return arena_printf(arena, "%s has no transposed read for %s", chip->name,
+                        type_text(arena, operand->element->type));
+  return plan_fetch(chip, as_in_memory, &operand->wanted, true, &(Layout){})
+             ? nullptr
+             : "a lane needs too few terms of the sum";
+}
+
+OperandPlan plan_operand(const Chip *chip, const Tiling *tiling, const Operand *operand) {
+  Arena *arena = operand->element->pool->arena;
+  int bytes = type_bytes(operand->element->type);
+  TileSide side = {operand->side, layout_extent(&operand->wanted, operand->side)};
+  TileSide depth = {operand->depth, layout_extent(&operand->wanted, operand->depth)};
+  const Expr *read =
+      main_read(expr_find_all(operand->element, EXPR_READ), USES(side.axis) | USES(depth.axis));
+  bool depth_is_strided = read && runs_along(read->index, side.axis, depth.axis);
+  TileSide inner = depth_is_strided ? side : depth, outer = depth_is_strided ? depth : side;
+
+  OperandPlan plan = {lds_panels(inner.axis, inner.extent, outer.axis, outer.extent, bytes),
+                      .wanted = operand->wanted};
+  const char *why_plain = why_not_transposed(chip, tiling, operand, &plan.lds), *why_staged;
+  plan.transposed = !why_plain;
+  plan.direct_bytes = plan_direct(chip, tiling, operand->element, inner, outer, &why_staged);
+  bool transposes_on_the_way = depth_is_strided && !plan.transposed && !plan.direct_bytes;
+  if (transposes_on_the_way)
+    plan.lds = lds_panels(depth.axis, depth.extent, side.axis, side.extent, bytes);
+
+  Access accesses[3] = {{.rules = chip->read_banks}, {.rules = chip->write_banks}};
+  accesses[0].run = plan_fetch(chip, &plan.lds, &plan.wanted, plan.transposed, &accesses[0].layout);
+  if (!plan.direct_bytes) {
+    plan.staged =
+        plan_staging(chip, digits_size(&plan.wanted.waves), inner, outer, bytes, transposes_on_the_way);
+    accesses[1].layout = layout_led_by(&plan.staged, plan.lds.offsets.at[0].axis);
+    accesses[1].run = lds_run(&plan.lds, &accesses[1].layout);
+  }
+  lds_search_swizzle(&plan.lds, conflict_cycles, accesses);
+
+  plan.reading = why_plain ? arena_printf(arena, "%s: read plainly, because %s", operand->name, why_plain)
+                           : arena_printf(arena, "%s: read transposed from LDS", operand->name);
+  plan.loading = plan.direct_bytes
+                     ? arena_printf(arena, "%s: loaded straight into LDS, %d bytes a lane", operand->name,
+                                    plan.direct_bytes)
+                     : arena_printf(arena, "%s: loaded%s through registers, because %s", operand->name,
+                                    transposes_on_the_way ? " and transposed" : "", why_staged);
+  return plan;
+}

@@ -1,0 +1,27 @@
+// How one operand of a product gets from memory, through LDS, to the matrix unit. A plan changes no IR.
+#pragma once
+
+#include "dialect/records.h"
+#include "target/chips.h"
+
+typedef struct {
+  const char *name;
+  const Expr *element; // over the axes of one tile
+  Axis side, depth;
+  Layout wanted; // by the product
+} Operand;
+
+typedef struct {
+  LdsLayout lds;
+  Layout wanted;
+  bool transposed;
+  int direct_bytes;              // for each lane, or 0 if the tile goes through registers
+  Layout staged;                 // if it does; this may overhang the tile
+  const char *reading, *loading; // for --explain
+} OperandPlan;
+
+OperandPlan plan_operand(const Chip *chip, const Tiling *tiling, const Operand *operand);
+
+// What each lane fetches from LDS to end up with `wanted`, and how many elements at a time. 0 if it cannot.
+int plan_fetch(const Chip *chip, const LdsLayout *lds, const Layout *wanted, bool transposed,
+               Layout *out_fetch);

@@ -1,0 +1,189 @@
+// Turns each gridwise op into a gpu.func, and a launch of it.
+#include "transforms/blockwise/workgroup.h"
+
+#include "dialect/arch.h"
+#include "dialect/rock.h"
+#include "support/passes.h"
+#include "support/text.h"
+#include "transforms/gridwise/tiling.h"
+#include "transforms/passes.h"
+
+#include "llvm-c/blake3.h"
+
+static const char module_name[] = "kernels";
+
+static Builder kernel_module(Arena *arena, MlirOperation module) {
+  MlirBlock top = op_block(module, 0);
+  Builder b = {arena, mlirOperationGetContext(module), mlirOperationGetLocation(module), top,
+               mlirBlockGetFirstOperation(top)};
+  FOR_EACH_OP(op, top)
+    if (op_is(op, "gpu.module") &&
+        string_is(mlirStringAttrGetValue(op_attribute(op, "sym_name")), module_name))
+      return builder_at_end(&b, op_block(op, 0));
+  op_set_attribute(module, "gpu.container_module", flag_attribute(b.context, true));
+  return build_block(&b,
+                     BUILD_OP(&b, "gpu.module",
+                              .attributes = {{"sym_name", string_attribute(b.context, module_name)}},
+                              .regions = 1),
+                     0, (Types){});
+}
+
+typedef struct {
+  Arena *arena;
+  Values buffers;
+  MlirBlock body;
+} Parameters;
+
+static MlirValue parameter_for(Parameters *parameters, MlirValue buffer) {
+  for (int i = 0; i < parameters->buffers.count; i++)
+    if (mlirValueEqual(parameters->buffers.at[i], buffer))
+      return mlirBlockGetArgument(parameters->body, i);
+  PUSH(parameters->arena, parameters->buffers, buffer);
+  return mlirBlockAddArgument(parameters->body, type_of(buffer), mlirValueGetLocation(buffer));
+}
+
+static const Expr *read_parameter(Rewrite *rewrite, const Expr *x) {
+  return x->opcode == EXPR_READ
+             ? expr_read(parameter_for(rewrite->context, x->value), x->index, x->operands[0])
+             : x;
+}
+
+static bool is_only_launch(MlirOperation op) {
+  int launches = 0;
+  FOR_EACH_OP(other, mlirOperationGetBlock(op))
+    launches += is_gridwise(other) || op_is(other, "gpu.launch_func");
+  return launches == 1;
+}
+
+// A graph of one launch takes all its arguments and results in order, used or not, as rocMLIR's kernels do.
+static Kernel on_parameters(const Kernel *kernel, MlirOperation op, Parameters *parameters) {
+  MlirBlock host = mlirOperationGetBlock(op);
+  for (int i = 0; is_only_launch(op) && i < mlirBlockGetNumArguments(host); i++)
+    parameter_for(parameters, mlirBlockGetArgument(host, i));
+  Kernel moved = kernel_rewritten(kernel, &(Rewrite){.visit = read_parameter, .context = parameters});
+  for (int i = 0; i < moved.writes.count; i++)
+    moved.writes.at[i].buffer = parameter_for(parameters, moved.writes.at[i].buffer);
+  return moved;
+}
+
+// The kind and the shape, then a digest of the code, so that only equal kernels share a name.
+static const char *kernel_name(const Workgroup *w, MlirOperation function) {
+  enum { DIGEST_BYTES = 5 };
+  const Kernel *kernel = &w->kernel;
+  Text code = {.arena = w->pool->arena}, name = code;
+  MlirOpPrintingFlags flags = mlirOpPrintingFlagsCreate();
+  mlirOpPrintingFlagsUseLocalScope(flags);
+  mlirOpPrintingFlagsAssumeVerified(flags);
+  text_printf(&code, "%s", w->chip->name);
+  mlirOperationPrintWithFlags(function, flags, append_to_text, &code);
+  mlirOpPrintingFlagsDestroy(flags);
+  llvm_blake3_hasher hasher;
+  uint8_t digest[DIGEST_BYTES];
+  llvm_blake3_hasher_init(&hasher);
+  llvm_blake3_hasher_update(&hasher, code.chars, code.length);
+  llvm_blake3_hasher_finalize(&hasher, digest, sizeof digest);
+
+  const KernelForm *form =
+      &kernel_forms[kernel->kind == KERNEL_REDUCE && kernel->extents.of[AXIS_K] == 1 ? KERNEL_MAP
+                                                                                     : kernel->kind];
+  text_printf(&name, "%s_", kernel->origin.combines ? "combine" : form->name);
+  if (form->parts)
+    text_printf(&name, "%s_", type_text(name.arena, kernel->parts[PART_A]->type));
+  for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+    if (kernel->extents.of[axis] > 1)
+      text_printf(&name, "%s%ld_", axis_name(axis), (long)kernel->extents.of[axis]);
+  for (int i = 0; i < DIGEST_BYTES; i++)
+    text_printf(&name, "%02x", digest[i]);
+  return text_string(&name);
+}
+
+static void name_or_share(MlirOperation function, MlirAttribute name) {
+  FOR_EACH_OP(other, mlirOperationGetBlock(function))
+    if (mlirAttributeEqual(op_attribute(other, "sym_name"), name)) {
+      mlirOperationDestroy(function);
+      return;
+    }
+  op_set_attribute(function, "sym_name", name);
+}
+
+static void build_launch(Builder *b, const Workgroup *w, const char *name, Values buffers) {
+  MlirValue one = build_integer(b, w->pool->index, 1), grid = build_integer(b, w->pool->index, w->grid);
+  MlirValue sizes[] = {
+      grid, one, one, build_integer(b, w->pool->index, (int64_t)w->waves * w->chip->wave_size), one, one};
+  Values operands = {};
+  for (int i = 0; i < COUNT(sizes) + buffers.count; i++)
+    PUSH(b->arena, operands, i < COUNT(sizes) ? sizes[i] : buffers.at[i - COUNT(sizes)]);
+  const Origin *origin = &w->kernel.origin;
+  Text fused = {.arena = b->arena};
+  for (int i = 0; i < origin->fused.count; i++)
+    text_printf(&fused, "%s%s", i ? ", " : "fused: ", origin->fused.at[i]);
+  Strings lines = {};
+  for (int i = fused.length ? -1 : 0; i < origin->notes.count; i++)
+    PUSH(b->arena, lines, i < 0 ? text_string(&fused) : origin->notes.at[i]);
+  MlirAttribute inner = mlirFlatSymbolRefAttrGet(b->context, string_ref(name));
+  int32_t segments[] = {0, 1, 1, 1, 1, 1, 1, 0, 0, 0, 0, buffers.count, 0};
+  BUILD_OP(
+      b, "gpu.launch_func", .operands = operands,
+      .attributes = {{"kernel", mlirSymbolRefAttrGet(b->context, string_ref(module_name), 1, &inner)},
+                     {"operandSegmentSizes", mlirDenseI32ArrayGet(b->context, COUNT(segments), segments)},
+                     {"rock.explain", strings_attribute(b, lines)},
+                     {"rock.combine", flag_attribute(b->context, origin->combines)}});
+}
+
+static const char *gridwise_fault(const Chip *chip, const Kernel *kernel) {
+  if (kernel->kind != KERNEL_REDUCE) {
+    Tiling tiling = tiling_of(kernel->tiling);
+    return tiling_fault(chip, kernel, &tiling);
+  }
+  Layout layout = layout_of(kernel->tiling);
+  bool fits = digits_size(&layout.lanes) == chip->wave_size &&
+              digits_size(&layout.waves) <= chip->max_waves &&
+              !(layout_axes(&layout) & ~(USES(AXIS_M) | USES(AXIS_K)));
+  return fits ? nullptr : "it must lay whole waves, and no more than a workgroup has, along m and k";
+}
+
+static bool outline(ExprPool *pool, MlirOperation module, MlirOperation op) {
+  static void (*const lowerings[])(Workgroup *) = {
+      [KERNEL_REDUCE] = lower_rows, [KERNEL_GEMM] = lower_gemm, [KERNEL_ATTENTION] = lower_attention};
+  const Chip *chip = require_chip(op);
+  Kernel kernel = kernel_lift(pool, op);
+  const char *fault = chip ? gridwise_fault(chip, &kernel) : nullptr;
+  if (!chip || fault)
+    return fault && op_error(op, "has a tiling that cannot work: %s", fault);
+
+  Builder kernels = kernel_module(pool->arena, module), host = builder_before(pool->arena, op);
+  kernels.location = host.location;
+  MlirOperation function = BUILD_OP(&kernels, "gpu.func", .regions = 1,
+                                    .attributes = {{"sym_name", string_attribute(host.context, "unnamed")},
+                                                   {"gpu.kernel", flag_attribute(host.context, true)}});
+  Builder body = build_block(&kernels, function, 0, (Types){});
+  Parameters parameters = {pool->arena, .body = body.block};
+  Workgroup w = {emitter_create(pool, body), pool, chip, .kernel = on_parameters(&kernel, op, &parameters)};
+  lowerings[kernel.kind](&w);
+  BUILD_OP(&body, "gpu.return");
+  Types types = types_of(pool->arena, parameters.buffers);
+  op_set_attribute(function, "function_type",
+                   mlirTypeAttrGet(mlirFunctionTypeGet(host.context, types.count, types.at, 0, nullptr)));
+  op_set_attribute(function, "known_block_size",
+                   mlirDenseI32ArrayGet(host.context, 3, (int32_t[]){w.waves * chip->wave_size, 1, 1}));
+  if (w.grid > INT32_MAX)
+    return error_at(host.location, "this needs %ld workgroups, which exceeds the limit of a launch",
+                    (long)w.grid);
+
+  const char *name = kernel_name(&w, function);
+  name_or_share(function, string_attribute(host.context, name));
+  build_launch(&host, &w, name, parameters.buffers);
+  mlirOperationDestroy(op);
+  return true;
+}
+
+bool gridwise_to_blockwise(ExprPool *pool, MlirOperation module, const Options *) {
+  Operations ops = ops_within(pool->arena, module), kernels = {};
+  for (int i = 0; i < ops.count; i++)
+    if (is_gridwise(ops.at[i]))
+      PUSH(pool->arena, kernels, ops.at[i]);
+  for (int i = 0; i < kernels.count; i++)
+    if (!outline(pool, module, kernels.at[i]))
+      return false;
+  return true;
+}

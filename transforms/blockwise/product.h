@@ -1,0 +1,28 @@
+// The layouts of a product of two tiles, derived from those of one matrix instruction.
+#pragma once
+
+#include "target/chips.h"
+
+typedef struct {
+  Axis axis;
+  int tile, waves;
+} Side;
+
+// A lane holds neighbouring elements of `down`, and neighbouring lanes hold neighbouring elements of
+// `across`.
+Layout result_layout(const Mma *mma, Side down, Side across);
+
+// A sum may take its terms in any order, as long as both operands agree. This is one such order.
+typedef struct {
+  Axis axis;
+  Digits registers, lanes;
+} DepthOrder;
+
+// Gives each lane runs as long as one read of LDS can fetch, even where that spans several instructions.
+DepthOrder widest_order(const Mma *mma, Axis axis, int depth, int element_bytes);
+
+// The order in which an earlier product left its result, so that the result can be an operand where it lies.
+DepthOrder order_of_result(const Layout *result, Axis axis);
+
+// The operand along `side`, for waves that are placed as `waves` says. Waves along any other axis share it.
+Layout operand_layout(const Mma *mma, Side side, DepthOrder order, const Digits *waves);

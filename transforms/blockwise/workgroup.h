@@ -1,0 +1,77 @@
+// Writes the program of one workgroup. A call emits one op of the blockwise level, so callers read like
+// kernels.
+#pragma once
+
+#include "dialect/kernel.h"
+#include "transforms/blockwise/operand.h"
+
+typedef struct {
+  Emitter emitter;
+  ExprPool *pool;
+  const Chip *chip;
+  Kernel kernel; // its buffers are the function's arguments
+  int64_t grid;
+  int waves, lds_bytes;
+} Workgroup;
+
+void lower_rows(Workgroup *w);
+void lower_gemm(Workgroup *w);
+void lower_attention(Workgroup *w);
+
+// Sets the launch's size, and returns the workgroup's number, changed so that each die gets runs of numbers.
+const Index *begin_grid(Workgroup *w, int64_t grid, int waves);
+
+// Gives an index a line of its own in the IR.
+const Index *named(const Expr *x, Range range);
+
+// The part of a kernel's axes that a tile covers. Along an axis that is left out, it has one element, the
+// first.
+typedef struct {
+  const Index *tile_number[AXIS_COUNT];
+  int64_t tile[AXIS_COUNT];
+} Window;
+
+Window window_along(Window window, Axis axis, const Index *tile_number, int64_t tile);
+const Index *window_coordinate(const Window *window, Axis axis); // in the kernel, of the tile's element
+
+// An expression of the kernel, over the tile's axes. Past the kernel's end it is `padding` along `padded`,
+// and any value along other axes.
+const Expr *in_window(Workgroup *w, const Window *window, const Expr *x, Axis padded, const Expr *padding);
+Writes writes_in_window(Workgroup *w, const Window *window, Writes writes);
+
+// Tiles come in as EXPR_ARGUMENTs, by position.
+const Expr *tile_element(Workgroup *w, int position, MlirValue tile);
+MlirValue map_tiles(Workgroup *w, const Layout *layout, Values tiles, const Expr *element);
+void write_tiles(Workgroup *w, const Layout *layout, Values tiles, Writes writes);
+MlirValue reduce_tile(Workgroup *w, MlirValue tile, Opcode combiner, const Layout *result);
+
+typedef struct {
+  OperandPlan plan;
+  const Expr *element;
+  MlirValue value;
+} OperandRing;
+
+// One operand of a product: a slot of a ring, or a register tile with no plan.
+typedef struct {
+  MlirValue value;
+  const OperandPlan *plan;
+} Factor;
+
+OperandRing ring_for(Workgroup *w, const Operand *operand, int64_t slots);
+void fill(Workgroup *w, const OperandRing *ring, const Index *trip);
+Factor acquire(Workgroup *w, const OperandRing *ring, const Index *trip);
+void release(Workgroup *w, Factor slot);
+MlirValue multiply_tiles(Workgroup *w, const Mma *mma, Axis depth, Factor a, Factor b, MlirValue accumulator);
+
+typedef struct {
+  MlirOperation op;
+  Values carried;
+} Loop;
+
+const Index *trip_variable(const Index *first, const Index *end);
+Loop loop_begin(Workgroup *w, const Index *first, const Index *end, Values carried);
+Values loop_end(Workgroup *w, Loop loop, Values carried);
+
+// Between these, tiles are updated only if `condition` holds, in which all lanes of a wave must agree.
+MlirOperation update_begin(Workgroup *w, MlirValue condition, Values tiles);
+Values update_end(Workgroup *w, MlirOperation update, Values tiles);

@@ -1,0 +1,257 @@
+// Gives each tensor a flat memref. The function then takes its results as further arguments.
+//
+// Tensors share a buffer in chains: an update continues the tensor that it updates, and a result with
+// rock.alias_arg continues its argument. Where the older tensor is still needed, a copy breaks the chain.
+#include "scalar/constants.h"
+#include "transforms/graph.h"
+#include "transforms/passes.h"
+
+typedef struct {
+  Graph graph;
+  Builder builder; // before the return
+  MlirOperation module;
+  Table buffers; // by tensor
+} Assignment;
+
+static MlirValue aliased_argument(const Graph *graph, int result) {
+  MlirAttribute alias = alias_of_result(graph->function, result);
+  return alias.ptr ? mlirBlockGetArgument(op_block(graph->function, 0), mlirIntegerAttrGetValueInt(alias))
+                   : (MlirValue){};
+}
+
+static bool holds(Values values, MlirValue value) {
+  for (int i = 0; i < values.count; i++)
+    if (mlirValueEqual(values.at[i], value))
+      return true;
+  return false;
+}
+
+static MlirValue append_copy(Assignment *a, MlirValue tensor) {
+  MlirValue empty = build_empty(&a->builder, type_of(tensor));
+  Kernel copy = copy_kernel(a->graph.pool, mlirValueGetLocation(tensor), tensor, empty);
+  copy.writes.at[0].result = build_empty(&a->builder, type_of(tensor)); // only a name
+  kernel_note(&copy, "copies a tensor, since one buffer cannot serve all its uses");
+  graph_add(&a->graph, copy);
+  return copy.writes.at[0].result;
+}
+
+// Whether `write` may destroy `old`: no later kernel needs it, and its own reads only the element it writes.
+static bool may_overwrite(const Graph *graph, const Kernel *writer, const Write *write, MlirValue old) {
+  bool in_step = writer->kind != KERNEL_REDUCE; // a reduction reads in one sweep and writes in the next
+  for (int i = 0; i < kernel_forms[writer->kind].parts; i++) {
+    Exprs reads = expr_find_all(writer->parts[i], EXPR_READ);
+    for (int j = 0; j < reads.count; j++)
+      if (mlirValueEqual(reads.at[j]->value, old))
+        return false;
+  }
+  for (int i = 0; i < writer->writes.count; i++) {
+    const Write *other = &writer->writes.at[i];
+    Nodes nodes = {};
+    nodes_add_write(&nodes, other);
+    Exprs reads = nodes_with(&nodes, EXPR_READ);
+    for (int j = 0; j < reads.count; j++)
+      if (mlirValueEqual(reads.at[j]->value, old) &&
+          !(in_step && other == write && reads.at[j]->index == write->index))
+        return false;
+    if (other != write && mlirValueEqual(other->buffer, old))
+      return false;
+  }
+  for (int i = graph->kernels.count - 1; graph->kernels.at[i] != writer; i--)
+    if (holds(kernel_inputs(graph->kernels.at[i]), old))
+      return false;
+  return !holds(graph->results, old);
+}
+
+static MlirValue chain_start(const Graph *graph, MlirValue tensor) {
+  const Kernel *producer = graph_producer(graph, tensor);
+  return producer && is_update(write_of(producer, tensor))
+             ? chain_start(graph, write_of(producer, tensor)->buffer)
+             : tensor;
+}
+
+static bool is_aliased(const Graph *graph, MlirValue argument) {
+  for (int i = 0; i < graph->results.count; i++)
+    if (mlirValueEqual(aliased_argument(graph, i), argument) &&
+        mlirValueEqual(chain_start(graph, graph->results.at[i]), argument))
+      return true;
+  return false;
+}
+
+static void separate_updates(Assignment *a) {
+  Graph *graph = &a->graph;
+  Kernels kernels = graph->kernels;
+  for (int i = 0; i < kernels.count; i++)
+    for (int j = 0; j < kernels.at[i]->writes.count; j++) {
+      Write *write = &kernels.at[i]->writes.at[j];
+      bool ours = graph_producer(graph, write->buffer) || is_aliased(graph, write->buffer);
+      if (is_update(write) && !(ours && may_overwrite(graph, kernels.at[i], write, write->buffer))) {
+        write->buffer = append_copy(a, write->buffer);
+        graph_tidy(graph);
+      }
+    }
+}
+
+// Afterwards each result has a chain of its own, which starts at its aliased argument or at a fresh tensor.
+static void separate_results(Assignment *a) {
+  Graph *graph = &a->graph;
+  for (int i = 0; i < graph->results.count; i++) {
+    MlirValue *result = &graph->results.at[i], start = chain_start(graph, *result);
+    bool own = graph_producer(graph, start) || mlirValueEqual(start, aliased_argument(graph, i));
+    if (!own || holds((Values){graph->results.at, i}, *result))
+      *result = append_copy(a, *result);
+  }
+  for (int i = 0; i < graph->results.count; i++) {
+    MlirValue argument = aliased_argument(graph, i), start = chain_start(graph, graph->results.at[i]);
+    const Kernel *first = graph_producer(graph, start);
+    if (argument.ptr && first && !may_overwrite(graph, first, write_of(first, start), argument))
+      graph->results.at[i] = append_copy(a, graph->results.at[i]);
+  }
+}
+
+static MlirType stored_element(MlirType type) {
+  return type_bits(type) == 1 ? integer_type(mlirTypeGetContext(type), 8) : element_type(type);
+}
+
+static MlirType flat_memref(MlirType tensor) {
+  return mlirMemRefTypeContiguousGet(stored_element(tensor), 1, (int64_t[]){element_count(tensor)},
+                                     (MlirAttribute){});
+}
+
+static MlirAttribute flat_data(Arena *arena, const Constant *constant, MlirType tensor) {
+  MlirType flat = mlirRankedTensorTypeGet(1, &constant->count, stored_element(tensor), (MlirAttribute){});
+  if (constant->type == ELEMENT_I1) {
+    int8_t *bytes = NEW(arena, int8_t, constant->count);
+    for (int64_t i = 0; i < constant->count; i++)
+      bytes[i] = constant_at(constant, i) != 0 ? 1 : 0;
+    return mlirDenseElementsAttrInt8Get(flat, constant->count, bytes);
+  }
+  if (mlirAttributeIsADenseElements(constant->attribute))
+    return mlirDenseElementsAttrReshapeGet(constant->attribute, flat);
+  // The old resource keeps its bytes for as long as the context lives.
+  return mlirUnmanagedDenseResourceElementsAttrGet(flat, string_ref("constant"), (void *)constant->bytes.data,
+                                                   constant->bytes.length, (size_t)type_bytes(tensor), false,
+                                                   nullptr, nullptr);
+}
+
+static MlirValue build_global(Assignment *a, const Constant *constant, MlirType tensor) {
+  Builder b = a->builder, top = builder_before(b.arena, a->graph.function);
+  MlirOperation global = BUILD_OP(&top, "memref.global",
+                                  .attributes = {{"sym_name", string_attribute(b.context, "constant")},
+                                                 {"sym_visibility", string_attribute(b.context, "private")},
+                                                 {"type", mlirTypeAttrGet(flat_memref(tensor))},
+                                                 {"initial_value", flat_data(b.arena, constant, tensor)},
+                                                 {"constant", flag_attribute(b.context, true)}});
+  mlirOperationRemoveFromParent(global);
+  MlirSymbolTable symbols = mlirSymbolTableCreate(a->module);
+  MlirAttribute name = mlirSymbolTableInsert(symbols, global); // makes the name unique
+  mlirSymbolTableDestroy(symbols);
+  return BUILD(&b, "memref.get_global", .type = flat_memref(tensor),
+               .attributes = {{"name", mlirFlatSymbolRefAttrGet(b.context, mlirStringAttrGetValue(name))}});
+}
+
+static MlirValue buffer_of(Assignment *a, MlirValue tensor) {
+  tensor = chain_start(&a->graph, tensor);
+  MlirValue buffer = {table_get(&a->buffers, tensor.ptr)};
+  Constant constant;
+  if (!buffer.ptr && constant_of_tensor(tensor, &constant))
+    buffer = build_global(a, &constant, type_of(tensor));
+  if (!buffer.ptr)
+    buffer = build_temporary(&a->builder, stored_element(type_of(tensor)), element_count(type_of(tensor)));
+  table_put(&a->buffers, tensor.ptr, buffer.ptr);
+  return buffer;
+}
+
+static const Expr *read_buffer(Rewrite *rewrite, const Expr *x) {
+  if (x->opcode != EXPR_READ)
+    return x;
+  const Expr *read = expr_read(buffer_of(rewrite->context, x->value), x->index, x->operands[0]);
+  return same_type(read->type, x->type) ? read : expr_not(expr_with(EXPR_EQUAL, read, 0));
+}
+
+static MlirAttribute parameter_attributes(MlirContext context, MlirType tensor, int result, bool in_place) {
+  MlirNamedAttribute fields[] = {named_attribute("rock.type", mlirTypeAttrGet(tensor)),
+                                 named_attribute("rock.result", integer_attribute(context, 64, result)),
+                                 named_attribute("rock.in_place", flag_attribute(context, true))};
+  return mlirDictionaryAttrGet(context, result < 0 ? 1 : in_place ? 3 : 2, fields);
+}
+
+// Adds the memref arguments after the tensors, which stay until nothing names them.
+static void add_parameters(Assignment *a) {
+  const Graph *graph = &a->graph;
+  MlirContext context = a->builder.context;
+  MlirBlock body = a->builder.block;
+  MlirType signature = mlirTypeAttrGetValue(op_attribute(graph->function, "function_type"));
+  Values parameters = {};
+  LIST(MlirAttribute) attributes = {};
+  for (int i = 0; i < mlirFunctionTypeGetNumInputs(signature); i++) {
+    MlirValue tensor = mlirBlockGetArgument(body, i);
+    PUSH(a->builder.arena, parameters,
+         mlirBlockAddArgument(body, flat_memref(type_of(tensor)), mlirValueGetLocation(tensor)));
+    PUSH(a->builder.arena, attributes, parameter_attributes(context, type_of(tensor), -1, false));
+    table_put(&a->buffers, tensor.ptr, parameters.at[i].ptr);
+  }
+  for (int i = 0; i < graph->results.count; i++) {
+    MlirType tensor = mlirFunctionTypeGetResult(signature, i);
+    MlirValue alias = aliased_argument(graph, i);
+    int position = alias.ptr ? (int)mlirBlockArgumentGetArgNumber(alias) : parameters.count;
+    if (!alias.ptr) {
+      PUSH(a->builder.arena, parameters,
+           mlirBlockAddArgument(body, flat_memref(tensor), a->builder.location));
+      PUSH(a->builder.arena, attributes, (MlirAttribute){});
+    }
+    attributes.at[position] = parameter_attributes(context, tensor, i, alias.ptr);
+    table_put(&a->buffers, chain_start(graph, graph->results.at[i]).ptr, parameters.at[position].ptr);
+  }
+  Types types = types_of(a->builder.arena, parameters);
+  op_set_attribute(graph->function, "function_type",
+                   mlirTypeAttrGet(mlirFunctionTypeGet(context, types.count, types.at, 0, nullptr)));
+  op_set_attribute(graph->function, "arg_attrs", mlirArrayAttrGet(context, attributes.count, attributes.at));
+  op_set_attribute(graph->function, "res_attrs", mlirArrayAttrGet(context, 0, nullptr));
+}
+
+static void assign_function(ExprPool *pool, MlirOperation module, MlirOperation function) {
+  MlirBlock body = op_block(function, 0);
+  MlirOperation results = mlirBlockGetTerminator(body);
+  int tensor_arguments = (int)mlirBlockGetNumArguments(body);
+  Assignment a = {
+      graph_lift(pool, function), builder_before(pool->arena, results), module, {.arena = pool->arena}};
+  graph_tidy(&a.graph);
+  separate_updates(&a);
+  separate_results(&a);
+  add_parameters(&a);
+  for (int i = 0; i < a.graph.kernels.count; i++) {
+    Kernel kernel = kernel_rewritten(a.graph.kernels.at[i], &(Rewrite){.visit = read_buffer, .context = &a});
+    for (Write *write = kernel.writes.at; write < kernel.writes.at + kernel.writes.count; write++) {
+      write->buffer = buffer_of(&a, write->result);
+      write->value = expr_convert(write->value, element_type(type_of(write->buffer)));
+    }
+    kernel_build(&a.builder, &kernel);
+  }
+  mlirOperationSetOperands(results, 0, nullptr);
+  erase_unused_ops(function);
+  while (tensor_arguments--)
+    mlirBlockEraseArgument(body, 0);
+}
+
+static bool check_function(Arena *arena, MlirOperation module, MlirOperation function) {
+  FOR_EACH_OP(op, op_block(function, 0))
+    if (!is_graph_op(op))
+      return op_error(op, "is not at the kernel level; run --tosa-to-rock first");
+  Operations ops = ops_within(arena, module);
+  MlirStringRef name = mlirStringAttrGetValue(op_attribute(function, "sym_name"));
+  for (int i = 0; i < ops.count; i++)
+    if (op_is(ops.at[i], "func.call") &&
+        mlirStringRefEqual(name, mlirFlatSymbolRefAttrGetValue(op_attribute(ops.at[i], "callee"))))
+      return op_error(ops.at[i], "calls a function that becomes launches, which rock does not support");
+  return true;
+}
+
+bool assign_buffers(ExprPool *pool, MlirOperation module, const Options *) {
+  Operations graphs = graph_functions(pool->arena, module);
+  for (int i = 0; i < graphs.count; i++) {
+    if (!check_function(pool->arena, module, graphs.at[i]))
+      return false;
+    assign_function(pool, module, graphs.at[i]);
+  }
+  return true;
+}

@@ -1,0 +1,199 @@
+// Fuses a graph of single ops into few kernels. Taken in order, each kernel meets one of three fates.
+//
+//   It joins the last kernel that it reads, if it needs no element but the one just computed: an epilogue.
+//   It floats, if it is a small plain map: it is computed wherever it is read, as a view or a prologue.
+//   It stays a launch of its own.
+//
+// A joined write is stored only if something outside its kernel reads it, which graph_tidy finds out.
+#include "transforms/graph.h"
+
+enum { MAX_FLOATING_NODES = 256 };
+
+typedef struct {
+  Kernel *kernel;
+  int position;
+  const Index *row_source; // for a reduction: where (m, k) lies in the tensor that it reduced
+} Launch;
+
+typedef struct {
+  Graph *graph;
+  Table floating; // by tensor, its plain map
+  Table launches; // by kernel
+  Kernels kept;
+} Fusion;
+
+static Launch *launch_of(const Fusion *fusion, MlirValue tensor) {
+  Kernel *producer = graph_producer(fusion->graph, tensor);
+  return producer ? table_get(&fusion->launches, producer) : nullptr;
+}
+
+typedef struct {
+  const Fusion *fusion;
+  Origin origin;
+} Inlining;
+
+static const Expr *inline_floating(Rewrite *rewrite, const Expr *x) {
+  Inlining *inlining = rewrite->context;
+  const Kernel *map = x->opcode == EXPR_READ ? table_get(&inlining->fusion->floating, x->value.ptr) : nullptr;
+  if (!map)
+    return x;
+  origin_merge(x->pool->arena, &inlining->origin, &map->origin);
+  return inline_read(map, x);
+}
+
+static void absorb_floating(const Fusion *fusion, Kernel *kernel) {
+  Inlining inlining = {fusion, kernel->origin};
+  *kernel = kernel_rewritten(kernel, &(Rewrite){.visit = inline_floating, .context = &inlining});
+  kernel->origin = inlining.origin;
+}
+
+typedef struct {
+  const Graph *graph;
+  const Kernel *host;
+  bool reads_elsewhere;
+} Joining;
+
+// Replaces a read of the host's result by the value that the host writes there.
+static const Expr *forward_write(Rewrite *rewrite, const Expr *x) {
+  Joining *joining = rewrite->context;
+  if (x->opcode != EXPR_READ || graph_producer(joining->graph, x->value) != joining->host)
+    return x;
+  const Write *write = write_of(joining->host, x->value);
+  if (is_update(write) || write->index != x->index ||
+      expr_and(rewrite->guard, write->guard) != rewrite->guard) {
+    joining->reads_elsewhere = true;
+    return x;
+  }
+  return expr_select(x->operands[0], write->value, expr_like(x, 0));
+}
+
+// Moves the guest's writes into the host, with the guest's m at `rewrite`'s.
+static bool join_with(Fusion *fusion, Kernel *host, const Kernel *guest, Rewrite *rewrite) {
+  Joining joining = {fusion->graph, host, false};
+  rewrite->visit = forward_write;
+  rewrite->context = &joining;
+  Writes moved = kernel_rewritten(guest, rewrite).writes;
+  if (joining.reads_elsewhere)
+    return false;
+  for (int i = 0; i < moved.count; i++) {
+    PUSH(host->pool->arena, host->writes, moved.at[i]);
+    table_put(&fusion->graph->producers, moved.at[i].result.ptr, host);
+  }
+  origin_merge(host->pool->arena, &host->origin, &guest->origin);
+  return true;
+}
+
+// Finds the guest's element that reads what the host writes, by inverting the map of the read.
+static bool join_through(Fusion *fusion, Kernel *host, const Kernel *guest, Exprs reads, const Expr *anchor) {
+  const Write *write = write_of(host, anchor->value);
+  Inverse inverse;
+  if (is_update(write) || !index_invert(anchor->index, guest->extents.of[AXIS_M], write->index, &inverse))
+    return false;
+  Rewrite rewrite = {
+      .variables = {[AXIS_M] = inverse.index}, .guard = write->guard, .done = {.arena = host->pool->arena}};
+  for (int i = 0; i < inverse.condition_count; i++)
+    rewrite.guard = expr_and(rewrite.guard, expr_nonnegative(inverse.conditions[i]));
+  // Under a guard, a map and its inverse need not simplify to nothing, so these reads are named outright.
+  for (int i = 0; i < reads.count; i++) {
+    const Expr *read = reads.at[i];
+    const Write *same =
+        graph_producer(fusion->graph, read->value) == host ? write_of(host, read->value) : nullptr;
+    if (same && !is_update(same) && read->index == anchor->index && expr_is_true(read->operands[0]) &&
+        same->index == write->index && same->guard == write->guard)
+      table_put(&rewrite.done, read, same->value);
+  }
+  return join_with(fusion, host, guest, &rewrite);
+}
+
+static bool join(Fusion *fusion, const Kernel *guest) {
+  Values inputs = kernel_inputs(guest);
+  Launch *last = nullptr;
+  for (int i = 0; i < inputs.count; i++) {
+    Launch *launch = launch_of(fusion, inputs.at[i]);
+    last = launch && (!last || launch->position > last->position) ? launch : last;
+  }
+  if (!last)
+    return false;
+  for (int i = 0; i < guest->writes.count; i++)
+    if (launch_of(fusion, guest->writes.at[i].buffer) == last)
+      return false;
+
+  Kernel *host = last->kernel;
+  const int64_t *ours = guest->extents.of, *theirs = host->extents.of;
+  const Expr *always = expr_bool(host->pool, true);
+  if (guest->kind == KERNEL_REDUCE)
+    return host->kind == KERNEL_REDUCE && ours[AXIS_M] == theirs[AXIS_M] && ours[AXIS_K] == theirs[AXIS_K] &&
+           join_with(fusion, host, guest, &(Rewrite){.guard = always});
+  if (guest->kind != KERNEL_MAP)
+    return false;
+  Exprs reads = kernel_nodes(guest, EXPR_READ);
+  for (int i = 0; i < reads.count; i++)
+    if (launch_of(fusion, reads.at[i]->value) == last &&
+        join_through(fusion, host, guest, reads, reads.at[i]))
+      return true;
+  return last->row_source && ours[AXIS_M] == theirs[AXIS_M] * theirs[AXIS_K] &&
+         join_with(fusion, host, guest,
+                   &(Rewrite){.variables = {[AXIS_M] = last->row_source}, .guard = always});
+}
+
+static void launch(Fusion *fusion, Kernel *kernel, const Index *row_source) {
+  Arena *arena = kernel->pool->arena;
+  table_put(&fusion->launches, kernel,
+            arena_copy(arena, &(Launch){kernel, fusion->kept.count, row_source}, sizeof(Launch)));
+  PUSH(arena, fusion->kept, kernel);
+}
+
+// A tensor in memory with the same elements in the same order.
+static MlirValue stored(Fusion *fusion, MlirValue tensor) {
+  Kernel *map = table_get(&fusion->floating, tensor.ptr);
+  if (!map)
+    return tensor;
+  const Expr *element = map->writes.at[0].value;
+  if (element->opcode == EXPR_READ && element->index == map->writes.at[0].index &&
+      expr_is_true(element->operands[0]) &&
+      element_count(type_of(element->value)) == element_count(type_of(tensor)))
+    return element->value;
+  table_put(&fusion->floating, tensor.ptr, nullptr);
+  if (!join(fusion, map))
+    launch(fusion, map, nullptr);
+  return tensor;
+}
+
+static bool is_small(const Expr *x) {
+  Nodes all = {};
+  nodes_add(&all, x);
+  return all.nodes.count <= MAX_FLOATING_NODES;
+}
+
+// Where the unfused reduction reads, if it reads all of one tensor. Maps of that shape can join it.
+static const Index *row_source_of(const Kernel *kernel) {
+  Exprs reads = kernel->kind == KERNEL_REDUCE ? kernel_nodes(kernel, EXPR_READ) : (Exprs){};
+  int64_t elements = kernel->extents.of[AXIS_M] * kernel->extents.of[AXIS_K];
+  return reads.count == 1 && element_count(type_of(reads.at[0]->value)) == elements ? reads.at[0]->index
+                                                                                    : nullptr;
+}
+
+static void fuse_kernel(Fusion *fusion, Kernel *kernel) {
+  const Index *row_source = row_source_of(kernel);
+  for (int i = 0; i < kernel->writes.count; i++)
+    kernel->writes.at[i].buffer = stored(fusion, kernel->writes.at[i].buffer);
+  absorb_floating(fusion, kernel);
+  // A view waits for its reader, which may want it in another order, or not stored at all.
+  bool plain = is_plain_map(kernel), view = plain && kernel->writes.at[0].value->opcode == EXPR_READ;
+  if (!view && join(fusion, kernel))
+    return;
+  if (plain && is_small(kernel->writes.at[0].value))
+    table_put(&fusion->floating, kernel->writes.at[0].result.ptr, kernel);
+  else
+    launch(fusion, kernel, row_source);
+}
+
+void fuse_kernels(Graph *graph) {
+  Fusion fusion = {graph, {.arena = graph->pool->arena}, {.arena = graph->pool->arena}, {}};
+  graph_tidy(graph);
+  for (int i = 0; i < graph->kernels.count; i++)
+    fuse_kernel(&fusion, graph->kernels.at[i]);
+  for (int i = 0; i < graph->results.count; i++)
+    graph->results.at[i] = stored(&fusion, graph->results.at[i]);
+  graph->kernels = fusion.kept;
+}

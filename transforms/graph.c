@@ -1,0 +1,197 @@
+#include "transforms/graph.h"
+
+#include "dialect/rock.h"
+
+static bool is_marked(MlirOperation function) {
+  return op_attribute(function, "rock.kernel").ptr || op_attribute(function, "kernel").ptr;
+}
+
+static bool works_on_tensors(MlirOperation function) {
+  MlirType type = mlirTypeAttrGetValue(op_attribute(function, "function_type"));
+  bool tensors = false;
+  for (int i = 0; i < mlirFunctionTypeGetNumInputs(type); i++)
+    tensors |= mlirTypeIsATensor(mlirFunctionTypeGetInput(type, i));
+  for (int i = 0; i < mlirFunctionTypeGetNumResults(type); i++)
+    tensors |= mlirTypeIsATensor(mlirFunctionTypeGetResult(type, i));
+  return tensors;
+}
+
+Operations graph_functions(Arena *arena, MlirOperation module) {
+  bool any_marked = false;
+  FOR_EACH_OP(op, op_block(module, 0))
+    any_marked |= op_is(op, "func.func") && is_marked(op);
+  Operations functions = {};
+  FOR_EACH_OP(op, op_block(module, 0))
+    if (op_is(op, "func.func") && op_block(op, 0).ptr && is_marked(op) == any_marked && works_on_tensors(op))
+      PUSH(arena, functions, op);
+  return functions;
+}
+
+MlirAttribute alias_of_result(MlirOperation function, int result) {
+  MlirAttribute all = op_attribute(function, "res_attrs");
+  return all.ptr ? mlirDictionaryAttrGetElementByName(mlirArrayAttrGetElement(all, result),
+                                                      string_ref("rock.alias_arg"))
+                 : all;
+}
+
+bool is_graph_op(MlirOperation op) {
+  return kernel_form_of(op) || op_is_row(op, &rock_reshape_op) || op_is(op, "tensor.empty") ||
+         op_is(op, "arith.constant") || op_is(op, "func.return");
+}
+
+static bool only_gives_results(MlirOperation op) {
+  MlirStringRef name = op_name(op), dialect = mlirStringRefCreate(name.data, 0);
+  while (dialect.length < name.length && name.data[dialect.length] != '.')
+    dialect.length++;
+  bool pure = (string_is(dialect, "tosa") && !op_is(op, "tosa.custom")) || string_is(dialect, "tensor") ||
+              is_graph_op(op);
+  return pure && mlirOperationGetNumResults(op) > 0;
+}
+
+void erase_unused_ops(MlirOperation function) {
+  Arena arena = {};
+  Operations ops = {};
+  FOR_EACH_OP(op, op_block(function, 0))
+    PUSH(&arena, ops, op);
+  for (int i = ops.count - 1; i >= 0; i--)
+    if (only_gives_results(ops.at[i]) && op_is_unused(ops.at[i]))
+      mlirOperationDestroy(ops.at[i]);
+  arena_free(&arena);
+}
+
+MlirValue build_empty(Builder *b, MlirType tensor) { return BUILD(b, "tensor.empty", .type = tensor); }
+
+void graph_add(Graph *graph, Kernel kernel) {
+  Kernel *added = arena_copy(graph->pool->arena, &kernel, sizeof kernel);
+  PUSH(graph->pool->arena, graph->kernels, added);
+  for (int i = 0; i < kernel.writes.count; i++)
+    table_put(&graph->producers, kernel.writes.at[i].result.ptr, added);
+}
+
+// Reads and writes are flat, so a reshape matters only to the function's signature.
+static void bypass_reshapes(MlirOperation function) {
+  FOR_EACH_OP(op, op_block(function, 0))
+    if (op_is_row(op, &rock_reshape_op)) {
+      mlirValueReplaceAllUsesOfWith(op_result(op, 0), op_operand(op, 0));
+      mlirOperationDestroy(op);
+    }
+}
+
+Graph graph_lift(ExprPool *pool, MlirOperation function) {
+  Graph graph = {pool, function, .producers = {.arena = pool->arena}};
+  bypass_reshapes(function);
+  FOR_EACH_OP(op, op_block(function, 0))
+    if (kernel_form_of(op))
+      graph_add(&graph, kernel_lift(pool, op));
+  MlirOperation results = mlirBlockGetTerminator(op_block(function, 0));
+  for (int i = 0; i < mlirOperationGetNumOperands(results); i++)
+    PUSH(pool->arena, graph.results, op_operand(results, i));
+  return graph;
+}
+
+Kernel *graph_producer(const Graph *graph, MlirValue tensor) {
+  return table_get(&graph->producers, tensor.ptr);
+}
+
+Write *write_of(const Kernel *kernel, MlirValue tensor) {
+  Write *write = kernel->writes.at;
+  while (!mlirValueEqual(write->result, tensor))
+    write++;
+  return write;
+}
+
+bool is_update(const Write *write) { return !op_is(defining_op(write->buffer), "tensor.empty"); }
+
+Values kernel_inputs(const Kernel *kernel) {
+  Values inputs = {};
+  Exprs reads = kernel_nodes(kernel, EXPR_READ);
+  for (int i = 0; i < reads.count; i++)
+    PUSH(kernel->pool->arena, inputs, reads.at[i]->value);
+  for (int i = 0; i < kernel->writes.count; i++)
+    if (is_update(&kernel->writes.at[i]))
+      PUSH(kernel->pool->arena, inputs, kernel->writes.at[i].buffer);
+  return inputs;
+}
+
+// The kernels are nearly in order already, so this seldom goes deep.
+static void place_after_inputs(const Graph *graph, Kernel *kernel, Table *placed, Kernels *order) {
+  if (!kernel || table_get(placed, kernel))
+    return;
+  table_put(placed, kernel, kernel);
+  Values inputs = kernel_inputs(kernel);
+  for (int i = 0; i < inputs.count; i++)
+    place_after_inputs(graph, graph_producer(graph, inputs.at[i]), placed, order);
+  PUSH(graph->pool->arena, *order, kernel);
+}
+
+static void mark_needed(Table *needed, Values tensors) {
+  for (int i = 0; i < tensors.count; i++)
+    table_put(needed, tensors.at[i].ptr, tensors.at[i].ptr);
+}
+
+void graph_tidy(Graph *graph) {
+  Arena *arena = graph->pool->arena;
+  Table placed = {.arena = arena}, needed = {.arena = arena};
+  Kernels order = {};
+  for (int i = 0; i < graph->kernels.count; i++)
+    place_after_inputs(graph, graph->kernels.at[i], &placed, &order);
+  mark_needed(&needed, graph->results);
+  for (int i = order.count - 1; i >= 0; i--) {
+    Kernel *kernel = order.at[i];
+    Writes all = kernel->writes;
+    kernel->writes = (Writes){};
+    for (int j = 0; j < all.count; j++)
+      if (table_get(&needed, all.at[j].result.ptr) && graph_producer(graph, all.at[j].result) == kernel)
+        PUSH(arena, kernel->writes, all.at[j]);
+    if (kernel->writes.count)
+      mark_needed(&needed, kernel_inputs(kernel));
+  }
+  graph->kernels = (Kernels){};
+  for (int i = 0; i < order.count; i++)
+    if (order.at[i]->writes.count)
+      PUSH(arena, graph->kernels, order.at[i]);
+}
+
+void graph_rebuild(Graph *graph) {
+  Arena *arena = graph->pool->arena;
+  graph_tidy(graph);
+  MlirOperation results = mlirBlockGetTerminator(op_block(graph->function, 0));
+  MlirType signature = mlirTypeAttrGetValue(op_attribute(graph->function, "function_type"));
+  mlirOperationSetOperands(results, graph->results.count, graph->results.at);
+  Builder b = builder_before(arena, results);
+  Operations built = {};
+  for (int i = 0; i < graph->kernels.count; i++)
+    PUSH(arena, built, kernel_build(&b, graph->kernels.at[i]));
+  for (int i = 0; i < built.count; i++)
+    for (int j = 0; j < graph->kernels.at[i]->writes.count; j++)
+      mlirValueReplaceAllUsesOfWith(graph->kernels.at[i]->writes.at[j].result, op_result(built.at[i], j));
+  for (int i = 0; i < graph->results.count; i++) {
+    MlirType declared = mlirFunctionTypeGetResult(signature, i);
+    if (!same_type(declared, type_of(op_operand(results, i))))
+      mlirOperationSetOperand(
+          results, i,
+          BUILD(&b, &rock_reshape_op, .groups = {VALUES(op_operand(results, i))}, .type = declared));
+  }
+  erase_unused_ops(graph->function);
+}
+
+bool is_plain_map(const Kernel *kernel) {
+  const Write *write = kernel->writes.at;
+  return kernel->kind == KERNEL_MAP && kernel->writes.count == 1 && !is_update(write) &&
+         write->index == kernel_axis(kernel, AXIS_M) && expr_is_true(write->guard);
+}
+
+const Expr *inline_read(const Kernel *plain_map, const Expr *read) {
+  const Expr *guard = read->operands[0];
+  Rewrite rewrite = {.variables = {[AXIS_M] = read->index}, .guard = guard};
+  return expr_select(guard, rewrite_expr(&rewrite, plain_map->writes.at[0].value), expr_like(read, 0));
+}
+
+Kernel copy_kernel(ExprPool *pool, MlirLocation location, MlirValue from, MlirValue empty) {
+  Kernel copy = kernel_create(pool, KERNEL_MAP, location);
+  copy.extents.of[AXIS_M] = element_count(type_of(from));
+  const Index *m = kernel_axis(&copy, AXIS_M);
+  const Expr *always = expr_bool(pool, true);
+  PUSH(pool->arena, copy.writes, (Write){empty, m, always, expr_read(from, m, always), .result = empty});
+  return copy;
+}

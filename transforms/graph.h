@@ -1,0 +1,44 @@
+// A function at the kernel level: its kernels as plain data, joined by the tensors that they write and read.
+#pragma once
+
+#include "dialect/kernel.h"
+
+typedef LIST(Kernel *) Kernels;
+
+typedef struct {
+  ExprPool *pool;
+  MlirOperation function;
+  Kernels kernels; // each comes after those that it reads
+  Values results;
+  Table producers;
+} Graph;
+
+// The functions on tensors that are to be compiled: those marked as kernels, or all if none is.
+Operations graph_functions(Arena *arena, MlirOperation module);
+MlirAttribute alias_of_result(MlirOperation function, int result); // its rock.alias_arg, or null
+bool is_graph_op(MlirOperation op);
+void erase_unused_ops(MlirOperation function);
+MlirValue build_empty(Builder *b, MlirType tensor);
+
+Graph graph_lift(ExprPool *pool, MlirOperation function);
+void graph_add(Graph *graph, Kernel kernel); // it becomes the producer of its results
+
+// Orders the kernels again, and drops the writes and kernels that no result needs.
+void graph_tidy(Graph *graph);
+
+// Replaces the function's kernel ops. Tensors keep their old SSA values as names until then.
+void graph_rebuild(Graph *graph);
+
+Kernel *graph_producer(const Graph *graph, MlirValue tensor); // null for an argument or a constant
+Write *write_of(const Kernel *kernel, MlirValue tensor);
+Values kernel_inputs(const Kernel *kernel); // the tensors that it reads or updates
+bool is_update(const Write *write);         // of an existing tensor, rather than of an empty one
+
+// A plain map says what each element of its one result is, so it can be computed wherever it is read.
+bool is_plain_map(const Kernel *kernel);
+const Expr *inline_read(const Kernel *plain_map, const Expr *read);
+Kernel copy_kernel(ExprPool *pool, MlirLocation location, MlirValue from, MlirValue empty);
+
+// The two rewrites of a graph.
+void recognize_attention(Graph *graph);
+void fuse_kernels(Graph *graph);

@@ -1,0 +1,112 @@
+// Picks a GEMM's configuration by a small model of its time. No size is known by name.
+#include "transforms/gridwise/tiling.h"
+
+#include "scalar/runs.h"
+#include "support/numbers.h"
+
+#include <math.h>
+
+enum {
+  MMA_SIZE = 16, // it reaches a higher clock than 32 does
+  MAX_TILE = 256,
+  MAX_ROW_BYTES = 1024,
+  MAX_SPLIT = 64,
+  MAX_VECTOR_REGISTERS = 256,
+  OTHER_REGISTERS = 72, // fragments and addresses
+};
+
+// In cycles. These are estimates, and need only rank the candidates.
+enum { LOAD_LATENCY = 1000, BARRIER = 60, LAUNCH = 10000, STORED_BYTES_PER_CYCLE = 16, MIN_LOAD_BYTES = 4 };
+
+typedef struct {
+  int bytes, run_bytes; // of an element, and of the longest load
+  bool plain;           // it has no prologue
+} Source;
+
+static Source source_of(const Kernel *gemm, Part part, Axis side) {
+  const Expr *x = gemm->parts[part],
+             *read = main_read(expr_find_all(x, EXPR_READ), USES(side) | USES(AXIS_K));
+  int bytes = type_bytes(x->type);
+  if (!read)
+    return (Source){bytes, GRANULE_BYTES, false};
+  Axis axis = runs_along(read->index, side, AXIS_K) ? side : AXIS_K;
+  return (Source){bytes, bytes * longest_run(read, axis, gemm->extents.of[axis], GRANULE_BYTES / bytes),
+                  x == read};
+}
+
+// As many waves as keep the matrix units fed, over wave tiles that are as square as they can be.
+static void share_among_waves(const Chip *chip, Tiling *t) {
+  int64_t waves = t->m * t->n > (int64_t)MAX_TILE * MAX_TILE / 4 ? 2 * chip->simds : chip->simds;
+  t->m_waves = t->n_waves = t->j_waves = 1;
+  while (tiling_waves(t) < waves && larger(t->m / t->m_waves, t->n / t->n_waves) > MMA_SIZE)
+    *(t->m / t->m_waves > t->n / t->n_waves ? &t->m_waves : &t->n_waves) *= 2;
+}
+
+static double modelled_cycles(const Chip *chip, const Kernel *gemm, const Source sources[2], const Mma *mma,
+                              const Config *config) {
+  const Tiling *t = &config->tiling;
+  const int64_t *size = gemm->extents.of, rows[] = {t->m, t->n},
+                wave_rows[] = {t->m / t->m_waves, t->n / t->n_waves};
+  int64_t waves = tiling_waves(t), threads = waves * chip->wave_size,
+          registers = OTHER_REGISTERS + (t->m * t->n / threads);
+  int64_t loading = 0, reading = 0;
+  for (int i = 0; i < 2; i++) {
+    int64_t bytes = rows[i] * t->k * sources[i].bytes, loads = bytes / sources[i].run_bytes;
+    loading += loads * larger(sources[i].run_bytes, MIN_LOAD_BYTES) / chip->bytes_per_cycle;
+    reading += waves * wave_rows[i] * t->k * sources[i].bytes / (chip->read_banks->banks * 4);
+    if (!t->direct || !sources[i].plain ||
+        sources[i].run_bytes < t->direct) // staged, with an address for each load
+      registers += ((sources[i].plain ? 1 : 2) * larger(bytes / 4, loads) +
+                    (sources[i].run_bytes < GRANULE_BYTES ? loads : 0)) /
+                   threads;
+  }
+  if (registers > smaller(wave_register_budget(chip, waves), MAX_VECTOR_REGISTERS))
+    return INFINITY;
+
+  int64_t multiplying = t->m * t->n * t->k / ((int64_t)mma->size * mma->size * mma->depth) * mma->cycles /
+                        smaller(waves, chip->simds);
+  double trip = (double)larger(multiplying, larger(loading, reading)) + (0.25 * (double)(loading + reading)) +
+                (t->slots > 1 ? BARRIER : 3 * BARRIER);
+  double trips = (double)ceil_div(ceil_div(size[AXIS_K], config->split), t->k);
+  int64_t workgroups =
+      size[AXIS_G] * ceil_div(size[AXIS_M], t->m) * ceil_div(size[AXIS_N], t->n) * config->split;
+  int64_t each = ceil_div(workgroups, chip->compute_units);
+  int64_t together = larger(1, smaller(chip->lds_bytes / tiling_lds_bytes(gemm, t),
+                                       chip->registers / registers * chip->simds / waves));
+  double busy = (double)each * ((trips * trip) + ((double)(t->m * t->n) * 2 / STORED_BYTES_PER_CYCLE));
+  double waiting = (double)ceil_div(each, together) * trips * LOAD_LATENCY;
+  double partial_bytes =
+      (double)(size[AXIS_G] * size[AXIS_M] * size[AXIS_N]) * (double)config->split * sizeof(float);
+  double combining =
+      config->split > 1 ? LAUNCH + (2 * partial_bytes / (chip->compute_units * STORED_BYTES_PER_CYCLE)) : 0;
+  return fmax(busy, waiting) + (0.1 * fmin(busy, waiting)) + combining;
+}
+
+Config choose_gemm_config(const Chip *chip, const Kernel *gemm, int schedule) {
+  const Source sources[] = {source_of(gemm, PART_A, AXIS_M), source_of(gemm, PART_B, AXIS_N)};
+  const Mma *mma = best_mma(chip, gemm->parts[PART_A], gemm->parts[PART_B], MMA_SIZE, 0);
+  Config config = {{.j = 1, .mma_size = mma->size, .mma_depth = mma->depth, .band = DEFAULT_BAND}, 1},
+         best = {};
+  Tiling *t = &config.tiling;
+  double least = INFINITY;
+  for (t->m = MMA_SIZE; t->m <= MAX_TILE; t->m *= 2)
+    for (t->n = MMA_SIZE; t->n <= MAX_TILE; t->n *= 2)
+      for (t->k = mma->depth; t->k * sources[0].bytes <= MAX_ROW_BYTES; t->k *= 2)
+        for (int slots = 2; slots >= 1; slots--) {
+          share_among_waves(chip, t);
+          t->slots = slots;
+          apply_schedule(t, chip, schedule);
+          // A direct load into the only slot cannot overlap the products.
+          if (tiling_lds_bytes(gemm, t) > chip->lds_bytes || (!schedule && t->direct && slots == 1))
+            continue;
+          for (config.split = 1; config.split <= smaller(MAX_SPLIT, ceil_div(gemm->extents.of[AXIS_K], t->k));
+               config.split *= 2) {
+            double cycles = modelled_cycles(chip, gemm, sources, mma, &config);
+            if (cycles < least || !best.split) {
+              least = cycles;
+              best = config;
+            }
+          }
+        }
+  return best;
+}

@@ -1,0 +1,109 @@
+// Gives each kernel its tiling.
+#include "transforms/gridwise/tiling.h"
+
+#include "dialect/arch.h"
+#include "transforms/passes.h"
+
+// 8-bit floats that the chip cannot multiply are widened on load. bf16 holds every one of them exactly.
+static bool widen_operands(const Chip *chip, Kernel *kernel, Part first, Part last) {
+  enum { ANY_SIZE = 16 };
+  const Expr **parts = kernel->parts;
+  if (best_mma(chip, parts[first], parts[last], ANY_SIZE, 0))
+    return true;
+  MlirType from[] = {parts[first]->type, parts[last]->type}, to = kernel->pool->f32;
+  if (!type_is_float(from[0]))
+    return error_at(kernel->origin.location, "%s has no matrix instruction for %s", chip->name,
+                    type_text(kernel->pool->arena, from[0]));
+  if (type_bits(from[0]) == 8 || type_bits(from[1]) == 8)
+    to = type_bits(from[0]) > 8   ? from[0]
+         : type_bits(from[1]) > 8 ? from[1]
+                                  : mlirBF16TypeGet(kernel->pool->context);
+  for (Part part = first; part <= last; part++)
+    parts[part] = expr_convert(parts[part], to);
+  kernel_note(kernel, "widens %s to %s on load, since %s has no instruction for it",
+              type_text(kernel->pool->arena, from[0]), type_text(kernel->pool->arena, to), chip->name);
+  return true;
+}
+
+static bool configure(const Chip *chip, Kernel *kernel, const Options *options, Config *out) {
+  const Origin *origin = &kernel->origin;
+  const char *text = perf_config_is_for(options->perf_config, kernel->kind) ? options->perf_config : "";
+  if (!*text && origin->perf_config.ptr) {
+    if (!mlirAttributeIsAString(origin->perf_config))
+      return error_at(origin->location, "perf_config must be a string");
+    text = string_copy(kernel->pool->arena, mlirStringAttrGetValue(origin->perf_config));
+  }
+  if (*text) {
+    const char *fault = perf_config_is_for(text, kernel->kind) ? parse_perf_config(chip, kernel, text, out)
+                                                               : "it is for another kind of kernel";
+    if (!fault && kernel->kind == KERNEL_ATTENTION && options->key_splits)
+      out->split = options->key_splits;
+    return !fault || error_at(origin->location, "perf_config '%s' cannot work: %s", text, fault);
+  }
+  MlirAttribute version = origin->schedule_version;
+  int64_t schedule = !version.ptr                       ? SCHEDULE_FREE
+                     : mlirAttributeIsAInteger(version) ? mlirIntegerAttrGetValueInt(version)
+                                                        : -1;
+  if (schedule < 0 || schedule >= SCHEDULE_COUNT)
+    return error_at(origin->location, "schedule_version must be 1, 2, 3 or 4");
+  *out = kernel->kind == KERNEL_GEMM
+             ? choose_gemm_config(chip, kernel, (int)schedule)
+             : choose_attention_config(chip, kernel, (int)schedule, options->key_splits);
+  return true;
+}
+
+static void build_rows(Builder *b, const Chip *chip, Kernel rows) {
+  Layout layout = choose_rows_layout(chip, &rows);
+  rows.kind = KERNEL_REDUCE; // a map is a row kernel with no reductions
+  rows.tiling = layout_attribute(b->context, &layout);
+  kernel_build(b, &rows);
+}
+
+static bool tile_kernel(Builder *b, const Chip *chip, Kernel kernel, const Options *options) {
+  if (kernel.kind == KERNEL_MAP || kernel.kind == KERNEL_REDUCE) {
+    build_rows(b, chip, kernel);
+    return true;
+  }
+  Config config;
+  if (!widen_operands(chip, &kernel, PART_A, PART_B) ||
+      (kernel.kind == KERNEL_ATTENTION && !widen_operands(chip, &kernel, PART_V, PART_V)) ||
+      !configure(chip, &kernel, options, &config))
+    return false;
+  config.tiling.transposed_reads = options->transposed_reads;
+  kernel.tiling = tiling_attribute(b->context, &config.tiling);
+  kernel.origin.perf_config = kernel.origin.schedule_version = (MlirAttribute){};
+  kernel_note(&kernel, "perf_config: %s", perf_config_text(chip, &kernel, &config));
+  if (config.split == 1) {
+    kernel_build(b, &kernel);
+    return true;
+  }
+  SplitKernel split = split_kernel(b, &kernel, &config);
+  kernel_build(b, &split.parts);
+  build_rows(b, chip, split.combine);
+  return true;
+}
+
+bool gemm_to_gridwise(ExprPool *pool, MlirOperation module, const Options *options) {
+  Operations ops = ops_within(pool->arena, module), kernels = {};
+  bool config_applies = !*options->perf_config;
+  for (int i = 0; i < ops.count; i++)
+    if (kernel_form_of(ops.at[i]) && !is_gridwise(ops.at[i]))
+      PUSH(pool->arena, kernels, ops.at[i]);
+  for (int i = 0; i < kernels.count; i++) {
+    MlirOperation op = kernels.at[i];
+    if (mlirOperationGetNumResults(op))
+      return op_error(op, "still writes tensors; run --rock-assign-buffers first");
+    const Chip *chip = require_chip(op);
+    Builder b = builder_before(pool->arena, op);
+    Kernel kernel = kernel_lift(pool, op);
+    if (!chip || !tile_kernel(&b, chip, kernel, options))
+      return false;
+    config_applies |=
+        kernel_forms[kernel.kind].parts && perf_config_is_for(options->perf_config, kernel.kind);
+    mlirOperationDestroy(op);
+  }
+  return config_applies || !kernels.count ||
+         error_at(mlirOperationGetLocation(module), "perf_config '%s' cannot work: the graph has no %s",
+                  options->perf_config,
+                  perf_config_is_for(options->perf_config, KERNEL_GEMM) ? "GEMM" : "attention");
+}

@@ -1,0 +1,149 @@
+// Reads and writes rocMLIR's tuning strings, such as v4:128,128,8,64,64,16,8,1,4,2,0,0,1,1.
+#include "transforms/gridwise/tiling.h"
+
+#include "support/numbers.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_VALUE = 1 << 14, OLD_FORM_WAVES = 4 };
+
+// Attention is written transposed: M counts keys, and N counts queries.
+typedef enum {
+  END,
+  M_TILE,
+  N_TILE,
+  PACKS,
+  M_WAVE_TILE,
+  N_WAVE_TILE,
+  MMA_SIZE,
+  PACK,
+  SPLIT,
+  SCHEDULE,
+  BAND,
+  HINT,
+  FIELD_COUNT
+} Field;
+
+static const struct {
+  const char *prefix;
+  Field fields[16];
+} forms[] = {
+    {"", {M_TILE, N_TILE, PACKS, M_WAVE_TILE, MMA_SIZE, PACK, HINT, HINT}},
+    {"v1:", {M_TILE, N_TILE, PACKS, M_WAVE_TILE, MMA_SIZE, PACK, HINT, HINT}},
+    {"v2:", {M_TILE, N_TILE, PACKS, M_WAVE_TILE, MMA_SIZE, PACK, SPLIT, HINT, HINT}},
+    {"v3:", {M_TILE, N_TILE, PACKS, M_WAVE_TILE, MMA_SIZE, PACK, SPLIT, SCHEDULE, HINT, HINT, HINT}},
+    {"v4:",
+     {M_TILE, N_TILE, PACKS, M_WAVE_TILE, N_WAVE_TILE, MMA_SIZE, PACK, SPLIT, SCHEDULE, HINT, HINT, HINT}},
+    {"v4:",
+     {M_TILE, N_TILE, PACKS, M_WAVE_TILE, N_WAVE_TILE, MMA_SIZE, PACK, SPLIT, SCHEDULE, HINT, HINT, BAND,
+      HINT, HINT}},
+    {"attn:v1:", {M_TILE, HINT, N_TILE, PACKS, M_WAVE_TILE, MMA_SIZE, PACK, HINT}},
+    {"attn:v2:", {M_TILE, HINT, N_TILE, PACKS, M_WAVE_TILE, MMA_SIZE, PACK, SPLIT, SCHEDULE, HINT, HINT}},
+    {"attn:v3:",
+     {M_TILE, HINT, N_TILE, PACKS, M_WAVE_TILE, N_WAVE_TILE, MMA_SIZE, PACK, SPLIT, SCHEDULE, HINT, HINT}},
+    {"attn:v3:",
+     {M_TILE, HINT, N_TILE, PACKS, M_WAVE_TILE, N_WAVE_TILE, MMA_SIZE, PACK, SPLIT, SCHEDULE, HINT, HINT,
+      HINT}},
+};
+
+bool perf_config_is_for(const char *text, KernelKind kind) {
+  return (strncmp(text + strspn(text, " \t"), "attn:", strlen("attn:")) == 0) == (kind == KERNEL_ATTENTION);
+}
+
+static const char *read_fields(Arena *arena, const char *text, int64_t values[FIELD_COUNT]) {
+  static const char blanks[] = " \t\r\n";
+  text += strspn(text, blanks);
+  const char *colon = strrchr(text, ':'), *at = colon ? colon + 1 : text;
+  size_t prefix = (size_t)(at - text);
+  LIST(int64_t) numbers = {};
+  do {
+    char *end;
+    long number = strtol(at, &end, 10);
+    if (end == at || number < 0 || number > MAX_VALUE || !strchr(",", end[strspn(end, blanks)]))
+      return arena_printf(arena, "field %d is not a number from 0 to %d", numbers.count + 1, MAX_VALUE);
+    PUSH(arena, numbers, number);
+    at = end + strspn(end, blanks);
+  } while (*at++ == ',');
+
+  int expected = 0;
+  for (int i = 0; i < COUNT(forms); i++) {
+    if (strlen(forms[i].prefix) != prefix || strncmp(forms[i].prefix, text, prefix) != 0)
+      continue;
+    for (expected = 0; forms[i].fields[expected];)
+      expected++;
+    for (int j = 0; expected == numbers.count && j < expected; j++)
+      if (!(values[forms[i].fields[j]] = numbers.at[j]) && forms[i].fields[j] < BAND)
+        return arena_printf(arena, "field %d may not be 0", j + 1);
+    if (expected == numbers.count)
+      return nullptr;
+  }
+  return expected ? arena_printf(arena, "this version has %d fields, not %d", expected, numbers.count)
+                  : "its version is none of v1 to v4 and attn:v1 to attn:v3";
+}
+
+// rocMLIR takes the deepest instruction whose share for one lane fits in a pack. Failing that, any will do.
+static const Mma *named_mma(const Chip *chip, const Kernel *kernel, const int64_t values[FIELD_COUNT]) {
+  int64_t size = smaller(values[MMA_SIZE], 32), groups = larger(chip->wave_size / size, 1);
+  int64_t step = values[PACKS] * values[PACK],
+          depth = values[PACK] == 1 ? step : gcd(step, values[PACK] * groups);
+  const Expr *a = kernel->parts[PART_A], *b = kernel->parts[PART_B];
+  const Mma *mma = best_mma(chip, a, b, size, depth), *shallower;
+  if (!mma || values[MMA_SIZE] > size) // a size of 64 asks for the older instruction
+    for (mma = best_mma(chip, a, b, size, step);
+         mma && (shallower = best_mma(chip, a, b, size, mma->depth / 2));)
+      mma = shallower;
+  return mma;
+}
+
+const char *parse_perf_config(const Chip *chip, const Kernel *kernel, const char *text, Config *out) {
+  Arena *arena = kernel->pool->arena;
+  int64_t v[FIELD_COUNT] = {[SPLIT] = 1, [SCHEDULE] = 1};
+  const char *fault = read_fields(arena, text, v);
+  if (fault)
+    return fault;
+  if (v[SCHEDULE] >= SCHEDULE_COUNT)
+    return "its schedule is not 1, 2, 3 or 4";
+  if (!v[N_WAVE_TILE] && v[M_TILE] >= v[M_WAVE_TILE]) {
+    int64_t m_waves = smaller(v[M_TILE] / v[M_WAVE_TILE], OLD_FORM_WAVES);
+    v[M_WAVE_TILE] = v[M_TILE] / m_waves;
+    v[N_WAVE_TILE] = larger(v[N_TILE] / (OLD_FORM_WAVES / m_waves), v[MMA_SIZE]);
+  }
+  if (v[M_TILE] % v[M_WAVE_TILE] || v[N_TILE] % v[N_WAVE_TILE])
+    return "the workgroup's tile is not a multiple of a wave's";
+  const Mma *mma = named_mma(chip, kernel, v);
+  if (!mma)
+    return arena_printf(arena, "%s has no matrix instruction of size %ld for %s that fits a K step of %ld",
+                        chip->name, (long)v[MMA_SIZE], type_text(arena, kernel->parts[PART_A]->type),
+                        (long)(v[PACKS] * v[PACK]));
+  int64_t m_waves = v[M_TILE] / v[M_WAVE_TILE], n_waves = v[N_TILE] / v[N_WAVE_TILE];
+  Tiling *t = &out->tiling;
+  *t = (Tiling){
+      v[M_TILE], v[N_TILE], v[PACKS] * v[PACK], 1,          m_waves,
+      n_waves,   1,         mma->size,          mma->depth, .band = v[BAND] ? v[BAND] : DEFAULT_BAND};
+  out->split = v[SPLIT];
+  apply_schedule(t, chip, (int)v[SCHEDULE]);
+  if (kernel->kind == KERNEL_ATTENTION) {
+    t->m = v[N_TILE];
+    t->j = v[M_TILE];
+    t->m_waves = n_waves;
+    t->n_waves = 1;
+    t->j_waves = m_waves;
+    fit_heads(chip, kernel, t);
+  }
+  return tiling_fault(chip, kernel, t);
+}
+
+const char *perf_config_text(const Chip *chip, const Kernel *kernel, const Config *config) {
+  const Tiling *t = &config->tiling;
+  long pack = t->mma_depth * t->mma_size / chip->wave_size,
+       schedule = (t->direct ? 2 : 0) + smaller(t->slots, 2);
+  if (kernel->kind == KERNEL_ATTENTION)
+    return arena_printf(kernel->pool->arena, "attn:v3:%ld,%ld,%ld,%ld,%ld,%ld,%ld,%ld,%ld,%ld,2,0,1",
+                        (long)t->j, (long)t->j, (long)t->m, (long)t->k / pack, (long)(t->j / t->j_waves),
+                        (long)(t->m / t->m_waves), (long)t->mma_size, pack, (long)config->split, schedule);
+  return arena_printf(kernel->pool->arena, "v4:%ld,%ld,%ld,%ld,%ld,%ld,%ld,%ld,%ld,2,0,%ld,1,1", (long)t->m,
+                      (long)t->n, (long)t->k / pack, (long)(t->m / t->m_waves), (long)(t->n / t->n_waves),
+                      (long)t->mma_size, pack, (long)config->split, schedule,
+                      t->band == DEFAULT_BAND ? 0 : (long)t->band);
+}

@@ -1,0 +1,110 @@
+// Shares K, or the keys, among workgroups. Each part is one more batch of the same kernel, and stores what
+// its epilogue would have been given. A reduction then adds the parts in a fixed order, and runs the epilogue
+// once.
+#include "transforms/gridwise/tiling.h"
+
+#include "support/numbers.h"
+
+static void narrow_depth(Kernel *parts, const Kernel *whole, const Config *config, Rewrite *rebatch,
+                         const Index *part) {
+  int64_t depth = whole->extents.of[AXIS_K];
+  parts->extents.of[AXIS_K] = round_up(ceil_div(depth, config->split), config->tiling.k);
+  const Index *k = index_add_scaled(kernel_axis(parts, AXIS_K), part, parts->extents.of[AXIS_K]);
+  rebatch->variables[AXIS_K] = k;
+  rebatch->guard = expr_below(k, depth);
+  for (Part i = PART_A; i <= PART_B; i++)
+    parts->parts[i] =
+        expr_select(rebatch->guard, rewrite_expr(rebatch, whole->parts[i]), expr_like(whole->parts[i], 0));
+}
+
+// The parts share the tiles that hold live keys, so the work follows a length that is known only at run time.
+static void narrow_keys(Kernel *parts, const Kernel *whole, const Config *config, Rewrite *rebatch,
+                        const Index *part) {
+  ExprPool *pool = whole->pool;
+  for (Part i = 0; i < PART_COUNT; i++)
+    parts->parts[i] = rewrite_expr(rebatch, whole->parts[i]);
+  int64_t tile = config->tiling.j, keys = whole->extents.of[AXIS_J];
+  const Expr *first = parts->parts[PART_FIRST_KEY], *last = parts->parts[PART_LAST_KEY];
+  Range rows = {0, whole->extents.of[AXIS_M] - 1};
+  const Index *all_rows[] = {index_constant(&pool->indices, rows.low),
+                             index_constant(&pool->indices, rows.high)};
+  const Expr *lowest = expr_bound(first, AXIS_M, all_rows, EXPR_MINIMUM),
+             *highest = expr_bound(last, AXIS_M, all_rows, EXPR_MAXIMUM);
+  const Index *first_tile =
+      index_div(index_clamped(lowest ? lowest : expr_like(first, 0), (Range){0, keys}), tile);
+  const Index *last_tile = index_div(
+      index_clamped(highest ? highest : expr_like(last, (double)keys), (Range){-1, keys - 1}), tile);
+  const Index *tiles_each =
+      index_div(index_plus(index_subtract(last_tile, first_tile), config->split), config->split);
+  const Expr *length = expr_with(EXPR_MAXIMUM, expr_index(index_scale(tiles_each, tile), pool->index), 0);
+  const Expr *start = expr_binary(EXPR_ADD, expr_index(index_scale(first_tile, tile), pool->index),
+                                  expr_binary(EXPR_MULTIPLY, expr_index(part, pool->index), length));
+  parts->parts[PART_FIRST_KEY] = expr_binary(EXPR_MAXIMUM, first, start);
+  parts->parts[PART_LAST_KEY] =
+      expr_binary(EXPR_MINIMUM, last, expr_with(EXPR_ADD, expr_binary(EXPR_ADD, start, length), -1));
+}
+
+// Where element (g, m, n) of a part lies: the parts are outermost, so that the reduction reads along n.
+static const Index *partial_index(const Kernel *whole, const Index *part, const Index *const at[AXIS_COUNT],
+                                  bool per_row) {
+  const Index *index = part;
+  for (Axis axis = AXIS_G; axis <= (per_row ? AXIS_M : AXIS_N); axis++)
+    index = index_add_scaled(at[axis], index, whole->extents.of[axis]);
+  return index;
+}
+
+// A part's sums are relative to its own maximum. One with no live key has a maximum of -inf and weighs
+// nothing.
+static void merge_softmaxes(const Expr *stored[MAX_ARGUMENTS]) {
+  const Expr *own = stored[ARGUMENT_MAX], *max = expr_reduction(EXPR_MAXIMUM_NUMBER, own);
+  const Expr *weight = expr_select(expr_binary(EXPR_EQUAL, own, max), expr_like(max, 1),
+                                   expr_unary(EXPR_EXP, expr_binary(EXPR_SUBTRACT, own, max)));
+  stored[ARGUMENT_MAX] = max;
+  stored[ARGUMENT_SUM] = expr_reduction(EXPR_ADD, expr_binary(EXPR_MULTIPLY, stored[ARGUMENT_SUM], weight));
+  stored[ARGUMENT_WEIGHTED] =
+      expr_reduction(EXPR_ADD, expr_binary(EXPR_MULTIPLY, stored[ARGUMENT_WEIGHTED], weight));
+}
+
+SplitKernel split_kernel(Builder *b, const Kernel *whole, const Config *config) {
+  ExprPool *pool = whole->pool;
+  const int64_t *size = whole->extents.of;
+  bool attends = whole->kind == KERNEL_ATTENTION;
+  SplitKernel split = {*whole, kernel_create(pool, KERNEL_REDUCE, whole->origin.location)};
+  Kernel *parts = &split.parts, *combine = &split.combine;
+  parts->writes = (Writes){};
+  parts->extents.of[AXIS_G] *= config->split;
+  const Index *part = index_mod(kernel_axis(parts, AXIS_G), config->split);
+  const Index *here[AXIS_COUNT] = {index_div(kernel_axis(parts, AXIS_G), config->split),
+                                   kernel_axis(parts, AXIS_M), kernel_axis(parts, AXIS_N)};
+  (attends ? narrow_keys : narrow_depth)(parts, whole, config,
+                                         &(Rewrite){.variables = {[AXIS_G] = here[AXIS_G]}}, part);
+
+  combine->extents.of[AXIS_M] = size[AXIS_G] * size[AXIS_M] * size[AXIS_N];
+  combine->extents.of[AXIS_K] = config->split;
+  combine->origin.combines = true;
+  kernel_note(combine, "adds the %ld parts of a split, and runs the epilogue", (long)config->split);
+  const Index *element = kernel_axis(combine, AXIS_M);
+  Rewrite finish = {.variables = {index_div(element, size[AXIS_M] * size[AXIS_N]),
+                                  index_digit(element, size[AXIS_N], size[AXIS_M]),
+                                  index_mod(element, size[AXIS_N])}};
+  const Expr *always = expr_bool(pool, true);
+  for (int i = 0; i < MAX_KERNEL_ARGUMENTS; i++) {
+    const Expr *argument = expr_argument(pool, i, attends ? pool->f32 : product_type(whole));
+    if (!attends && !epilogue_uses(whole, argument))
+      continue;
+    bool per_row = attends && i != ARGUMENT_WEIGHTED;
+    MlirValue buffer = build_temporary(
+        b, argument->type, config->split * size[AXIS_G] * size[AXIS_M] * (per_row ? 1 : size[AXIS_N]));
+    PUSH(pool->arena, parts->writes,
+         (Write){buffer, partial_index(whole, part, here, per_row), always, .value = argument});
+    const Expr *stored = expr_read(
+        buffer, partial_index(whole, kernel_axis(combine, AXIS_K), finish.variables, per_row), always);
+    finish.arguments[i] = attends ? stored : expr_reduction(EXPR_ADD, stored);
+  }
+  if (attends)
+    merge_softmaxes(finish.arguments);
+  for (int i = 0; i < whole->writes.count; i++)
+    PUSH(pool->arena, combine->writes,
+         rewrite_write(&finish, written_once(whole, whole->writes.at[i], KERNEL_OUTPUT_AXES)));
+  return split;
+}

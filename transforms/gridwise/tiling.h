@@ -1,0 +1,47 @@
+// Deciding how a kernel is cut among workgroups and waves.
+#pragma once
+
+#include "dialect/kernel.h"
+#include "target/chips.h"
+
+typedef struct {
+  Tiling tiling;
+  int64_t split; // of K, or of the keys, among workgroups
+} Config;
+
+enum { DEFAULT_BAND = 8 };
+
+// rocMLIR's scheduleVersion: 1 and 2 load through registers and 3 and 4 directly; 2 and 4 use two slots.
+// SCHEDULE_FREE takes the better way for the chip, and leaves the slots as they are.
+enum { SCHEDULE_FREE, SCHEDULE_COUNT = 5 };
+void apply_schedule(Tiling *tiling, const Chip *chip, int schedule);
+
+// The best instruction of `size` for two operands whose depth divides `depth`. Null if there is none.
+const Mma *best_mma(const Chip *chip, const Expr *a, const Expr *b, int64_t size, int64_t depth);
+
+// Why a tiling cannot work, or null.
+const char *tiling_fault(const Chip *chip, const Kernel *kernel, const Tiling *tiling);
+
+int64_t tiling_waves(const Tiling *tiling);
+int64_t wave_register_budget(const Chip *chip, int64_t waves);
+int64_t tiling_lds_bytes(const Kernel *kernel, const Tiling *tiling);
+bool queries_stay_in_registers(const Kernel *attention, const Tiling *tiling);
+
+// Sets the K and N of an attention's tiling: whole heads, or as much of a value as registers and LDS hold.
+void fit_heads(const Chip *chip, const Kernel *attention, Tiling *tiling);
+
+Config choose_gemm_config(const Chip *chip, const Kernel *gemm, int schedule);
+Config choose_attention_config(const Chip *chip, const Kernel *attention, int schedule, int split);
+Layout choose_rows_layout(const Chip *chip, const Kernel *rows);
+
+// rocMLIR's perf_config strings. Parsing returns why the string is refused, or null.
+bool perf_config_is_for(const char *text, KernelKind kind);
+const char *parse_perf_config(const Chip *chip, const Kernel *kernel, const char *text, Config *out);
+const char *perf_config_text(const Chip *chip, const Kernel *kernel, const Config *config);
+
+// A kernel that stores partial results for each part of the split, and the reduction that finishes it.
+typedef struct {
+  Kernel parts, combine;
+} SplitKernel;
+
+SplitKernel split_kernel(Builder *b, const Kernel *kernel, const Config *config);

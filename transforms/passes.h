@@ -1,0 +1,16 @@
+// The steps from TOSA to the target level, in order. Each leaves alone what is already past it.
+#pragma once
+
+#include "scalar/expr.h"
+
+typedef struct {
+  const char *perf_config; // for every product of its kind; "" leaves the choice to each op, or to rock
+  bool fuse, transposed_reads;
+  int key_splits; // 0 lets rock choose
+} Options;
+
+// The pool is fresh for each step, so that nothing but the IR passes from one to the next.
+typedef bool Step(ExprPool *pool, MlirOperation module, const Options *options);
+
+Step tosa_to_rock, assign_buffers, gemm_to_gridwise, gridwise_to_blockwise, schedule_loops,
+    blockwise_to_threadwise, rock_to_amdgpu;

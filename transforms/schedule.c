@@ -1,0 +1,189 @@
+// Turns a loop that was written once, with fills, acquires and releases, into a software pipeline.
+//
+//   fill(first)                          A fill runs as many trips ahead as its ring has spare slots, and at
+//   for trip:                            least one. One barrier a trip both publishes this trip's tiles and
+//     barrier, once fill(trip) is in     frees the last trip's slots. A fill through registers fetches where
+//     a fill(trip + 1)                     direct one would start, and stores after the products. A ring of
+//     one products of trip                   slot is written only then, after a second barrier.
+#include "dialect/blockwise.h"
+#include "dialect/rock.h"
+#include "support/numbers.h"
+#include "transforms/passes.h"
+
+typedef struct {
+  Ring ring;
+  const Expr *element;
+  const Index *trip;
+  int direct_bytes;
+  Layout staged;
+  MlirValue fetched;
+} Fill;
+
+typedef LIST(Fill) Fills;
+
+typedef struct {
+  Lifter lifter;
+  Emitter emitter;
+  int threads;
+} Scheduler;
+
+static Fill take_fill(Scheduler *s, MlirOperation op) {
+  bool direct = op_attribute(op, "bytes").ptr;
+  return (Fill){ring_of(op_operand(op, SLOT_RING)), lift_tile_region(&s->lifter, op).yields.at[0],
+                lift_index(&s->lifter, op_operand(op, SLOT_TRIP)), direct ? (int)op_integer(op, "bytes") : 0,
+                .staged = direct ? (Layout){} : layout_of(op_attribute(op, "layout"))};
+}
+
+// The same fill for another trip. Past the loop's end it loads nothing.
+static Fill fill_for_trip(Fill fill, const Index *trip, const Index *end) {
+  const Expr *exists = expr_nonnegative(index_plus(index_subtract(end, trip), -1));
+  Rewrite rewrite = {.variables = {[VARIABLE_TRIP] = trip}, .guard = exists};
+  fill.element = rewrite_expr(&rewrite, fill.element);
+  if (fill.element->opcode == EXPR_READ)
+    fill.element =
+        expr_read(fill.element->value, fill.element->index, expr_and(fill.element->operands[0], exists));
+  fill.trip = rewrite_index(&rewrite, fill.trip);
+  return fill;
+}
+
+static void fetch(Scheduler *s, Fill *fill) {
+  ExprPool *pool = s->lifter.pool;
+  Layout tile = {.registers = fill->ring.lds.offsets};
+  Rewrite overhang = {.guard = expr_bool(pool, true)};
+  for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
+    overhang.variables[axis] = axis_variable(pool, axis, layout_extent(&fill->staged, axis));
+    overhang.guard =
+        expr_and(overhang.guard, expr_below(overhang.variables[axis], layout_extent(&tile, axis)));
+  }
+  const Expr *element = rewrite_expr(&overhang, fill->element);
+  if (element->opcode == EXPR_READ)
+    element = expr_select(overhang.guard, element, expr_like(element, 0));
+  fill->fetched =
+      op_result(build_tile_map(&s->emitter, &fill->staged, (Values){}, (Region){.yields = {&element, 1}}), 0);
+}
+
+static void write_slot(Scheduler *s, const Fill *fill) {
+  if (fill->direct_bytes) {
+    if (fill->element->opcode != EXPR_CONSTANT) // else its trip never comes
+      build_load_tile(&s->emitter, fill->ring.value, fill->trip, fill->direct_bytes, nullptr, fill->element);
+    return;
+  }
+  MlirValue trip = emit_index(&s->emitter, fill->trip, s->lifter.pool->index);
+  BUILD_OP(here(&s->emitter), &rock_blockwise_store_tile_op,
+           .groups = {VALUES(fill->ring.value), VALUES(trip), VALUES(fill->fetched)});
+}
+
+static void start_fills(Scheduler *s, Fills fills, bool slots_are_free) {
+  for (Fill *fill = fills.at; fill < fills.at + fills.count; fill++)
+    if (!fill->direct_bytes)
+      fetch(s, fill);
+    else if (slots_are_free)
+      write_slot(s, fill);
+}
+
+static void finish_fills(Scheduler *s, Fills fills, bool slots_were_free) {
+  for (const Fill *fill = fills.at; fill < fills.at + fills.count; fill++)
+    if (!fill->direct_bytes || !slots_were_free)
+      write_slot(s, fill);
+}
+
+static Fills fills_for_trip(Arena *arena, Fills fills, const Index *trip, const Index *end) {
+  Fills moved = {};
+  for (int i = 0; i < fills.count; i++)
+    PUSH(arena, moved, fill_for_trip(fills.at[i], trip, end));
+  return moved;
+}
+
+// The direct copies that every wave issues for one trip, or -1 if no fill is direct.
+static int64_t copies_per_trip(const Scheduler *s, Fills fills) {
+  int64_t copies = -1;
+  for (const Fill *fill = fills.at; fill < fills.at + fills.count; fill++)
+    if (fill->direct_bytes)
+      copies = larger(copies, 0) + (fill->element->opcode == EXPR_READ
+                                        ? lds_bytes(&fill->ring.lds) / (s->threads * fill->direct_bytes)
+                                        : 0);
+  return copies;
+}
+
+static void pipeline_loop(Scheduler *s, MlirOperation loop) {
+  Arena *arena = s->lifter.pool->arena;
+  MlirBlock body = op_block(loop, 0);
+  Fills fills = {};
+  int slots = INT32_MAX;
+  FOR_EACH_OP(op, body)
+    if (op_is_row(op, &rock_blockwise_load_tile_op)) {
+      PUSH(arena, fills, take_fill(s, op));
+      slots = (int)smaller(slots, fills.at[fills.count - 1].ring.slots);
+    }
+  if (!fills.count)
+    return;
+  const Index *first = lift_index(&s->lifter, op_operand(loop, 0)),
+              *end = lift_index(&s->lifter, op_operand(loop, 1));
+  const Index *trip = lift_index(&s->lifter, mlirBlockGetArgument(body, 0));
+  int ahead = (int)larger(slots - 1, 1);
+  for (int early = 0; early < ahead; early++) {
+    Fills moved = fills_for_trip(arena, fills, index_plus(first, early), end);
+    start_fills(s, moved, true);
+    finish_fills(s, moved, true);
+  }
+
+  bool repeats = end->range.high - first->range.low > 1;
+  Fills next = repeats ? fills_for_trip(arena, fills, index_plus(trip, ahead), end) : (Fills){};
+  int64_t copies = copies_per_trip(s, repeats ? next : fills);
+  scope_open(&s->emitter, builder_before(arena, mlirBlockGetFirstOperation(body)), 0);
+  scope_bind(&s->emitter, VARIABLE_TRIP, mlirBlockGetArgument(body, 0));
+  build_barrier(here(&s->emitter), copies < 0 ? -1 : repeats ? copies * (ahead - 1) : 0);
+  start_fills(s, next, slots > 1);
+  here(&s->emitter)->before = mlirBlockGetTerminator(body);
+  if (slots == 1 && repeats)
+    build_barrier(here(&s->emitter), -1);
+  finish_fills(s, next, slots > 1);
+  scope_close(&s->emitter);
+}
+
+// What the function has computed so far need not be emitted again.
+static void adopt(Scheduler *s, MlirValue value) {
+  const Expr *x = lift_expr(&s->lifter, value);
+  remember_value(s->emitter.scope, x, value);
+  if (op_is_row(defining_op(value), &rock_as_index_op) && x->opcode == EXPR_INDEX)
+    remember_value(s->emitter.scope, x->index->summands[0].term, value);
+}
+
+static void schedule_function(ExprPool *pool, MlirOperation function) {
+  MlirBlock body = op_block(function, 0);
+  Scheduler s = {lifter_create(pool),
+                 emitter_create(pool, builder_before(pool->arena, mlirBlockGetFirstOperation(body))),
+                 workgroup_threads(function)};
+  Operations original = ops_within(pool->arena, function), spent = {};
+  for (int i = 0; i < original.count; i++)
+    if (op_is_row(original.at[i], &rock_blockwise_load_tile_op) ||
+        op_is_row(original.at[i], &rock_release_op))
+      PUSH(pool->arena, spent, original.at[i]);
+  FOR_EACH_OP(op, body) {
+    here(&s.emitter)->before = op;
+    if (op_is(op, "gpu.block_id")) {
+      scope_bind(&s.emitter, VARIABLE_WORKGROUP, op_result(op, 0));
+    } else if (can_lift(op)) {
+      adopt(&s, op_result(op, 0));
+    } else if (op_is(op, "scf.for")) {
+      pipeline_loop(&s, op);
+    } else if (op_is_row(op, &rock_blockwise_load_tile_op)) {
+      Fill once = take_fill(&s, op);
+      start_fills(&s, (Fills){&once, 1}, true);
+      finish_fills(&s, (Fills){&once, 1}, true);
+    } else if (op_is_row(op, &rock_acquire_op)) {
+      build_barrier(here(&s.emitter), 0);
+    }
+  }
+  for (int i = 0; i < spent.count; i++)
+    mlirOperationDestroy(spent.at[i]);
+  erase_unused_scalars(function);
+}
+
+// Scheduling consumes the releases, so a function that has none needs nothing.
+bool schedule_loops(ExprPool *pool, MlirOperation module, const Options *) {
+  Operations functions = functions_with(pool->arena, module, (const OpDef *[]){&rock_release_op, nullptr});
+  for (int i = 0; i < functions.count; i++)
+    schedule_function(pool, functions.at[i]);
+  return true;
+}

@@ -1,0 +1,61 @@
+// Writes the program of one lane. A tile becomes the short vectors that the lane holds of it, and every
+// coordinate becomes an index over the lane's and the wave's numbers.
+#pragma once
+
+#include "dialect/blockwise.h"
+#include "scalar/runs.h"
+#include "target/chips.h"
+
+// A lane's share of a tile: its registers in order, in pieces of one width.
+typedef struct {
+  Values pieces;
+  int width;
+} Registers;
+
+typedef struct {
+  Emitter emitter; // first, so that its hook can find the rest
+  Lifter lifter;
+  ExprPool *pool;
+  const Chip *chip;
+  int waves;
+  const Index *lane, *wave, *thread;
+  int width;     // of VARIABLE_ELEMENT, in what is being emitted
+  MlirValue lds; // all of it, as bytes
+  Table tiles;   // Registers, by tile
+  Table views;   // flat memrefs, by ring
+} Lane;
+
+enum { PER_LANE = USES(VARIABLE_LANE) | USES(VARIABLE_WAVE) | USES(VARIABLE_LOCAL) };
+
+// Scalars and global memory.
+MlirValue emit_lane_leaf(Emitter *emitter, Builder *b, const Expr *x);
+MlirValue emit_vector(Lane *l, const Expr *x, int width); // splat, if x is the same for every element
+void emit_write(Lane *l, Write write, int width);
+bool emit_direct_copy(Lane *l, const Expr *read, int width, MlirValue view, const Index *destination);
+
+// Registers.
+Registers registers_of(const Lane *l, MlirValue tile);
+void set_registers(Lane *l, MlirValue tile, Registers registers);
+MlirValue take_registers(Lane *l, Registers from, int first, int count);
+Registers regrouped(Lane *l, Registers from, int width);
+const Index *lane_coordinate(const Lane *l, const Layout *layout, Axis axis); // of register 0
+const Index *digits_coordinate(const Digits *digits, const Index *number, Axis axis);
+
+// The registers of `tile` that hold `count` elements of `anchor`, from its register `first`. One, if they are
+// equal.
+MlirValue matching_registers(Lane *l, MlirValue tile, const Layout *anchor, int first, int count);
+
+// LDS.
+MlirValue build_lds_view(Lane *l, MlirType element, int offset_bytes, int64_t count);
+
+// Reads an operand from a slot, each run the first time that it is asked for.
+typedef struct SlotReader SlotReader;
+SlotReader *slot_reader(Lane *l, MlirValue slot, const Layout *wanted, bool transposed); // null if it cannot
+MlirValue read_slot(SlotReader *reader, int first, int count);
+
+// One for each op. False once an error is reported.
+typedef bool Lowering(Lane *l, MlirOperation op);
+Lowering lower_ring, lower_load_tile, lower_store_tile, lower_tile_map, lower_tile_gemm, lower_tile_reduce,
+    lower_tile_any, lower_tile_scalar;
+
+int64_t reduce_scratch_bytes(const Lane *l, MlirOperation reduce);

@@ -1,0 +1,229 @@
+// Filling and reading the slots of a ring.
+#include "transforms/threadwise/lane.h"
+
+#include "dialect/rock.h"
+#include "dialect/rules.h"
+#include "support/numbers.h"
+#include "transforms/blockwise/operand.h"
+
+// Whether two swizzled accesses differ by a constant is hard to derive and easy to try: there are only so
+// many threads. Those that do share one register, and the constant becomes the instruction's offset.
+typedef struct {
+  const int *bytes; // by thread
+  const Index *elements;
+} Base;
+
+typedef struct {
+  Lane *l;
+  Swizzle swizzle;
+  int element_bytes;
+  LIST(Base) bases;
+} Addresses;
+
+// Flips that span the same distance and do not feed each other become one shift and mask.
+static const Expr *swizzled_granule(const Swizzle *swizzle, const Expr *granule) {
+  for (int i = 0; i < swizzle->count;) {
+    int distance = swizzle->flips[i].from - swizzle->flips[i].to, flipped = 0;
+    for (; i < swizzle->count && swizzle->flips[i].from - swizzle->flips[i].to == distance &&
+           !(flipped >> swizzle->flips[i].from & 1);
+         i++)
+      flipped ^= 1 << swizzle->flips[i].to;
+    granule = expr_binary(EXPR_XOR, granule,
+                          expr_with(EXPR_AND, expr_with(EXPR_SHIFT_RIGHT_UNSIGNED, granule, distance),
+                                    flipped >> GRANULE_BITS));
+  }
+  return granule;
+}
+
+// `plain` counts elements, and so does the result.
+static const Index *swizzled(Addresses *a, const Index *plain) {
+  Lane *l = a->l;
+  if (!a->swizzle.count)
+    return plain;
+  int threads = l->waves * l->chip->wave_size, *bytes = NEW(l->pool->arena, int, threads);
+  Range granules = {INT32_MAX, 0};
+  for (int thread = 0; thread < threads; thread++) {
+    int64_t at[VARIABLE_COUNT] = {[VARIABLE_LANE] = thread % l->chip->wave_size,
+                                  [VARIABLE_WAVE] = thread / l->chip->wave_size};
+    bytes[thread] = swizzle_apply(&a->swizzle, (int)index_evaluate(plain, at) * a->element_bytes);
+    granules = (Range){smaller(granules.low, bytes[thread] / GRANULE_BYTES),
+                       larger(granules.high, bytes[thread] / GRANULE_BYTES)};
+  }
+  for (const Base *base = a->bases.at; base < a->bases.at + a->bases.count; base++) {
+    int distance = bytes[0] - base->bytes[0], thread = 0;
+    while (thread < threads && bytes[thread] - base->bytes[thread] == distance)
+      thread++;
+    if (thread == threads && distance >= 0)
+      return index_plus(base->elements, distance / a->element_bytes);
+  }
+  int per_granule = GRANULE_BYTES / a->element_bytes;
+  const Expr *granule =
+      swizzled_granule(&a->swizzle, expr_index(index_div(plain, per_granule), l->pool->i32));
+  const Index *elements =
+      index_add_scaled(index_mod(plain, per_granule), index_of_expr(granule, granules), per_granule);
+  PUSH(l->pool->arena, a->bases, (Base){bytes, elements});
+  return elements;
+}
+
+// Where register `reg` of `layout` lies in a slot.
+static const Index *slot_offset(Addresses *a, const Digits *offsets, const Layout *layout, int reg) {
+  Point point = digits_point(&layout->registers, reg);
+  const Index *offset = index_constant(&a->l->pool->indices, 0);
+  int weight = 1;
+  FOR_EACH_DIGIT(digit, offsets) {
+    const Index *coordinate = index_plus(lane_coordinate(a->l, layout, digit->axis), point.at[digit->axis]);
+    offset = index_add_scaled(offset, index_digit(coordinate, digit->stride, digit->extent), weight);
+    weight *= digit->extent;
+  }
+  return swizzled(a, offset);
+}
+
+typedef struct {
+  Ring ring;
+  MlirValue view;
+  const Index *start;
+} Slot;
+
+static Slot slot_of(Lane *l, MlirOperation op) {
+  Ring ring = ring_of(op_operand(op, SLOT_RING));
+  const Index *number = index_mod(lift_index(&l->lifter, op_operand(op, SLOT_TRIP)), ring.slots);
+  return (Slot){
+      ring, {table_get(&l->views, ring.value.ptr)}, index_scale(number, digits_size(&ring.lds.offsets))};
+}
+
+MlirValue build_lds_view(Lane *l, MlirType element, int offset_bytes, int64_t count) {
+  Builder *b = here(&l->emitter);
+  return BUILD(b, "memref.view", .operands = VALUES(l->lds, build_integer(b, l->pool->index, offset_bytes)),
+               .type = mlirMemRefTypeContiguousGet(element, 1, &count, lds_memory_space(b->context)));
+}
+
+bool lower_ring(Lane *l, MlirOperation op) {
+  Ring ring = ring_of(op_result(op, 0));
+  table_put(&l->views, ring.value.ptr,
+            build_lds_view(l, ring.element, ring.offset_bytes, element_count(type_of(ring.value))).ptr);
+  return true;
+}
+
+static void open_guard(Lane *l, const Expr *guard) {
+  if (expr_is_true(guard))
+    return;
+  MlirValue condition = emit_expr(&l->emitter, guard);
+  Builder then;
+  build_if(here(&l->emitter), condition, (Types){}, &then, nullptr);
+  scope_open(&l->emitter, then, 0);
+}
+
+static void close_guard(Lane *l, const Expr *guard) {
+  if (expr_is_true(guard))
+    return;
+  build_yield(here(&l->emitter), (Values){});
+  scope_close(&l->emitter);
+}
+
+// Lanes land in LDS in order, so each works out which element belongs at its place, and fetches that.
+bool lower_load_tile(Lane *l, MlirOperation op) {
+  if (!op_attribute(op, "bytes").ptr)
+    return op_error(op, "is not scheduled; run --rock-schedule-loops first");
+  Slot slot = slot_of(l, op);
+  const Expr *element = lift_tile_region(&l->lifter, op).yields.at[0];
+  if (element->opcode != EXPR_READ)
+    return op_error(op, "cannot be direct, since it does more than read");
+  const LdsLayout *lds = &slot.ring.lds;
+  int width = (int)larger(op_integer(op, "bytes") / lds->element_bytes, 1),
+      per_wave = width * l->chip->wave_size;
+  int elements = digits_size(&lds->offsets);
+  Addresses sources = {l, swizzle_inverse(&lds->swizzle), .element_bytes = lds->element_bytes};
+  for (int first = 0; first < elements; first += per_wave * l->waves) {
+    const Index *wave_start = index_plus(index_scale(l->wave, per_wave), first);
+    const Index *offset = index_add(swizzled(&sources, index_add_scaled(wave_start, l->lane, width)),
+                                    element_variable(l->pool, width));
+    Rewrite placed = {};
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+      placed.variables[axis] = digits_coordinate(&lds->offsets, offset, axis);
+    const Expr *in_tile = expr_below(wave_start, elements);
+    // Not folded as a whole, since a read by dead lanes must still store its zeros.
+    Expr read = *element;
+    read.index = rewrite_index(&placed, element->index);
+    read.operands[0] = rewrite_expr(&placed, element->operands[0]);
+    open_guard(l, in_tile);
+    bool copied = elements % per_wave == 0 &&
+                  emit_direct_copy(l, &read, width, slot.view, index_add(slot.start, wave_start));
+    close_guard(l, in_tile);
+    if (!copied)
+      return op_error(op, "cannot be direct: that needs whole waves to read aligned runs");
+  }
+  return true;
+}
+
+static MlirAttribute alignment_of(const Slot *slot, int run) {
+  return integer_attribute(mlirTypeGetContext(slot->ring.element), 64,
+                           (int64_t)run * slot->ring.lds.element_bytes);
+}
+
+bool lower_store_tile(Lane *l, MlirOperation op) {
+  Slot slot = slot_of(l, op);
+  const LdsLayout *lds = &slot.ring.lds;
+  MlirValue tile = op_operand(op, STORE_TILE_SOURCE);
+  Layout held = tile_layout(tile), layout = layout_led_by(&held, lds->offsets.at[0].axis),
+         extents = {.registers = lds->offsets};
+  Addresses addresses = {l, lds->swizzle, .element_bytes = lds->element_bytes};
+  int run = lds_run(lds, &layout);
+  for (int reg = 0; reg < digits_size(&layout.registers); reg += run) {
+    const Expr *in_tile = expr_bool(l->pool, true);
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+      in_tile = expr_and(in_tile, expr_below(index_plus(lane_coordinate(l, &layout, axis),
+                                                        digits_point(&layout.registers, reg).at[axis]),
+                                             layout_extent(&extents, axis)));
+    MlirValue index =
+        emit_index(&l->emitter, index_add(slot.start, slot_offset(&addresses, &lds->offsets, &layout, reg)),
+                   l->pool->index);
+    MlirValue data = matching_registers(l, tile, &layout, reg, run);
+    open_guard(l, in_tile);
+    BUILD_OP(here(&l->emitter), run > 1 ? "vector.store" : "memref.store",
+             .operands = VALUES(data, slot.view, index),
+             .attributes = {{"alignment", alignment_of(&slot, run)}});
+    close_guard(l, in_tile);
+  }
+  return true;
+}
+
+struct SlotReader {
+  Slot slot;
+  Addresses addresses;
+  Layout fetch;
+  bool transposed;
+  Registers runs;
+};
+
+SlotReader *slot_reader(Lane *l, MlirValue slot, const Layout *wanted, bool transposed) {
+  SlotReader *reader = NEW(l->pool->arena, SlotReader, 1);
+  reader->slot = slot_of(l, defining_op(slot));
+  const LdsLayout *lds = &reader->slot.ring.lds;
+  reader->addresses = (Addresses){l, lds->swizzle, .element_bytes = lds->element_bytes};
+  reader->transposed = transposed;
+  reader->runs.width = plan_fetch(l->chip, lds, wanted, transposed, &reader->fetch);
+  reader->runs.pieces.at = NEW(l->pool->arena, MlirValue, digits_size(&wanted->registers));
+  return reader->runs.width ? reader : nullptr;
+}
+
+MlirValue read_slot(SlotReader *reader, int first, int count) {
+  Lane *l = reader->addresses.l;
+  const Slot *slot = &reader->slot;
+  int run = reader->runs.width;
+  for (int piece = first / run; piece * run < first + count; piece++) {
+    MlirValue *value = &reader->runs.pieces.at[piece];
+    if (value->ptr)
+      continue;
+    const Index *offset =
+        slot_offset(&reader->addresses, &slot->ring.lds.offsets, &reader->fetch, piece * run);
+    MlirValue index = emit_index(&l->emitter, index_add(slot->start, offset), l->pool->index);
+    MlirType type = vector_type(slot->ring.element, run);
+    Builder *b = here(&l->emitter);
+    *value = reader->transposed
+                 ? BUILD(b, &rock_lds_transpose_load_op, .groups = {VALUES(slot->view), VALUES(index)},
+                         .type = type)
+                 : BUILD(b, run > 1 ? "vector.load" : "memref.load", .operands = VALUES(slot->view, index),
+                         .type = type, .attributes = {{"alignment", alignment_of(slot, run)}});
+  }
+  return take_registers(l, reader->runs, first, count);
+}

@@ -1,0 +1,209 @@
+// Indices as integer arithmetic, and reads and writes as loads and stores.
+#include "transforms/threadwise/lane.h"
+
+#include "dialect/rock.h"
+
+enum { WORD_BYTES = 4 };
+
+static MlirType type_for(const Lane *l, const Index *index) {
+  return index_fits(index, INT32_MIN, INT32_MAX) ? l->pool->i32 : l->pool->i64;
+}
+
+static MlirValue emit_term(Lane *l, Builder *b, const Term *term, MlirType type) {
+  if (term->kind == TERM_SYMBOL)
+    return emit_expr(&l->emitter, expr_convert(term->symbol, type));
+  if (term->kind == TERM_VARIABLE)
+    return variable_value(&l->emitter, (int)term->number);
+  MlirType wide = type_for(l, term->dividend);
+  MlirValue value = build_binary(b, term->kind == TERM_QUOTIENT ? "arith.divui" : "arith.remui",
+                                 emit_index(&l->emitter, term->dividend, wide),
+                                 emit_expr(&l->emitter, expr_integer(l->pool, wide, term->number)));
+  return build_cast(b, "arith.trunci", value, type);
+}
+
+// What to add last: the constant, which can become an instruction's offset; else what changes in the loop, so
+// that the rest is hoisted; else what differs between lanes, so that the rest is scalar work.
+static const Index *last_addend(const Index *index) {
+  if (index->constant)
+    return index_constant(index->pool, index->constant);
+  const Uses groups[] = {USES(VARIABLE_LOCAL), USES(VARIABLE_TRIP), PER_LANE};
+  for (int i = 0; i < COUNT(groups); i++) {
+    const Index *part = index_part(index, groups[i]);
+    if (part->count && part != index)
+      return part;
+  }
+  Summand last = index->summands[index->count - 1];
+  return index_scale(index_of_term(index->pool, last.term), last.stride);
+}
+
+static MlirValue emit_integer(Lane *l, Builder *b, const Index *index, MlirType type) {
+  Emitter *emitter = &l->emitter;
+  MlirType natural = type_for(l, index);
+  if (!same_type(type, natural)) {
+    const char *cast = mlirTypeIsAIndex(type)                 ? "arith.index_cast"
+                       : type_bits(type) < type_bits(natural) ? "arith.trunci"
+                                                              : "arith.extsi";
+    return build_cast(b, cast, emit_index(emitter, index, natural), type);
+  }
+  const Index *last = last_addend(index);
+  if (last != index) {
+    MlirValue rest = emit_index(emitter, index_subtract(index, last), type);
+    return build_binary(b, "arith.addi", rest, emit_index(emitter, last, type));
+  }
+  Summand only = index->summands[0];
+  if (only.stride == 1)
+    return emit_term(l, b, only.term, type);
+  MlirValue term = emit_index(emitter, index_of_term(index->pool, only.term), type);
+  return build_binary(b, "arith.muli", term, emit_expr(emitter, expr_integer(l->pool, type, only.stride)));
+}
+
+// The constant moves to the other side, so that a tile's registers share the sum.
+static MlirValue emit_nonnegative(Lane *l, Builder *b, const Index *index) {
+  const Index *sum = index_plus(index, -index->constant);
+  MlirType type = index->constant == (int32_t)index->constant ? type_for(l, sum) : l->pool->i64;
+  MlirValue value = emit_index(&l->emitter, sum, type);
+  return BUILD(
+      b, "arith.cmpi",
+      .operands = VALUES(value, emit_expr(&l->emitter, expr_integer(l->pool, type, -index->constant))),
+      .type = l->pool->i1,
+      .attributes = {
+          {"predicate", integer_attribute(b->context, 64, opcodes[EXPR_GREATER_EQUAL].integer_predicate)}});
+}
+
+typedef struct {
+  const Index *base, *step, *offset; // in bytes
+} Address;
+
+// The lane's offset must lie in [0, 2^31) to be checked against a buffer's size; the base takes what would
+// not.
+static Address split_address(const Index *bytes, bool may_step) {
+  const Index *lanes = index_part(bytes, PER_LANE), *offset = index_plus(lanes, bytes->constant);
+  if (!index_fits(offset, 0, INT32_MAX - GRANULE_BYTES))
+    offset = index_plus(lanes, -lanes->range.low);
+  const Index *shared = index_subtract(bytes, offset), *step = index_part(shared, USES(VARIABLE_TRIP));
+  if (!may_step || !step->count || !index_fits(step, 0, INT32_MAX - GRANULE_BYTES - offset->range.high))
+    return (Address){shared, nullptr, offset};
+  return (Address){index_subtract(shared, step), step, offset};
+}
+
+static OpParts access_parts(Lane *l, MlirValue buffer, const Index *start, const Expr *guard, bool may_step) {
+  Emitter *emitter = &l->emitter;
+  Address address = split_address(index_scale(start, type_bytes(type_of(buffer))), may_step);
+  const Expr *valid = expr_bool(l->pool, true), *live = valid;
+  Exprs conjuncts = expr_chain(guard, EXPR_AND);
+  for (int in_loop = 0; in_loop <= 1; in_loop++)
+    for (int i = 0; i < conjuncts.count; i++)
+      if ((bool)(conjuncts.at[i]->uses & USES(VARIABLE_TRIP)) == in_loop) {
+        const Expr **group = conjuncts.at[i]->uses & PER_LANE ? &live : &valid;
+        *group = expr_and(*group, conjuncts.at[i]);
+      }
+  bool near = address.offset->range.high <= INT32_MAX - GRANULE_BYTES;
+  OpParts parts = {};
+  PUSH(l->pool->arena, parts.groups[GLOBAL_BUFFER], buffer);
+  PUSH(l->pool->arena, parts.groups[GLOBAL_BASE], emit_index(emitter, address.base, l->pool->i64));
+  PUSH(l->pool->arena, parts.groups[GLOBAL_STEP],
+       address.step ? emit_index(emitter, address.step, l->pool->i32) : (MlirValue){});
+  PUSH(l->pool->arena, parts.groups[GLOBAL_OFFSET],
+       emit_index(emitter, address.offset, near ? l->pool->i32 : l->pool->i64));
+  PUSH(l->pool->arena, parts.groups[GLOBAL_VALID], emit_guard(emitter, valid));
+  PUSH(l->pool->arena, parts.groups[GLOBAL_LIVE], emit_guard(emitter, live));
+  return parts;
+}
+
+// An access of a word or more needs only a word's alignment.
+static const Index *access_start(MlirValue buffer, const Index *index, const Expr *guard, int width) {
+  int bytes = type_bytes(type_of(buffer)),
+      alignment = width * bytes < WORD_BYTES ? width : (WORD_BYTES + bytes - 1) / bytes;
+  return width * bytes <= GRANULE_BYTES ? run_start(index, guard, width, alignment) : nullptr;
+}
+
+typedef struct {
+  Lane *l;
+  int first, count;
+} Half;
+
+static const Expr *halve_value(Rewrite *rewrite, const Expr *x) {
+  const Half *half = rewrite->context;
+  if (x->opcode != EXPR_VALUE || !(x->uses & USES(VARIABLE_ELEMENT)))
+    return x;
+  MlirValue part = build_extract(here(&half->l->emitter), x->value, half->first, half->count);
+  return expr_value(x->pool, part, half->count > 1 ? x->uses : x->uses & ~USES(VARIABLE_ELEMENT));
+}
+
+static Rewrite halving(Half *half) {
+  const Index *element = index_plus(element_variable(half->l->pool, half->count), half->first);
+  return (Rewrite){.variables = {[VARIABLE_ELEMENT] = element}, .visit = halve_value, .context = half};
+}
+
+static MlirValue emit_by_halves(Lane *l, Builder *b, const Expr *x) {
+  int count = l->width / 2;
+  MlirValue halves[2];
+  for (int i = 0; i < 2; i++) {
+    Half half = {l, i * count, count};
+    Rewrite rewrite = halving(&half);
+    const Expr *part = rewrite_expr(&rewrite, x);
+    l->width = count;
+    halves[i] = emit_expr(&l->emitter, part);
+    l->width = 2 * count;
+    if (element_count(type_of(halves[i])) < count)
+      halves[i] = build_splat(b, halves[i], count);
+  }
+  return build_concat(b, (Values){halves, 2});
+}
+
+MlirValue emit_lane_leaf(Emitter *emitter, Builder *b, const Expr *x) {
+  Lane *l = (Lane *)emitter;
+  int width = x->uses & USES(VARIABLE_ELEMENT) ? l->width : 1;
+  if (x->opcode != EXPR_READ && width == 1)
+    return x->opcode == EXPR_INDEX ? emit_integer(l, b, x->index, x->type) : emit_nonnegative(l, b, x->index);
+  const Index *start =
+      x->opcode == EXPR_READ ? access_start(x->value, x->index, x->operands[0], width) : nullptr;
+  if (!start)
+    return emit_by_halves(l, b, x);
+  OpParts parts = access_parts(l, x->value, start, x->operands[0], true);
+  parts.type = vector_type(x->type, width);
+  MlirValue loaded = op_result(build_row_op(b, &rock_threadwise_load_op, &parts), 0);
+  // Lengths and page numbers steer loops and form bases, so they belong in scalar registers.
+  if (!(x->uses & PER_LANE) && same_type(parts.type, l->pool->i32))
+    return BUILD(b, &rock_threadwise_uniform_op, .groups = {VALUES(loaded)}, .type = x->type);
+  return loaded;
+}
+
+MlirValue emit_vector(Lane *l, const Expr *x, int width) {
+  l->width = width;
+  MlirValue value = emit_expr(&l->emitter, x);
+  return element_count(type_of(value)) == width ? value : build_splat(here(&l->emitter), value, width);
+}
+
+// A store takes no step: LLVM 22 omits a wait state after a wide store that has one.
+void emit_write(Lane *l, Write write, int width) {
+  if (expr_is(write.guard, 0))
+    return;
+  const Index *start = access_start(write.buffer, write.index, write.guard, width);
+  for (int first = 0; !start && first < width; first += width / 2) {
+    Half half = {l, first, width / 2};
+    Rewrite rewrite = halving(&half);
+    emit_write(l, rewrite_write(&rewrite, write), half.count);
+  }
+  if (!start)
+    return;
+  MlirValue data = emit_vector(l, write.value, width);
+  OpParts parts = access_parts(l, write.buffer, start, write.guard, false);
+  parts.groups[GLOBAL_DATA] = (Values){&data, 1};
+  build_row_op(here(&l->emitter), &rock_threadwise_store_op, &parts);
+}
+
+bool emit_direct_copy(Lane *l, const Expr *read, int width, MlirValue view, const Index *destination) {
+  const Index *start = run_start(read->index, read->operands[0], width, width);
+  if (!start)
+    return false;
+  OpParts parts = access_parts(l, read->value, start, read->operands[0], true);
+  MlirValue index = emit_index(&l->emitter, destination, l->pool->index);
+  parts.groups[GLOBAL_DATA] = (Values){&view, 1};
+  parts.groups[GLOBAL_LDS_INDEX] = (Values){&index, 1};
+  parts.attributes[0].name = "bytes";
+  parts.attributes[0].value =
+      integer_attribute(l->pool->context, 64, (int64_t)width * type_bytes(read->type));
+  build_row_op(here(&l->emitter), &rock_threadwise_load_to_lds_op, &parts);
+  return true;
+}

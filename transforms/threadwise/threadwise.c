@@ -1,0 +1,235 @@
+// Rewrites a kernel's body for one lane, statement by statement. Scalar ops are not visited: they are lifted
+// and emitted again when a statement needs them.
+#include "transforms/threadwise/lane.h"
+
+#include "dialect/arch.h"
+#include "dialect/rock.h"
+#include "dialect/rules.h"
+#include "support/numbers.h"
+#include "transforms/passes.h"
+
+static bool lower_block(Lane *l, MlirBlock block, MlirOperation last);
+
+// Tiles cross the edges of regions in the pieces that they were computed in, so that nothing is copied.
+static int carried_width(const Lane *l, MlirValue yielded) {
+  MlirOperation op = defining_op(yielded);
+  return op_is_row(op, &rock_blockwise_gemm_op)
+             ? (int)(op_integer(op, "size") * op_integer(op, "size") / l->chip->wave_size)
+             : 1;
+}
+
+static Values flatten_tiles(Lane *l, MlirOperation op, int first_operand, const int *widths) {
+  Values flat = {};
+  for (int i = first_operand; i < mlirOperationGetNumOperands(op); i++) {
+    Values pieces = regrouped(l, registers_of(l, op_operand(op, i)), widths[i - first_operand]).pieces;
+    for (int j = 0; j < pieces.count; j++)
+      PUSH(l->pool->arena, flat, pieces.at[j]);
+  }
+  return flat;
+}
+
+// Gives `tile` the next values of `flat`.
+static void unflatten_tile(Lane *l, MlirValue tile, int width, MlirValue **flat) {
+  Layout layout = tile_layout(tile);
+  Values pieces = {*flat, digits_size(&layout.registers) / width};
+  set_registers(l, tile, (Registers){pieces, width});
+  *flat += pieces.count;
+}
+
+static bool lower_body(Lane *l, MlirBlock block, const int *widths) {
+  MlirOperation yield = mlirBlockGetTerminator(block);
+  if (!lower_block(l, block, yield))
+    return false;
+  build_yield(here(&l->emitter), flatten_tiles(l, yield, 0, widths));
+  scope_close(&l->emitter);
+  return true;
+}
+
+static void bind_results(Lane *l, MlirOperation old, MlirOperation new, const int *widths) {
+  MlirValue *flat = results_of(l->pool->arena, new).at;
+  for (int i = 0; i < mlirOperationGetNumResults(old); i++)
+    unflatten_tile(l, op_result(old, i), widths[i], &flat);
+}
+
+static bool gives_only_tiles(MlirOperation op) {
+  for (int i = 0; i < mlirOperationGetNumResults(op); i++)
+    if (!is_tile(type_of(op_result(op, i))))
+      return op_error(op, "may carry only register tiles at the blockwise level");
+  return true;
+}
+
+static bool lower_for(Lane *l, MlirOperation op) {
+  enum { BOUNDS_AND_STEP = 3 };
+  MlirBlock old_body = op_block(op, 0);
+  if (!gives_only_tiles(op))
+    return false;
+  if (l->emitter.scope->outer || !expr_is(lift_expr(&l->lifter, op_operand(op, 2)), 1))
+    return op_error(op, "must be outermost and go in steps of one at the blockwise level");
+  int count = (int)mlirOperationGetNumResults(op), *widths = NEW(l->pool->arena, int, count);
+  for (int i = 0; i < count; i++)
+    widths[i] = carried_width(l, op_operand(mlirBlockGetTerminator(old_body), i));
+  Values initial = flatten_tiles(l, op, BOUNDS_AND_STEP, widths), arguments = {};
+  MlirValue first = emit_index(&l->emitter, lift_index(&l->lifter, op_operand(op, 0)), l->pool->i32);
+  MlirValue end = emit_index(&l->emitter, lift_index(&l->lifter, op_operand(op, 1)), l->pool->i32);
+  Builder body;
+  MlirOperation loop = build_for(here(&l->emitter), first, end, initial, &body);
+  scope_open(&l->emitter, body, 0);
+  scope_bind(&l->emitter, VARIABLE_TRIP, block_argument(&body, 0));
+  for (int i = 0; i < initial.count; i++)
+    PUSH(l->pool->arena, arguments, block_argument(&body, i + 1));
+  for (int i = 0; i < count; i++)
+    unflatten_tile(l, mlirBlockGetArgument(old_body, i + 1), widths[i], &arguments.at);
+  if (!lower_body(l, old_body, widths))
+    return false;
+  bind_results(l, op, loop, widths);
+  return true;
+}
+
+// A branch updates tiles, or else passes them on, so they keep the pieces that they come in.
+static bool lower_if(Lane *l, MlirOperation op) {
+  if (!gives_only_tiles(op))
+    return false;
+  MlirOperation passed =
+      op_block(op, 1).ptr ? mlirBlockGetFirstOperation(op_block(op, 1)) : (MlirOperation){};
+  if (!op_is(passed, "scf.yield"))
+    return op_error(op, "must have an else that only yields at the blockwise level");
+  int *widths = NEW(l->pool->arena, int, mlirOperationGetNumResults(op));
+  for (int i = 0; i < mlirOperationGetNumResults(op); i++)
+    widths[i] = registers_of(l, op_operand(passed, i)).width;
+  Values unchanged = flatten_tiles(l, passed, 0, widths);
+  MlirValue condition = emit_expr(&l->emitter, lift_expr(&l->lifter, op_operand(op, 0)));
+  Builder then, otherwise;
+  MlirOperation branch =
+      build_if(here(&l->emitter), condition, types_of(l->pool->arena, unchanged), &then, &otherwise);
+  build_yield(&otherwise, unchanged);
+  scope_open(&l->emitter, then, USES(VARIABLE_TRIP)); // what only the branch needs stays in it
+  if (!lower_body(l, op_block(op, 0), widths))
+    return false;
+  bind_results(l, op, branch, widths);
+  return true;
+}
+
+static bool lower_barrier(Lane *l, MlirOperation op) {
+  build_barrier(here(&l->emitter), op_attribute(op, "copies").ptr ? op_integer(op, "copies") : -1);
+  return true;
+}
+
+static bool lower_on_demand(Lane *, MlirOperation) { return true; }
+
+static const struct {
+  const char *name;
+  Lowering *lower;
+} lowerings[] = {
+    {"rock.lds_ring", lower_ring},
+    {"rock.blockwise_load_tile", lower_load_tile},
+    {"rock.blockwise_store_tile", lower_store_tile},
+    {"rock.blockwise_gemm", lower_tile_gemm},
+    {"rock.blockwise_map", lower_tile_map},
+    {"rock.blockwise_reduce", lower_tile_reduce},
+    {"rock.blockwise_any", lower_tile_any},
+    {"rock.blockwise_scalar", lower_tile_scalar},
+    {"rock.barrier", lower_barrier},
+    {"rock.acquire", lower_on_demand},
+    {"gpu.block_id", lower_on_demand},
+    {"scf.for", lower_for},
+    {"scf.if", lower_if},
+};
+
+static bool lower_block(Lane *l, MlirBlock block, MlirOperation last) {
+  for (MlirOperation op = mlirBlockGetFirstOperation(block); !mlirOperationEqual(op, last);
+       op = mlirOperationGetNextInBlock(op)) {
+    int i = 0;
+    while (i < COUNT(lowerings) && !op_is(op, lowerings[i].name))
+      i++;
+    if (i < COUNT(lowerings)
+            ? !lowerings[i].lower(l, op)
+            : !can_lift(op) && !op_error(op, "has no threadwise form; is the loop scheduled?"))
+      return false;
+  }
+  return true;
+}
+
+static bool allocate_lds(Lane *l, MlirOperation function, Operations ops) {
+  int64_t bytes = 0;
+  for (int i = 0; i < ops.count; i++)
+    if (op_is_row(ops.at[i], &rock_lds_ring_op)) {
+      Ring ring = ring_of(op_result(ops.at[i], 0));
+      bytes = larger(bytes, ring.offset_bytes + ((int64_t)ring.slots * lds_bytes(&ring.lds)));
+    } else if (op_is_row(ops.at[i], &rock_blockwise_reduce_op)) {
+      bytes = larger(bytes, reduce_scratch_bytes(l, ops.at[i]));
+    }
+  if (bytes > l->chip->lds_bytes)
+    return op_error(function, "needs %ld bytes of LDS, but %s has %d", (long)bytes, l->chip->name,
+                    l->chip->lds_bytes);
+  if (!bytes)
+    return true;
+  Builder *b = here(&l->emitter);
+  l->lds = mlirBlockAddArgument(
+      b->block,
+      mlirMemRefTypeContiguousGet(integer_type(b->context, 8), 1, &bytes, lds_memory_space(b->context)),
+      b->location);
+  op_set_attribute(function, "workgroup_attributions", integer_attribute(b->context, 64, 1));
+  op_set_attribute(function, "workgroup_attrib_attrs",
+                   parse_attribute(b->context, "[{llvm.align = 16 : i64}]"));
+  return true;
+}
+
+static void bind_position(Lane *l, Operations ops) {
+  Builder *b = here(&l->emitter);
+  MlirType i32 = l->pool->i32;
+  int lanes = l->chip->wave_size;
+  for (int i = 0; i < ops.count; i++)
+    if (op_is(ops.at[i], "gpu.block_id") && op_attribute(ops.at[i], "upper_bound").ptr)
+      scope_bind(&l->emitter, VARIABLE_WORKGROUP,
+                 build_cast(b, "arith.index_cast",
+                            build_grid_id(b, "gpu.block_id", op_integer(ops.at[i], "upper_bound")), i32));
+  MlirValue thread =
+      build_cast(b, "arith.index_cast", build_grid_id(b, "gpu.thread_id", (int64_t)l->waves * lanes), i32);
+  MlirValue size = build_integer(b, i32, lanes);
+  scope_bind(&l->emitter, VARIABLE_LANE, build_binary(b, "arith.remui", thread, size));
+  MlirValue wave = build_binary(b, "arith.divui", thread, size);
+  scope_bind(&l->emitter, VARIABLE_WAVE,
+             BUILD(b, &rock_threadwise_uniform_op, .groups = {VALUES(wave)}, .type = i32));
+}
+
+static bool lower_function(ExprPool *pool, MlirOperation function) {
+  const Chip *chip = require_chip(function);
+  if (!chip)
+    return false;
+  MlirBlock body = op_block(function, 0);
+  MlirOperation old_return = mlirBlockGetTerminator(body);
+  Operations ops = ops_within(pool->arena, function), old = {};
+  FOR_EACH_OP(op, body)
+    PUSH(pool->arena, old, op);
+
+  // The new body grows after the old one's return.
+  Builder start = builder_before(pool->arena, function);
+  Lane l = {emitter_create(pool, builder_at_end(&start, body)),
+            lifter_create(pool),
+            pool,
+            chip,
+            (int)ceil_div(workgroup_threads(function), chip->wave_size),
+            .tiles = {.arena = pool->arena},
+            .views = {.arena = pool->arena}};
+  l.emitter.emit_leaf = emit_lane_leaf;
+  l.emitter.fastmath = parse_attribute(pool->context, "#arith.fastmath<contract, afn>");
+  l.lane = index_variable(&pool->indices, VARIABLE_LANE, (Range){0, chip->wave_size - 1});
+  l.wave = index_variable(&pool->indices, VARIABLE_WAVE, (Range){0, l.waves - 1});
+  l.thread = index_add_scaled(l.lane, l.wave, chip->wave_size);
+  bind_position(&l, ops);
+  if (!allocate_lds(&l, function, ops) || !lower_block(&l, body, old_return))
+    return false;
+  BUILD_OP(here(&l.emitter), "gpu.return");
+  for (int i = old.count - 1; i >= 0; i--)
+    mlirOperationDestroy(old.at[i]);
+  return true;
+}
+
+bool blockwise_to_threadwise(ExprPool *pool, MlirOperation module, const Options *) {
+  Operations functions = functions_with(
+      pool->arena, module, (const OpDef *[]){&rock_blockwise_map_op, &rock_lds_ring_op, nullptr});
+  for (int i = 0; i < functions.count; i++)
+    if (!lower_function(pool, functions.at[i]))
+      return false;
+  return true;
+}
