@@ -26,6 +26,7 @@ static void explain_resources(Explainer *e, const Launch *launch) {
   int64_t waves_per_simd = smaller(chip->registers / kernel->vector_registers, MAX_WAVES_PER_SIMD);
   int64_t by_registers = waves_per_simd * chip->simds / waves,
           by_lds = chip->lds_bytes / larger(lds_bytes, 1);
+  // LLVM rounds a kernel's registers up to what its LDS allows anyway, so a tie is due to LDS.
   int64_t resident = smaller(by_registers, by_lds);
   text_printf(&e->text, "  workgroups: %" PRId64 ", each of %" PRId64 " wave%s\n", product(launch->grid),
               waves, waves == 1 ? "" : "s");
@@ -34,7 +35,7 @@ static void explain_resources(Explainer *e, const Launch *launch) {
   text_printf(&e->text, "  LDS: %" PRId64 " of %d bytes\n", lds_bytes, chip->lds_bytes);
   text_printf(&e->text, "  occupancy: %" PRId64 " workgroup%s on a compute unit%s\n", resident,
               resident == 1 ? "" : "s",
-              by_lds < by_registers                 ? ", limited by LDS"
+              by_lds <= by_registers                ? ", limited by LDS"
               : waves_per_simd < MAX_WAVES_PER_SIMD ? ", limited by registers"
                                                     : "");
 }

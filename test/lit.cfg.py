@@ -19,6 +19,7 @@ config.test_exec_root = str(build / "test")
 config.environment["PATH"] = os.pathsep.join([str(build / "bin"), config.llvm_bin, os.environ["PATH"]])
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 config.substitutions += [
+    ("%{build}", str(build)),
     ("%libRock", str(build / "lib" / "libRock.so")),
     ("%examples", str(source.parent / "examples")),
     ("%python", "/usr/bin/python3"),

@@ -57,12 +57,12 @@ static bool draw_random(MlirValue argument, const TensorType *type, uint64_t see
   Range range;
   bool is_float = type_is_float(type_of(argument));
   bool is_index = type_bits(type_of(argument)) > 1 && !is_float && valid_range(&arena, argument, &range);
+  int64_t sum_length = is_float ? weighted_sum_length(&arena, argument) : 0;
   arena_free(&arena);
   if (!is_index)
     range = (Range){INT8_MIN, INT8_MAX};
   if (!tensor_random(type, seed, range.low, range.high, out_tensor, error))
     return false;
-  int64_t sum_length = is_float ? weighted_sum_length(argument) : 0;
   if (sum_length)
     scale_weights(out_tensor, sum_length);
   if (is_index)

@@ -156,18 +156,31 @@ bool valid_range(Arena *arena, MlirValue argument, Range *out_range) {
   return is_known(*out_range);
 }
 
-int64_t weighted_sum_length(MlirValue argument) {
-  FOR_EACH_USE(use, argument) {
+// Besides views, the steps by which a new key is rotated and joins its cache.
+static bool keeps_scale(MlirOperation op, int operand) {
+  return passes_on(op, operand) || op_is(op, "tosa.scatter") || op_is(op, "tosa.add") ||
+         (operand == 0 && op_is(op, "tosa.mul"));
+}
+
+static int64_t find_sum_length(Table *visited, MlirValue value) {
+  if (table_get(visited, value.ptr))
+    return 0;
+  table_put(visited, value.ptr, value.ptr);
+  FOR_EACH_USE(use, value) {
     MlirOperation op = mlirOpOperandGetOwner(use);
     int operand = (int)mlirOpOperandGetOperandNumber(use);
-    MlirType type = type_of(argument);
+    MlirType type = type_of(value);
     if (operand == 1 && op_is(op, "tosa.matmul"))
       return mlirShapedTypeGetDimSize(type, 1);
     if (operand == 1 && op_among(op, convolutions))
       return element_count(type) / mlirShapedTypeGetDimSize(type, 0);
-    int64_t length = operand == 0 && op_among(op, views) ? weighted_sum_length(op_result(op, 0)) : 0;
+    int64_t length = keeps_scale(op, operand) ? find_sum_length(visited, op_result(op, 0)) : 0;
     if (length)
       return length;
   }
   return 0;
+}
+
+int64_t weighted_sum_length(Arena *arena, MlirValue argument) {
+  return find_sum_length(&(Table){.arena = arena}, argument);
 }

@@ -12,4 +12,4 @@ typedef struct {
 bool valid_range(Arena *arena, MlirValue argument, Range *out_range);
 
 // The length of the sums that a float argument weighs, as B of a matmul or a convolution's filter; else 0.
-int64_t weighted_sum_length(MlirValue argument);
+int64_t weighted_sum_length(Arena *arena, MlirValue argument);

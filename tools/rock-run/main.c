@@ -1,7 +1,7 @@
-// rock-run: runs a compiled bundle.
-#include "tools/rock-run/run.h"
+// rock-run: runs a compiled bundle, or verifies a graph.
+#include "tools/compile_flags.h"
+#include "tools/rock-run/verify.h"
 
-#include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,8 +9,10 @@ enum { EXIT_USAGE = 2 };
 
 static const char usage[] =
     "usage: rock-run DIR --input A... [--output R.npy...] [options]\n"
+    "       rock-run IN.mlir --verify [options]\n"
     "\n"
-    "Runs the bundle in DIR, as rock-compile wrote it.\n"
+    "Runs the bundle in DIR, as rock-compile wrote it. With --verify, compiles a graph, runs it and\n"
+    "compares the results with those of upstream MLIR's CPU lowering.\n"
     "\n"
     "  --input A          once for each input: a .npy file, `random`, or numbers that fill it (`7,9`)\n"
     "  --output R.npy     once for each output, or not at all\n"
@@ -21,7 +23,17 @@ static const char usage[] =
     "  --no-check         turn off the simulator's checks, for speed\n"
     "  --threads N        simulate on N threads (default: one per core)\n"
     "  --max-steps N      stop a workgroup after N instructions (default: 2^30)\n"
-    "  -h, --help\n";
+    "  -h, --help\n"
+    "\n"
+    "With --verify:\n"
+    "  --seed N           for the inputs, if --input does not give them (default: 1)\n" COMPILE_FLAGS_HELP;
+
+typedef struct {
+  RunOptions run;
+  bool verify, has_verify_option;
+  CompileOptions compile;
+  int64_t seed;
+} Arguments;
 
 static const struct option flags[] = {
     {"input", required_argument, nullptr, 'i'},
@@ -33,6 +45,9 @@ static const struct option flags[] = {
     {"no-check", no_argument, nullptr, 'c'},
     {"threads", required_argument, nullptr, 'j'},
     {"max-steps", required_argument, nullptr, 'm'},
+    {"verify", no_argument, nullptr, 'v'},
+    {"seed", required_argument, nullptr, 'r'},
+    COMPILE_FLAGS,
     {"help", no_argument, nullptr, 'h'},
     {},
 };
@@ -52,7 +67,8 @@ static int64_t positive_number(const char *text, int64_t most, const char *compl
   return number;
 }
 
-static void parse_flag(int flag, RunOptions *options) {
+static void parse_flag(int flag, Arguments *arguments) {
+  RunOptions *options = &arguments->run;
   SimulatorOptions *simulator = &options->simulator;
   switch (flag) {
   case 'i': PUSH(&options->arena, options->inputs, optarg); break;
@@ -73,22 +89,46 @@ static void parse_flag(int flag, RunOptions *options) {
       wrong_usage("--device takes `gpu` or `simulator`");
     break;
   case 'h': fputs(usage, stdout); exit(EXIT_SUCCESS);
-  default: wrong_usage(nullptr); // getopt has said why
+  case 'v': arguments->verify = true; break;
+  case 'r':
+    arguments->seed = positive_number(optarg, INT32_MAX, "--seed takes a positive number");
+    arguments->has_verify_option = true;
+    break;
+  default:
+    if (!take_compile_flag(flag, optarg, &arguments->compile))
+      wrong_usage(nullptr); // getopt has said why
+    arguments->has_verify_option = true;
   }
 }
 
-int main(int argc, char **argv) {
-  RunOptions options = {};
+static void parse_arguments(int argc, char **argv, Arguments *arguments) {
   for (int flag; (flag = getopt_long(argc, argv, "h", flags, nullptr)) != -1;)
-    parse_flag(flag, &options);
+    parse_flag(flag, arguments);
   if (argc - optind != 1)
-    wrong_usage("name exactly one bundle to run");
-  options.path = argv[optind];
-
+    wrong_usage(arguments->verify ? "name exactly one graph to verify" : "name exactly one bundle to run");
+  arguments->run.path = argv[optind];
+  if (arguments->has_verify_option && !arguments->verify)
+    wrong_usage("--seed and the compiler's options go only with --verify");
+  if (arguments->verify && arguments->run.simulator.estimate)
+    wrong_usage("--estimate computes no results for --verify to check");
   Error error;
-  bool ok = run_folder(&options, &error);
+  if (!compile_options_valid(&arguments->compile, &error))
+    wrong_usage(error.message);
+}
+
+static bool run_bundle(const RunOptions *options) {
+  Error error;
+  bool ok = run_folder(options, &error);
   if (!ok)
     fprintf(stderr, "rock-run: error: %s\n", error.message);
-  arena_free(&options.arena);
+  return ok;
+}
+
+int main(int argc, char **argv) {
+  Arguments arguments = {.seed = 1};
+  parse_arguments(argc, argv, &arguments);
+  bool ok = arguments.verify ? verify_graph(&arguments.run, &arguments.compile, (uint64_t)arguments.seed)
+                             : run_bundle(&arguments.run);
+  arena_free(&arguments.run.arena);
   return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

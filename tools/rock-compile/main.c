@@ -1,0 +1,66 @@
+// rock-compile: compiles a TOSA graph to a bundle.
+#include "tools/compile_flags.h"
+
+static const char usage[] =
+    "usage: rock-compile IN.mlir -o DIR [options]\n"
+    "\n"
+    "Compiles MLIR text or bytecode into a bundle in DIR. `-` is standard input.\n"
+    "\n" COMPILE_FLAGS_HELP "  --explain          say what each launch does, and why\n"
+    "  --save-temps       keep each level's IR and the assembly in DIR\n"
+    "  -h, --help\n";
+
+typedef struct {
+  const char *input, *folder;
+  CompileOptions options;
+  bool help;
+} Arguments;
+
+static bool parse_arguments(int argc, char **argv, Arguments *out, Error *error) {
+  static const struct option names[] = {
+      COMPILE_FLAGS,
+      {"explain", no_argument, nullptr, 'e'},
+      {"save-temps", no_argument, nullptr, 's'},
+      {"help", no_argument, nullptr, 'h'},
+      {},
+  };
+  for (int letter; (letter = getopt_long(argc, argv, ":o:h", names, nullptr)) != -1;) {
+    switch (letter) {
+    case 'o': out->folder = optarg; break;
+    case 'e': out->options.explain = true; break;
+    case 's': out->options.save_temps = true; break;
+    case 'h': out->help = true; return true;
+    case ':': return fail(error, "%s needs a value", argv[optind - 1]);
+    default:
+      if (!take_compile_flag(letter, optarg, &out->options))
+        return fail(error, "unknown option '%s'", argv[optind - 1]);
+    }
+  }
+  if (optind != argc - 1)
+    return fail(error, "name one input file");
+  if (!out->folder || !*out->folder)
+    return fail(error, "name the bundle's folder with -o");
+  out->input = argv[optind];
+  return compile_options_valid(&out->options, error);
+}
+
+int main(int argc, char **argv) {
+  Arguments arguments = {};
+  Error error;
+  if (!parse_arguments(argc, argv, &arguments, &error)) {
+    fprintf(stderr, "rock-compile: error: %s\nTry `rock-compile --help`.\n", error.message);
+    return 2;
+  }
+  if (arguments.help)
+    return fputs(usage, stdout) == EOF;
+
+  Source source;
+  Compiled compiled = {};
+  bool ok = source_open(arguments.input, &source) && compile(&source, &arguments.options, &compiled) &&
+            (bundle_save(&compiled.bundle, arguments.folder, &error) || source_error(&source, &error));
+  fputs(text_string(&source.diagnostics), stderr);
+  if (ok && compiled.explanation)
+    fputs(compiled.explanation, stdout);
+  bundle_free(&compiled.bundle);
+  source_close(&source);
+  return ok ? 0 : 1;
+}
