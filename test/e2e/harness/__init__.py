@@ -1,0 +1,1 @@
+"""Runs TOML suites of generated problems under lit."""

@@ -1,0 +1,106 @@
+"""Runs one line of a suite, `rock-gen FLAGS | rock-run - --verify`, and checks what else it expects."""
+
+import json
+import re
+import shlex
+import subprocess
+
+from harness.cut import LIMIT_FLOPS, cut_flags, flops, value_of
+
+TRANSPOSED_READ_ELEMENTS = {"ds_read_b64_tr_b16": 64 * 4, "ds_read_b64_tr_b8": 64 * 8}  # for a whole wave
+
+
+class Failure(Exception):
+    pass
+
+
+def require(what, found, expected):
+    if found != expected:
+        raise Failure(f"{what}: found {found}, expected {expected}")
+
+
+def operand_elements(instructions, perf_config):
+    """How many elements of A and of B the waves of a GEMM must read from LDS to feed its MFMAs.
+
+    A fragment of A serves a whole row of the wave's MFMAs, and a fragment of B a whole column.
+    """
+    wave_m, wave_n, side = map(int, perf_config.split(",")[3:6])
+    shapes = {name: re.search(r"^v_mfma_\w+?_(\d+)x\d+x(\d+)", name) for name in instructions}
+    fed = sum(instructions[name] * int(shape[1]) * int(shape[2]) for name, shape in shapes.items() if shape)
+    return {"A": fed * side // wave_n, "B": fed * side // wave_m}
+
+
+class Run:
+    def __init__(self, work, environment):
+        self.work, self.environment = work, environment
+        self.log = ""  # holds commands that can be pasted into a shell
+
+    def tool(self, command, text=None):
+        done = subprocess.run(
+            command,
+            input=text,
+            cwd=self.work,
+            env=self.environment,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        if done.returncode:
+            raise Failure(f"{done.stdout}{done.stderr}{command[0]} exited with status {done.returncode}")
+        return done.stdout
+
+    def pipe(self, flags, *command):
+        generate = ["rock-gen", *flags]
+        self.log += f"$ {shlex.join(generate)} | {shlex.join(command)}\n"
+        output = self.tool(command, self.tool(generate))
+        self.log += output
+        return output
+
+    def check_transposed_reads(self, expected, explanation, perf_config, instructions):
+        """The code that ran must bear the explanation out."""
+        require("read transposed", set(re.findall(r"(\w): read transposed", explanation)), set(expected))
+        read = sum(instructions.get(name, 0) * size for name, size in TRANSPOSED_READ_ELEMENTS.items())
+        if perf_config.startswith("attn"):
+            require("some transposed read ran", read > 0, bool(expected))
+        else:
+            needed = operand_elements(instructions, perf_config)
+            require("elements read transposed", read, sum(needed[operand] for operand in expected))
+
+    def check_differs(self, flags, other_flags, options):
+        """Arguments of the same types get the same seeded data, so only the flags can change the result."""
+        for name, variant in (("this.npy", flags), ("other.npy", [*flags, *other_flags])):
+            self.pipe(variant, "rock-run", "-", "--verify", "--output", name, *options)
+        if (self.work / "this.npy").read_bytes() == (self.work / "other.npy").read_bytes():
+            raise Failure(f"{shlex.join(other_flags)} gives the same result")
+
+    def check(self, line):
+        """Returns how the problem was cut, if it was."""
+        flags, expect, options, cut = line.flags, dict(line.expect), [], []
+        if flops(flags) > LIMIT_FLOPS or "transposed" in expect:
+            explanation = self.pipe(flags, "rock-compile", "-", "-o", "bundle", "--explain")
+            chosen = re.search(r"\b(attn:)?v\d:[\d,]+\d", explanation)
+            if not chosen:
+                raise Failure("the explanation names no perf_config")
+        if flops(flags) > LIMIT_FLOPS:
+            cut = cut_flags(flags, chosen[0])
+            flags = [*flags, *cut]
+            options = [] if value_of(flags, "perf_config") else ["--perf-config", chosen[0]]
+
+        self.pipe(flags, "rock-run", "-", "--verify", "--stats", "stats.json", *options)
+        launches = json.loads((self.work / "stats.json").read_text())["launches"]
+        instructions = launches[0]["instructions"]
+        for key, expected in expect.items():
+            match key:
+                case "launches":
+                    require(key, len(launches), expected)
+                case "mfma":
+                    require(
+                        key, set(re.findall(r"v_mfma_\w+?_(\d+x\d+x\d+)", " ".join(instructions))), {expected}
+                    )
+                case "transposed":
+                    self.check_transposed_reads(expected, explanation, chosen[0], instructions)
+                case "differs_with":
+                    self.check_differs(flags, shlex.split(expected), options)
+                case _:
+                    raise Failure(f"the suite expects '{key}', which is no known check")
+        return " ".join(cut)
