@@ -27,15 +27,8 @@ include_directories(SYSTEM ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
 # What needs neither LLVM nor MLIR, and so may be linked into anything.
 add_library(rock_base STATIC support/arena.c support/error.c support/text.c)
 
-foreach(folder runtime simulator capi)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
-endforeach()
-if(NOT TARGET Rock)
-  add_library(Rock INTERFACE)
-  target_link_libraries(Rock INTERFACE rock_base $<TARGET_NAME_IF_EXISTS:rock_runtime>
-                                       $<TARGET_NAME_IF_EXISTS:rock_simulator>)
-endif()
+add_subdirectory(runtime)
+add_subdirectory(simulator)
+add_subdirectory(capi)
 add_subdirectory(tools)
 add_subdirectory(test)
