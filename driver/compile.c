@@ -1,5 +1,6 @@
 #include "driver/compile.h"
 
+#include "dialect/arch.h"
 #include "driver/explain.h"
 #include "driver/host.h"
 #include "support/passes.h"
@@ -48,11 +49,6 @@ static bool lower_until(Source *source, MlirOperation module, const CompileOptio
   return run_passes(module, arena_printf(&source->arena, "rock-pipeline{%s}", text_string(&pass)));
 }
 
-static const Chip *chip_of_module(MlirOperation module) {
-  MlirStringRef arch = mlirStringAttrGetValue(op_attribute(module, "rock.arch"));
-  return chip_find(arch.data, arch.length);
-}
-
 static void keep(Bundle *bundle, const char *name, Text text) {
   PUSH(&bundle->arena, bundle->extras, (BundleFile){name, text_string(&text), text.length});
 }
@@ -67,7 +63,7 @@ static bool lower_keeping_levels(Source *source, MlirOperation module, const Com
     keep(bundle, arena_printf(&bundle->arena, "%d-%s.mlir", i + 1, levels[i]), ir);
   }
   Text assembly = {.arena = &bundle->arena};
-  if (!compile_to_assembly(mlirModuleFromOperation(module), chip_of_module(module), &assembly))
+  if (!compile_to_assembly(mlirModuleFromOperation(module), chip_of(module), &assembly))
     return false;
   keep(bundle, "kernels.s", assembly);
   return true;
@@ -79,9 +75,9 @@ bool compile(Source *source, const CompileOptions *options, Compiled *out_compil
   MlirOperation module = mlirOperationClone(mlirModuleGetOperation(source->module));
   bool ok = (!options->save_temps || lower_keeping_levels(source, module, options, bundle)) &&
             lower_until(source, module, options, nullptr) &&
-            read_host_code(module, chip_of_module(module), bundle, &out_compiled->main_function);
+            read_host_code(module, chip_of(module), bundle, &out_compiled->main_function);
   if (ok && options->explain)
-    ok = (out_compiled->explanation = explain(source, module, chip_of_module(module), out_compiled));
+    ok = (out_compiled->explanation = explain(source, module, chip_of(module), out_compiled));
   mlirOperationDestroy(module);
   return ok;
 }

@@ -185,8 +185,10 @@ bool read_host_code(MlirOperation module, const Chip *chip, Bundle *bundle, cons
         main = op;
     }
   }
-  if (!main.ptr || !bundle->code.name)
+  if (!main.ptr)
     return error_at(mlirOperationGetLocation(module), "there is no function to compile");
+  if (!bundle->code.name)
+    return error_at(mlirOperationGetLocation(main), "this function computes nothing, so it has no kernel");
 
   bundle->arch = chip->name;
   *out_main_function = name_of(r.arena, main);

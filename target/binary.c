@@ -6,11 +6,13 @@
 #include "target/llvm_dialect.h"
 
 #include "mlir-c/Dialect/GPU.h"
+#include "mlir-c/RegisterEverything.h"
 
 enum { GPU_OBJECT_FORMAT_BINARY = 3 }; // gpu::CompilationTarget::Binary
 
 // Works on a copy, so that the host's launches stay valid whatever happens.
 static bool compile_kernels(MlirOperation gpu_module, const Chip *chip, CodeForm form, Text *out_code) {
+  mlirRegisterAllLLVMTranslations(mlirOperationGetContext(gpu_module)); // an opt tool does not
   MlirOperation copy = mlirOperationClone(gpu_module);
   MlirModule holder = mlirModuleCreateEmpty(mlirOperationGetLocation(gpu_module)); // data layouts need one
   mlirBlockAppendOwnedOperation(mlirModuleGetBody(holder), copy);

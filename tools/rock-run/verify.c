@@ -41,6 +41,14 @@ static bool verify_function(Verification *v, const BundleEntry *entry, MlirOpera
   return right;
 }
 
+static bool is_lowered(Arena *arena, MlirOperation function) {
+  Operations ops = ops_within(arena, function);
+  for (int i = 0; i < ops.count; i++)
+    if (bridge_op_def(ops.at[i]))
+      return true;
+  return mlirBlockGetNumArguments(op_block(function, 0)) && argument_attribute(function, 0, "rock.type").ptr;
+}
+
 static bool verify_entry(Verification *v) {
   Error error;
   const BundleEntry *entry = find_entry(v->options, &v->compiled.bundle, &error);
@@ -48,8 +56,7 @@ static bool verify_entry(Verification *v) {
     return source_error(&v->source, &error);
   const char *name = entry->name ? entry->name : v->compiled.main_function;
   MlirOperation function = symbol_named(mlirModuleGetOperation(v->source.module), string_ref(name));
-  MlirType signature = mlirTypeAttrGetValue(op_attribute(function, "function_type"));
-  if (mlirFunctionTypeGetNumResults(signature) != entry->outputs.count)
+  if (is_lowered(&v->source.arena, function))
     return error_at(mlirOperationGetLocation(function), "--verify needs TOSA, but this has been lowered");
   return verify_function(v, entry, function);
 }
