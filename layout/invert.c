@@ -1,6 +1,8 @@
 // Inverts an index map that permutes the digits of its variable.
 #include "layout/index.h"
 
+#include "support/numbers.h"
+
 #include <stdlib.h>
 
 // (x div weight) mod extent, which the map multiplies by `stride`.
@@ -12,7 +14,7 @@ static const Term *only_term(const Index *x) {
   return x->count == 1 && x->constant == 0 && x->summands[0].stride == 1 ? x->summands[0].term : nullptr;
 }
 
-static bool as_digit(Summand summand, MovedDigit *out) {
+static bool as_digit(Summand summand, int64_t extent, MovedDigit *out) {
   const Term *term = summand.term;
   *out = (MovedDigit){1, term->range.high + 1, summand.stride};
   if (term->kind == TERM_REMAINDER)
@@ -21,7 +23,7 @@ static bool as_digit(Summand summand, MovedDigit *out) {
     out->weight = term->number;
     term = only_term(term->dividend);
   }
-  return term && term->kind == TERM_VARIABLE;
+  return term && term->kind == TERM_VARIABLE && term->range.low == 0 && term->range.high == extent - 1;
 }
 
 static bool digits_cover(const MovedDigit *digits, int count, int64_t extent) {
@@ -53,9 +55,9 @@ bool index_invert(const Index *map, int64_t extent, const Index *y, Inverse *out
   MovedDigit digits[(MAX_INVERSE_CONDITIONS / 2) - 1];
   int count = map->count;
   for (int i = 0; i < count; i++)
-    if (i == COUNT(digits) || !as_digit(map->summands[i], &digits[i]))
+    if (i == COUNT(digits) || !as_digit(map->summands[i], extent, &digits[i]))
       return false;
-  if (!digits_cover(digits, count, extent))
+  if (__builtin_popcount(map->uses) > 1 || !digits_cover(digits, count, extent))
     return false;
   qsort(digits, (size_t)count, sizeof *digits, by_stride);
 
@@ -68,14 +70,14 @@ bool index_invert(const Index *map, int64_t extent, const Index *y, Inverse *out
       1);
   for (int i = 0; i < count; i++) {
     MovedDigit digit = digits[i];
-    int64_t stride = llabs(digit.stride), first = start->constant / stride;
+    int64_t stride = llabs(digit.stride), first = floor_div(start->constant, stride);
     const Index *field = index_div(y, stride);
     if (i + 1 < count) {
       int64_t next = llabs(digits[i + 1].stride), room = next / stride;
-      if (next % stride || (first % room) + digit.extent > room)
+      if (next % stride || floor_mod(first, room) + digit.extent > room)
         return false;
       field = index_mod(field, room);
-      first %= room;
+      first = floor_mod(first, room);
     }
     const Index *value = index_plus(field, -first);
     require_below(out, value, digit.extent);

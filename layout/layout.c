@@ -133,12 +133,9 @@ static bool parse_digit(const char **text, Digit *out) {
     if (out->axis++ == AXIS_COPY)
       return false;
   *text += length;
-  if (**text == '*') {
-    ++*text;
-    out->stride = parse_number(text);
-  }
-  return out->extent && (out->stride == 0) == (out->axis == AXIS_COPY) &&
-         (int64_t)out->extent * out->stride <= MAX_PARSED_NUMBER;
+  if (out->axis != AXIS_COPY && (*(*text)++ != '*' || !(out->stride = parse_number(text))))
+    return false;
+  return out->extent && (int64_t)out->extent * out->stride <= MAX_PARSED_NUMBER;
 }
 
 bool digits_parse(const char *text, Digits *out) {
@@ -150,7 +147,8 @@ bool digits_parse(const char *text, Digits *out) {
       return false;
     digits_push(out, digit.extent, digit.axis, digit.stride);
   }
-  return true;
+  Digits copies = digits_along(out, AXIS_COPY); // they merge, and must still read back
+  return digits_size(&copies) <= MAX_PARSED_NUMBER;
 }
 
 Layout layout_of_threads(const Digits *registers, const Digits *threads, int wave_size) {

@@ -34,7 +34,7 @@ int lds_address(const LdsLayout *lds, Point point) {
 
 int lds_run(const LdsLayout *lds, const Layout *layout) {
   Digit stored = lds->offsets.at[0], held = layout->registers.at[0];
-  if (!held.extent || held.axis != stored.axis || held.stride != 1)
+  if (!held.extent || held.axis != stored.axis || held.stride != 1 || stored.stride != 1)
     return 1;
   return (int)gcd(gcd(held.extent, stored.extent), GRANULE_BYTES / lds->element_bytes);
 }
