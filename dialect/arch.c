@@ -1,6 +1,6 @@
 #include "dialect/arch.h"
 
-#include "support/build.h"
+#include "dialect/kernel.h"
 #include "support/text.h"
 
 static const char *const arch_attributes[] = {"rock.arch", "arch", "mhal.arch"};
@@ -43,6 +43,16 @@ static void forget_arch(MlirOperation op) {
     mlirOperationRemoveAttributeByName(op, string_ref(arch_attributes[i]));
 }
 
+static bool is_tiled(MlirOperation module) {
+  Arena arena = {};
+  Operations ops = ops_within(&arena, module);
+  bool tiled = false;
+  for (int i = 0; i < ops.count && !tiled; i++)
+    tiled = is_gridwise(ops.at[i]) || op_is(ops.at[i], "gpu.module") || op_is(ops.at[i], "gpu.binary");
+  arena_free(&arena);
+  return tiled;
+}
+
 bool settle_chip(MlirOperation module, const char *arch) {
   MlirOperation named = module;
   FOR_EACH_OP(function, op_block(module, 0))
@@ -51,6 +61,11 @@ bool settle_chip(MlirOperation module, const char *arch) {
   const Chip *chip = find_or_report(named, *arch ? string_ref(arch) : arch_text(named));
   if (!chip)
     return false;
+  const Chip *before = arch_text(module).data ? chip_of(module) : nullptr;
+  if (before && before != chip && is_tiled(module))
+    return error_at(mlirOperationGetLocation(module),
+                    "this is already lowered for %s, so it cannot be compiled for %s", before->name,
+                    chip->name);
   FOR_EACH_OP(function, op_block(module, 0)) {
     if (!*arch && arch_text(function).data != arch_text(module).data && chip_of(function) != chip)
       return op_error(function, "is for another chip than %s, but a module has one", chip->name);

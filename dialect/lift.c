@@ -118,7 +118,8 @@ static const Expr *lift_variable(Lifter *lifter, MlirValue value) {
   MlirOperation loop =
       op.ptr ? (MlirOperation){} : mlirBlockGetParentOperation(mlirBlockArgumentGetOwner(value));
   if (!op_is(loop, "scf.for") || mlirBlockArgumentGetArgNumber(value) != 0)
-    return expr_value(lifter->pool, value, USES(VARIABLE_LOCAL));
+    return expr_value(lifter->pool, value,
+                      USES(op_is_row(op, &rock_blockwise_scalar_op) ? VARIABLE_WORKGROUP : VARIABLE_LOCAL));
   int64_t first = lift_index(lifter, op_operand(loop, 0))->range.low;
   Range range = {first, larger(first, lift_index(lifter, op_operand(loop, 1))->range.high - 1)};
   return expr_index(index_variable(&lifter->pool->indices, VARIABLE_TRIP, range), type_of(value));

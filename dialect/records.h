@@ -19,6 +19,7 @@ typedef struct {
   int64_t slots;            // tiles of each operand in LDS
   int64_t direct;           // operands go straight to LDS if a lane can move this many bytes; 0 for never
   int64_t transposed_reads; // whether operands that call for them may use them
+  int64_t queries_in_lds;   // rather than in registers
   int64_t band;             // rows of tiles that are walked together
 } Tiling;
 

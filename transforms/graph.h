@@ -39,6 +39,4 @@ bool is_plain_map(const Kernel *kernel);
 const Expr *inline_read(const Kernel *plain_map, const Expr *read);
 Kernel copy_kernel(ExprPool *pool, MlirLocation location, MlirValue from, MlirValue empty);
 
-// The two rewrites of a graph.
-void recognize_attention(Graph *graph);
 void fuse_kernels(Graph *graph);

@@ -28,12 +28,12 @@ static const Replacement *find_replacement(MlirOperation op, const Replacement *
   return rows->name ? rows : nullptr;
 }
 
-static bool convert_ops(Arena *arena, MlirOperation root) {
-  bool is_device_code = op_is(root, "gpu.module");
-  if (is_device_code)
-    bridge_approximate_math(root, (const char *[]){"math.erf", "math.tanh", nullptr});
-  Target target = {.chip = require_chip(root)};
-  Operations ops = ops_within(arena, root);
+static bool convert_function(Arena *arena, MlirOperation function) {
+  bool is_kernel = op_is(function, "gpu.func"), converted = false;
+  if (is_kernel)
+    bridge_approximate_math(function, (const char *[]){"math.erf", "math.tanh", nullptr});
+  Target target = {.chip = require_chip(function)};
+  Operations ops = ops_within(arena, function);
   for (int i = 0; target.chip && i < ops.count; i++) {
     MlirOperation op = ops.at[i];
     const Replacement *row = nullptr;
@@ -41,7 +41,7 @@ static bool convert_ops(Arena *arena, MlirOperation root) {
       row = find_replacement(op, memory_replacements);
       if (!row && !(row = find_replacement(op, wave_replacements)))
         return op_error(op, "is above the threadwise level");
-    } else if (!is_device_code || !(row = find_replacement(op, math_replacements))) {
+    } else if (!is_kernel || !(row = find_replacement(op, math_replacements))) {
       continue;
     }
     target.b = builder_before(arena, op);
@@ -49,13 +49,16 @@ static bool convert_ops(Arena *arena, MlirOperation root) {
     for (int j = 0; j < results.count; j++)
       mlirValueReplaceAllUsesOfWith(op_result(op, j), results.at[j]);
     mlirOperationDestroy(op);
+    converted = true;
   }
+  if (converted)
+    pad_branches(arena, function);
   return target.chip;
 }
 
-bool rock_to_amdgpu(ExprPool *pool, MlirOperation module, const Options *) {
+bool rock_to_amdgpu(ExprPool *pool, MlirOperation module, const Options *options) {
   FOR_EACH_OP(op, op_block(module, 0))
-    if (!convert_ops(pool->arena, op))
+    if (op_is(op, "gpu.module") ? !rock_to_amdgpu(pool, op, options) : !convert_function(pool->arena, op))
       return false;
   return true;
 }

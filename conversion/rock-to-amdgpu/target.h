@@ -26,6 +26,8 @@ struct Replacement {
 extern const Replacement memory_replacements[], wave_replacements[],
     math_replacements[]; // end with a null name
 
+void pad_branches(Arena *arena, MlirOperation function);
+
 Values one_result(Target *target, MlirValue value);
 MlirValue call_intrinsic(Builder *b, const char *name, Values arguments, MlirType result);
 MlirType parse_type(const Builder *b, const char *text);

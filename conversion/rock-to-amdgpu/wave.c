@@ -79,6 +79,26 @@ static Values uniform(Target *target, MlirOperation op, const Replacement *) {
                                   .type = type_of(op_result(op, 0))));
 }
 
+// LLVM 22 counts the wait states after a matrix instruction along the first path that it finds, which may be
+// through a branch that is not taken. If the branch is longer than any wait, the search gives up in it, and
+// finds the other.
+void pad_branches(Arena *arena, MlirOperation function) {
+  enum { LONGEST_WAIT = 20, STATES_PER_NOP = 16 };
+  Operations ops = ops_within(arena, function);
+  bool multiplies = false;
+  for (int i = 0; i < ops.count; i++)
+    multiplies |= op_is(ops.at[i], "amdgpu.mfma");
+  for (int i = 0; multiplies && i < ops.count; i++) {
+    if (!op_is(ops.at[i], "scf.if"))
+      continue;
+    Builder b = builder_before(arena, mlirBlockGetTerminator(op_block(ops.at[i], 0)));
+    for (int left = LONGEST_WAIT; left > 0; left -= STATES_PER_NOP)
+      BUILD_OP(
+          &b, "rocdl.s.nop",
+          .attributes = {{"count", integer_attribute(b.context, 16, smaller(left, STATES_PER_NOP) - 1)}});
+  }
+}
+
 const Replacement wave_replacements[] = {
     {"rock.threadwise_mma", .build = mma},         {"rock.barrier", .build = barrier},
     {"rock.threadwise_pair", .build = pair},       {"rock.threadwise_any", .build = any},

@@ -2,7 +2,7 @@
 #include "conversion/tosa-to-rock/patterns.h"
 
 #include "scalar/constants.h"
-#include "transforms/graph.h"
+#include "transforms/attention/attention.h"
 #include "transforms/passes.h"
 
 typedef struct {
@@ -99,6 +99,9 @@ static bool convert_function(ExprPool *pool, MlirOperation function, bool fuses)
     Graph graph = graph_lift(pool, function);
     recognize_attention(&graph);
     fuse_kernels(&graph);
+    for (int i = 0; i < graph.kernels.count; i++)
+      if (graph.kernels.at[i]->kind == KERNEL_ATTENTION)
+        hoist_scales(graph.kernels.at[i]);
     graph_rebuild(&graph);
   }
   return true;

@@ -33,6 +33,8 @@ static OperandRing operand_ring(Workgroup *w, Window window, Part part, Layout w
   const Expr *element = w->kernel.parts[part];
   window.tile[part == PART_A ? AXIS_N : AXIS_M] = 0;
   element = in_window(w, &window, element, AXIS_K, expr_like(element, 0));
+  if (w->kernel.extents.of[side] == 1) // else every row of the tile would load the only one
+    element = expr_select(expr_below(window_coordinate(&window, side), 1), element, expr_like(element, 0));
   return ring_for(w, &(Operand){part == PART_A ? "A" : "B", element, side, AXIS_K, wanted}, slots);
 }
 

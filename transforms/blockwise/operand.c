@@ -5,7 +5,7 @@
 
 #include <ctype.h>
 
-enum { WORD_BYTES = 4, MAX_LANES = 64, SAMPLED_ACCESSES = 3 };
+enum { MAX_LANES = 64, SAMPLED_ACCESSES = 3 };
 
 int plan_fetch(const Chip *chip, const LdsLayout *lds, const Layout *wanted, bool transposed,
                Layout *out_fetch) {
@@ -44,16 +44,9 @@ static int plan_direct(const Chip *chip, const Tiling *tiling, const Expr *eleme
   return 0;
 }
 
-// Neighbouring lanes load neighbouring runs. To transpose on the way, a lane loads runs from several rows.
-static Layout plan_staging(const Chip *chip, int waves, TileSide inner, TileSide outer, int element_bytes,
-                           bool transposes) {
-  int threads = waves * chip->wave_size, widest = GRANULE_BYTES / element_bytes;
-  int share = (int)round_up_to_power_of_two(ceil_div((int64_t)inner.extent * outer.extent, threads));
-  int run = transposes ? (int)larger(share / (widest / 2), WORD_BYTES / element_bytes) : widest;
-  run = (int)gcd(gcd(run, widest), inner.extent);
-  int rows = transposes ? (int)gcd(gcd(larger(share / run, 1), widest), outer.extent) : 1;
-  int along = (int)gcd(inner.extent / run, chip->wave_size), across = threads / along;
-
+// Neighbouring lanes load neighbouring runs, and each lane loads its run from `rows` neighbouring rows.
+static Layout staging_layout(const Chip *chip, int waves, TileSide inner, TileSide outer, int run, int rows) {
+  int along = (int)gcd(inner.extent / run, chip->wave_size), across = waves * chip->wave_size / along;
   Digits registers = {}, all = {};
   digits_push(&registers, run, inner.axis, 1);
   digits_push(&registers, rows, outer.axis, 1);
@@ -62,6 +55,27 @@ static Layout plan_staging(const Chip *chip, int waves, TileSide inner, TileSide
   digits_push(&all, along, inner.axis, run);
   digits_push(&all, across, outer.axis, rows);
   return layout_of_threads(&registers, &all, chip->wave_size);
+}
+
+// The fewest loads and stores. To transpose on the way, a lane stores along its rows. Lanes that overhang the
+// tile cost a branch.
+static Layout plan_staging(const Chip *chip, int waves, TileSide inner, TileSide outer, int element_bytes,
+                           bool transposes) {
+  enum { BRANCH_COST = 16 };
+  int widest = GRANULE_BYTES / element_bytes, least = INT32_MAX;
+  Layout best = {};
+  for (int run = (int)gcd(widest, inner.extent); run >= 1; run /= 2)
+    for (int rows = transposes ? (int)gcd(widest, outer.extent) : 1; rows >= 1; rows /= 2) {
+      Layout layout = staging_layout(chip, waves, inner, outer, run, rows);
+      int registers = digits_size(&layout.registers), stores = registers / (transposes ? rows : run);
+      int cost = (registers / run) + stores +
+                 (layout_extent(&layout, outer.axis) > outer.extent ? BRANCH_COST * stores : 0);
+      if (cost < least) {
+        least = cost;
+        best = layout;
+      }
+    }
+  return best;
 }
 
 typedef struct {

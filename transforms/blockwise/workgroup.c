@@ -100,6 +100,16 @@ MlirValue reduce_tile(Workgroup *w, MlirValue tile, Opcode combiner, const Layou
                .attributes = {{"combiner", string_attribute(w->pool->context, opcodes[combiner].name)}});
 }
 
+MlirValue any_in_wave(Workgroup *w, MlirValue conditions) {
+  return BUILD(here(&w->emitter), &rock_blockwise_any_op, .groups = {VALUES(conditions)});
+}
+
+const Expr *scalar_of_tile(Workgroup *w, MlirValue tile) {
+  MlirValue scalar = BUILD(here(&w->emitter), &rock_blockwise_scalar_op, .groups = {VALUES(tile)},
+                           .type = element_type(type_of(tile)));
+  return expr_value(w->pool, scalar, USES(VARIABLE_WORKGROUP));
+}
+
 static MlirType lds_type(const OperandRing *ring, int64_t slots) {
   Layout tile = {.registers = ring->plan.lds.offsets};
   Digit inner = tile.registers.at[0];

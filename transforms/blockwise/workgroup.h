@@ -45,6 +45,9 @@ MlirValue map_tiles(Workgroup *w, const Layout *layout, Values tiles, const Expr
 void write_tiles(Workgroup *w, const Layout *layout, Values tiles, Writes writes);
 MlirValue reduce_tile(Workgroup *w, MlirValue tile, Opcode combiner, const Layout *result);
 
+MlirValue any_in_wave(Workgroup *w, MlirValue conditions);
+const Expr *scalar_of_tile(Workgroup *w, MlirValue tile); // which has one element
+
 typedef struct {
   OperandPlan plan;
   const Expr *element;

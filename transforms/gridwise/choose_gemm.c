@@ -16,7 +16,14 @@ enum {
 };
 
 // In cycles. These are estimates, and need only rank the candidates.
-enum { LOAD_LATENCY = 1000, BARRIER = 60, LAUNCH = 10000, STORED_BYTES_PER_CYCLE = 16, MIN_LOAD_BYTES = 4 };
+enum {
+  LOAD_LATENCY = 1000,
+  BARRIER = 60,
+  LAUNCH = 10000,
+  STORED_BYTES_PER_CYCLE = 16,
+  STREAMED_BYTES_PER_CYCLE = 10,
+  MIN_LOAD_BYTES = 4
+};
 
 typedef struct {
   int bytes, run_bytes; // of an element, and of the longest load
@@ -75,6 +82,11 @@ static double modelled_cycles(const Chip *chip, const Kernel *gemm, const Source
                                        chip->registers / registers * chip->simds / waves));
   double busy = (double)each * ((trips * trip) + ((double)(t->m * t->n) * 2 / STORED_BYTES_PER_CYCLE));
   double waiting = (double)ceil_div(each, together) * trips * LOAD_LATENCY;
+  // Each byte comes from memory once, and one compute unit can draw only its share of the bandwidth.
+  double distinct_bytes = (double)(size[AXIS_G] * size[AXIS_K]) *
+                          (double)((size[AXIS_M] * sources[0].bytes) + (size[AXIS_N] * sources[1].bytes));
+  waiting = fmax(waiting, distinct_bytes /
+                              (double)(smaller(workgroups, chip->compute_units) * STREAMED_BYTES_PER_CYCLE));
   double partial_bytes =
       (double)(size[AXIS_G] * size[AXIS_M] * size[AXIS_N]) * (double)config->split * sizeof(float);
   double combining =

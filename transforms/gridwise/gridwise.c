@@ -2,6 +2,7 @@
 #include "transforms/gridwise/tiling.h"
 
 #include "dialect/arch.h"
+#include "transforms/attention/attention.h"
 #include "transforms/passes.h"
 
 // 8-bit floats that the chip cannot multiply are widened on load. bf16 holds every one of them exactly.
@@ -64,6 +65,8 @@ static bool tile_kernel(Builder *b, const Chip *chip, Kernel kernel, const Optio
     build_rows(b, chip, kernel);
     return true;
   }
+  if (kernel.kind == KERNEL_ATTENTION)
+    group_heads(&kernel);
   Config config;
   if (!widen_operands(chip, &kernel, PART_A, PART_B) ||
       (kernel.kind == KERNEL_ATTENTION && !widen_operands(chip, &kernel, PART_V, PART_V)) ||

@@ -3,8 +3,6 @@
 
 #include "support/numbers.h"
 
-enum { REGISTER_BYTES = 4, MAX_QUERY_REGISTERS = 128 };
-
 void apply_schedule(Tiling *tiling, const Chip *chip, int schedule) {
   if (schedule == SCHEDULE_FREE) {
     // Narrower copies cost more instructions than going through registers does.
@@ -35,17 +33,11 @@ static int64_t tile_bytes(const Kernel *kernel, Part part, int64_t rows, int64_t
   return round_up(rows * columns * type_bytes(kernel->parts[part]->type), GRANULE_BYTES);
 }
 
-bool queries_stay_in_registers(const Kernel *attention, const Tiling *tiling) {
-  enum { LANES = 64 };
-  return tile_bytes(attention, PART_A, tiling->m / tiling->m_waves, tiling->k) <=
-         (int64_t)MAX_QUERY_REGISTERS * LANES * REGISTER_BYTES;
-}
-
 int64_t tiling_lds_bytes(const Kernel *kernel, const Tiling *t) {
   if (kernel->kind == KERNEL_GEMM)
     return t->slots * (tile_bytes(kernel, PART_A, t->m, t->k) + tile_bytes(kernel, PART_B, t->n, t->k));
   return (t->slots * (tile_bytes(kernel, PART_B, t->j, t->k) + tile_bytes(kernel, PART_V, t->j, t->n))) +
-         (queries_stay_in_registers(kernel, t) ? 0 : tile_bytes(kernel, PART_A, t->m, t->k));
+         (t->queries_in_lds ? tile_bytes(kernel, PART_A, t->m, t->k) : 0);
 }
 
 void fit_heads(const Chip *chip, const Kernel *attention, Tiling *t) {

@@ -129,7 +129,10 @@ const char *parse_perf_config(const Chip *chip, const Kernel *kernel, const char
     t->m_waves = n_waves;
     t->n_waves = 1;
     t->j_waves = m_waves;
+    bool head_takes_steps = t->k < kernel->extents.of[AXIS_K]; // rocMLIR then keeps Q in LDS
     fit_heads(chip, kernel, t);
+    t->queries_in_lds = head_takes_steps;
+    t->queries_in_lds &= tiling_lds_bytes(kernel, t) <= chip->lds_bytes;
   }
   return tiling_fault(chip, kernel, t);
 }
@@ -140,7 +143,8 @@ const char *perf_config_text(const Chip *chip, const Kernel *kernel, const Confi
        schedule = (t->direct ? 2 : 0) + smaller(t->slots, 2);
   if (kernel->kind == KERNEL_ATTENTION)
     return arena_printf(kernel->pool->arena, "attn:v3:%ld,%ld,%ld,%ld,%ld,%ld,%ld,%ld,%ld,%ld,2,0,1",
-                        (long)t->j, (long)t->j, (long)t->m, (long)t->k / pack, (long)(t->j / t->j_waves),
+                        (long)t->j, (long)t->j, (long)t->m,
+                        (long)(t->queries_in_lds ? t->mma_depth : t->k) / pack, (long)(t->j / t->j_waves),
                         (long)(t->m / t->m_waves), (long)t->mma_size, pack, (long)config->split, schedule);
   return arena_printf(kernel->pool->arena, "v4:%ld,%ld,%ld,%ld,%ld,%ld,%ld,%ld,%ld,2,0,%ld,1,1", (long)t->m,
                       (long)t->n, (long)t->k / pack, (long)(t->m / t->m_waves), (long)(t->n / t->n_waves),

@@ -36,9 +36,9 @@ static void narrow_keys(Kernel *parts, const Kernel *whole, const Config *config
       index_clamped(highest ? highest : expr_like(last, (double)keys), (Range){-1, keys - 1}), tile);
   const Index *tiles_each =
       index_div(index_plus(index_subtract(last_tile, first_tile), config->split), config->split);
-  const Expr *length = expr_with(EXPR_MAXIMUM, expr_index(index_scale(tiles_each, tile), pool->index), 0);
-  const Expr *start = expr_binary(EXPR_ADD, expr_index(index_scale(first_tile, tile), pool->index),
-                                  expr_binary(EXPR_MULTIPLY, expr_index(part, pool->index), length));
+  const Expr *length = expr_with(EXPR_MAXIMUM, expr_index(index_scale(tiles_each, tile), pool->i32), 0);
+  const Expr *start = expr_binary(EXPR_ADD, expr_index(index_scale(first_tile, tile), pool->i32),
+                                  expr_binary(EXPR_MULTIPLY, expr_index(part, pool->i32), length));
   parts->parts[PART_FIRST_KEY] = expr_binary(EXPR_MAXIMUM, first, start);
   parts->parts[PART_LAST_KEY] =
       expr_binary(EXPR_MINIMUM, last, expr_with(EXPR_ADD, expr_binary(EXPR_ADD, start, length), -1));

@@ -25,7 +25,6 @@ const char *tiling_fault(const Chip *chip, const Kernel *kernel, const Tiling *t
 int64_t tiling_waves(const Tiling *tiling);
 int64_t wave_register_budget(const Chip *chip, int64_t waves);
 int64_t tiling_lds_bytes(const Kernel *kernel, const Tiling *tiling);
-bool queries_stay_in_registers(const Kernel *attention, const Tiling *tiling);
 
 // Sets the K and N of an attention's tiling: whole heads, or as much of a value as registers and LDS hold.
 void fit_heads(const Chip *chip, const Kernel *attention, Tiling *tiling);

@@ -136,6 +136,6 @@ bool lower_tile_scalar(Lane *l, MlirOperation op) {
   MlirValue element = take_registers(l, registers_of(l, op_operand(op, 0)), 0, 1);
   MlirValue shared = BUILD(here(&l->emitter), &rock_threadwise_uniform_op, .groups = {VALUES(element)},
                            .type = type_of(element));
-  lift_bind(&l->lifter, op_result(op, 0), expr_value(l->pool, shared, l->emitter.scope->binds & ~PER_LANE));
+  lift_bind(&l->lifter, op_result(op, 0), expr_value(l->pool, shared, USES(VARIABLE_WORKGROUP)));
   return true;
 }

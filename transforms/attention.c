@@ -1,2 +1,0 @@
-#include "transforms/graph.h"
-void recognize_attention(Graph *) {}

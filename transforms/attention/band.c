@@ -1,0 +1,177 @@
+// A mask that keeps one run of keys for each query is a band. Tiles outside it are never loaded.
+#include "transforms/attention/attention.h"
+
+#include "transforms/attention/dense_mask.h"
+
+#include <math.h>
+
+// Run-time positions saturate here, far beyond any real length, so that sums of a few of them fit in 32 bits.
+enum { MAX_POSITION = 1 << 27, MAX_EXACT_FLOAT = 1 << 24 };
+
+typedef struct {
+  const Graph *graph;
+  const Kernel *attention;
+  double masking; // a score at or below this counts as masked
+  const Expr *first, *last;
+} Band;
+
+// An integer expression as an index, whose symbols are the values that are loaded. Null if it is no such sum.
+static const Index *as_sum(const Expr *x) {
+  const Expr *left = x->operands[0], *right = x->operands[1];
+  bool real = type_is_float(x->type);
+  if (x->opcode == EXPR_INDEX)
+    return x->index;
+  if (x->opcode == EXPR_CONSTANT) {
+    double value = real ? x->real : (double)x->integer;
+    return fabs(value) < (real ? MAX_EXACT_FLOAT : MAX_POSITION) && value == floor(value)
+               ? index_constant(&x->pool->indices, (int64_t)value)
+               : nullptr;
+  }
+  if (x->opcode == EXPR_CONVERT && (real || (!type_is_float(left->type) && type_bits(x->type) >= 32)))
+    return as_sum(left);
+  if (x->opcode == EXPR_ADD || x->opcode == EXPR_SUBTRACT ||
+      (x->opcode == EXPR_MULTIPLY && right->opcode == EXPR_CONSTANT)) {
+    const Index *a = as_sum(left), *b = as_sum(right);
+    // Narrow integers may wrap.
+    if (a && b && type_bits(x->type) >= 32)
+      return x->opcode == EXPR_MULTIPLY ? index_scale(a, b->constant)
+                                        : index_add_scaled(a, b, x->opcode == EXPR_ADD ? 1 : -1);
+  }
+  return real || type_bits(x->type) == 1 ? nullptr : index_clamped(x, (Range){-MAX_POSITION, MAX_POSITION});
+}
+
+static void narrow_band(Band *band, Opcode side, const Expr *bound) {
+  const Expr **end = side == EXPR_MAXIMUM ? &band->first : &band->last;
+  *end = expr_binary(side, *end, bound);
+}
+
+// Solves kept >= 0 for the key, if it holds the key once: by itself, or as the number of its block.
+static bool solve_for_key(Band *band, const Index *kept) {
+  const Index *keyed = index_part(kept, USES(AXIS_J)), *key = kernel_axis(band->attention, AXIS_J);
+  if (keyed->count != 1)
+    return false;
+  const Term *term = keyed->summands[0].term;
+  int64_t stride = keyed->summands[0].stride, block = term->kind == TERM_QUOTIENT ? term->number : 1;
+  const Index *shift = index_subtract(block > 1 ? term->dividend : index_of_term(key->pool, term), key);
+  const Index *steps = index_div(index_subtract(kept, keyed), stride > 0 ? stride : -stride);
+  const Index *bound = index_subtract(
+      stride > 0 ? index_scale(steps, -block) : index_plus(index_scale(steps, block), block - 1), shift);
+  if (shift->uses & USES(AXIS_J) || !index_fits(bound, INT32_MIN / 2, INT32_MAX / 2))
+    return false;
+  narrow_band(band, stride > 0 ? EXPR_MAXIMUM : EXPR_MINIMUM, expr_index(bound, band->last->type));
+  return true;
+}
+
+static bool take_dense(Band *band, const Expr *mask) {
+  const Expr *first, *last;
+  if (!dense_mask_band(band->graph, band->attention, mask, band->masking, &first, &last))
+    return false;
+  narrow_band(band, EXPR_MAXIMUM, first);
+  narrow_band(band, EXPR_MINIMUM, last);
+  return true;
+}
+
+// Either of two bands that start at the first key is a band too: a prefix with a causal rest.
+static bool take_union(Band *band, const Expr *a, const Expr *b);
+
+// Takes what it can of the condition under which a key is kept, and returns the rest.
+static const Expr *take_condition(Band *band, const Expr *kept) {
+  const Expr *always = expr_bool(kept->pool, true);
+  bool negated = kept->opcode == EXPR_XOR && expr_is_true(kept->operands[1]);
+  const Expr *test = negated ? kept->operands[0] : kept, *left = test->operands[0],
+             *right = test->operands[1];
+  if (test->opcode == EXPR_AND || test->opcode == EXPR_OR) {
+    left = negated ? expr_not(left) : left;
+    right = negated ? expr_not(right) : right;
+    if ((test->opcode == EXPR_OR) == negated) {
+      left = take_condition(band, left);
+      return expr_and(left, take_condition(band, right));
+    }
+    if (take_union(band, left, right))
+      return always;
+  }
+  if (kept->uses & USES(VARIABLE_LOCAL)) // it looks at the scores
+    return kept;
+  if (!(kept->uses & USES(AXIS_J))) {
+    narrow_band(band, EXPR_MINIMUM, expr_select(kept, band->last, expr_like(band->last, -1)));
+    return always;
+  }
+  const Index *holds = test->opcode == EXPR_NONNEGATIVE ? test->index : nullptr;
+  if ((test->opcode == EXPR_GREATER || test->opcode == EXPR_GREATER_EQUAL) && as_sum(left) && as_sum(right))
+    holds = index_plus(index_subtract(as_sum(left), as_sum(right)), test->opcode == EXPR_GREATER ? -1 : 0);
+  if (holds && solve_for_key(band, negated ? index_plus(index_scale(holds, -1), -1) : holds))
+    return always;
+  return take_dense(band, expr_select(kept, expr_real(kept->pool, kept->pool->f32, 0),
+                                      expr_real(kept->pool, kept->pool->f32, -INFINITY)))
+             ? always
+             : kept;
+}
+
+static Band whole_band(const Graph *graph, const Kernel *attention, double masking) {
+  ExprPool *pool = attention->pool;
+  return (Band){graph, attention, masking, expr_integer(pool, pool->i32, 0),
+                expr_integer(pool, pool->i32, attention->extents.of[AXIS_J] - 1)};
+}
+
+static bool take_union(Band *band, const Expr *a, const Expr *b) {
+  Band first = whole_band(band->graph, band->attention, band->masking), second = first;
+  if (!expr_is_true(take_condition(&first, a)) || !expr_is_true(take_condition(&second, b)) ||
+      !expr_is(first.first, 0) || !expr_is(second.first, 0))
+    return false;
+  narrow_band(band, EXPR_MINIMUM, expr_binary(EXPR_MAXIMUM, first.last, second.last));
+  return true;
+}
+
+static bool masks(const Band *band, const Expr *x) {
+  return x->opcode == EXPR_CONSTANT && x->real <= band->masking;
+}
+
+// Goes down through whatever leaves a masked score masked, and returns the scores without the band.
+static const Expr *take_masks(Band *band, const Expr *x) {
+  const Expr *left = x->operands[0], *right = x->operands[1];
+  if (x->opcode == EXPR_SELECT && (masks(band, right) || masks(band, x->operands[2]))) {
+    bool keeps_first = !masks(band, right);
+    const Expr *rest = take_condition(band, keeps_first ? left : expr_not(left));
+    return expr_select(rest, take_masks(band, x->operands[keeps_first ? 1 : 2]),
+                       x->operands[keeps_first ? 2 : 1]);
+  }
+  if (!(x->uses & USES(VARIABLE_LOCAL)) && x->uses & USES(AXIS_J) && take_dense(band, x))
+    return expr_like(x, 0);
+  bool scales = x->opcode == EXPR_MULTIPLY && right->opcode == EXPR_CONSTANT && right->real >= 1e-6;
+  if (x->opcode != EXPR_ADD && x->opcode != EXPR_SUBTRACT && !scales)
+    return x;
+  left = take_masks(band, left);
+  return expr_binary(x->opcode, left, x->opcode == EXPR_ADD ? take_masks(band, right) : right);
+}
+
+// Whether a >= b everywhere, as far as ranges show.
+static bool never_less(const Expr *a, const Expr *b) {
+  if (a->opcode == EXPR_MINIMUM || a->opcode == EXPR_MAXIMUM)
+    return never_less(a->operands[0], b) + never_less(a->operands[1], b) > (a->opcode == EXPR_MINIMUM);
+  if (b->opcode == EXPR_MINIMUM || b->opcode == EXPR_MAXIMUM)
+    return never_less(a, b->operands[0]) + never_less(a, b->operands[1]) > (b->opcode == EXPR_MAXIMUM);
+  return expr_is_true(expr_binary(EXPR_GREATER_EQUAL, a, b));
+}
+
+// A huge finite number masks as -inf does only while some other key of the row has an ordinary score.
+static bool every_row_keeps_a_key(const Band *band, const Expr *scores) {
+  return never_less(band->last, band->first) && !expr_find_all(scores, EXPR_READ).count &&
+         !expr_find_all(scores, EXPR_SELECT).count;
+}
+
+void extract_band(const Graph *graph, Kernel *attention) {
+  Band band = whole_band(graph, attention, -1e30);
+  const Expr *scores = take_masks(&band, attention->parts[PART_SCORE]);
+  if (!every_row_keeps_a_key(&band, scores)) {
+    band = whole_band(graph, attention, -INFINITY);
+    scores = take_masks(&band, attention->parts[PART_SCORE]);
+  }
+  if (band.first != attention->parts[PART_FIRST_KEY] || band.last != attention->parts[PART_LAST_KEY])
+    kernel_note(attention,
+                "mask: a band of keys, so tiles outside it are skipped and only edge tiles compare");
+  if (expr_find_all(scores, EXPR_SELECT).count)
+    kernel_note(attention, "mask: not all of it is a band, so the rest is evaluated for each score");
+  attention->parts[PART_SCORE] = scores;
+  attention->parts[PART_FIRST_KEY] = band.first;
+  attention->parts[PART_LAST_KEY] = band.last;
+}

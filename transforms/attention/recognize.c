@@ -1,0 +1,329 @@
+// Finds attention by what it means. With every plain map inlined, a product is one if its first operand is
+//
+//   f(row) * exp(s - c(row)),    where s depends on an earlier product of a query and a key.
+//
+// The kernel keeps m, the maximum of s, and the sums of exp(s - m) and of exp(s - m) * V. Each of the graph's
+// own reductions over the keys can be said in those, so divisions, guards, sinks and the LSE need no
+// patterns.
+#include "transforms/attention/attention.h"
+
+#include <math.h>
+
+enum { MAX_INLINING_DEPTH = 96, MAX_EXTRA_KEYS = 8 };
+
+typedef struct {
+  Graph *graph;
+  Kernel attention; // being made
+  Rewrite inline_maps, inline_views, resolve_reductions;
+  int depth;
+  const Expr *scores, *unscaled; // as the graph has them; scores = unscaled * scale
+  double scale;
+  const Expr *max, *sum;
+  LIST(const Index *) row_places; // where the graph's reductions put a row
+} Match;
+
+static const Expr *inline_map(Rewrite *rewrite, const Expr *x) {
+  Match *match = rewrite->context;
+  const Kernel *map = x->opcode == EXPR_READ ? graph_producer(match->graph, x->value) : nullptr;
+  if (!map || !is_plain_map(map) || match->depth == MAX_INLINING_DEPTH ||
+      (rewrite == &match->inline_views && map->writes.at[0].value->opcode != EXPR_READ))
+    return x;
+  origin_merge(x->pool->arena, &match->attention.origin, &map->origin);
+  match->depth++;
+  x = rewrite_expr(rewrite, inline_read(map, x));
+  match->depth--;
+  return x;
+}
+
+static bool varies_with_key(const Expr *x) { return x->uses & USES(AXIS_J); }
+
+static const Expr *unrounded(const Expr *x) {
+  return x->opcode == EXPR_CONVERT && type_is_float(x->operands[0]->type) ? expr_convert(x, x->pool->f32) : x;
+}
+
+static const Kernel *reduction_behind(const Match *match, const Expr *x) {
+  const Kernel *producer = x->opcode == EXPR_READ ? graph_producer(match->graph, x->value) : nullptr;
+  return producer && producer->kind == KERNEL_REDUCE ? producer : nullptr;
+}
+
+// Only what comes from a reduction counts as a shift. A large constant added to a row swallows its scores in
+// the graph, and so must here.
+static bool is_shift(const Match *match, const Expr *x) {
+  Exprs reads = varies_with_key(x) ? (Exprs){} : expr_find_all(x, EXPR_READ);
+  for (int i = 0; i < reads.count; i++)
+    if (reduction_behind(match, reads.at[i]))
+      return true;
+  return false;
+}
+
+// An exponent, as (core - shift) * scale.
+typedef struct {
+  const Expr *core, *shift;
+  double scale;
+} Exponent;
+
+static Exponent split_exponent(const Match *match, const Expr *x) {
+  const Expr *left = x->operands[0], *right = x->operands[1];
+  if (x->opcode == EXPR_ADD && varies_with_key(right) && is_shift(match, left))
+    return split_exponent(match, expr_binary(EXPR_ADD, right, left));
+  if ((x->opcode == EXPR_ADD || x->opcode == EXPR_SUBTRACT) && varies_with_key(left) &&
+      is_shift(match, right)) {
+    Exponent inner = split_exponent(match, left);
+    if (x->opcode == EXPR_ADD)
+      right = right->opcode == EXPR_NEGATE ? right->operands[0] : expr_unary(EXPR_NEGATE, right);
+    inner.shift = expr_binary(EXPR_ADD, inner.shift, expr_with(EXPR_MULTIPLY, right, 1 / inner.scale));
+    return inner;
+  }
+  if (x->opcode == EXPR_MULTIPLY && right->opcode == EXPR_CONSTANT && right->real > 0) {
+    Exponent inner = split_exponent(match, left);
+    if (!expr_is(inner.shift, 0))
+      return (Exponent){inner.core, inner.shift, inner.scale * right->real};
+  }
+  return (Exponent){x, expr_like(x, 0), 1};
+}
+
+static const Expr *unscaled_max(const Match *match) {
+  return expr_with(EXPR_MULTIPLY, match->max, 1 / match->scale);
+}
+
+// The first exponential that is met sets the scores. Later ones must have the same.
+static const Expr *exponential_factor(Match *match, const Expr *x) {
+  Exponent exponent = split_exponent(match, x);
+  if (!match->scores) {
+    match->unscaled = exponent.core;
+    match->scale = exponent.scale;
+    match->scores = expr_with(EXPR_MULTIPLY, exponent.core, exponent.scale);
+  }
+  if (exponent.core != match->unscaled || exponent.scale != match->scale)
+    return nullptr;
+  const Expr *shift = rewrite_expr(&match->resolve_reductions, exponent.shift);
+  if (shift == unscaled_max(match)) // also where both are -inf
+    return expr_like(x, 1);
+  return expr_unary(EXPR_EXP,
+                    expr_binary(EXPR_SUBTRACT, match->max, expr_with(EXPR_MULTIPLY, shift, match->scale)));
+}
+
+// The f(row) for which the weights are f * exp(s - m), or null.
+static const Expr *row_factor(Match *match, const Expr *weights) {
+  weights = unrounded(weights);
+  if (weights->opcode == EXPR_EXP && varies_with_key(weights))
+    return exponential_factor(match, weights->operands[0]);
+  int varying = -1;
+  for (int i = 0; i < opcodes[weights->opcode].arity; i++)
+    if (varies_with_key(weights->operands[i]))
+      varying = varying < 0 ? i : COUNT(weights->operands);
+  bool linear = weights->opcode == EXPR_SELECT
+                    ? (varying == 1 || varying == 2) && expr_is(weights->operands[3 - varying], 0)
+                : weights->opcode == EXPR_MULTIPLY ? varying == 0 || varying == 1
+                                                   : weights->opcode == EXPR_DIVIDE && varying == 0;
+  const Expr *operands[3] = {};
+  if (!linear || !(operands[varying] = row_factor(match, weights->operands[varying])))
+    return nullptr;
+  for (int i = 0; i < opcodes[weights->opcode].arity; i++)
+    if (i != varying)
+      operands[i] = rewrite_expr(&match->resolve_reductions, weights->operands[i]);
+  return expr_rebuild(weights, operands, nullptr);
+}
+
+// A reduction of `term` over the keys, said in the kernel's values. Null if it cannot be.
+static const Expr *reduce_over_keys(Match *match, Opcode combiner, const Expr *term) {
+  const Expr *masked = expr_with(EXPR_EQUAL, match->unscaled, -INFINITY),
+             *empty = expr_with(EXPR_EQUAL, match->max, -INFINITY);
+  if (combiner == EXPR_MAXIMUM || combiner == EXPR_MAXIMUM_NUMBER)
+    return term == match->unscaled ? unscaled_max(match) : nullptr;
+  if (combiner == EXPR_AND)
+    return term == masked ? empty : nullptr;
+  if (combiner == EXPR_OR)
+    return term == expr_not(masked) || term == expr_with(EXPR_GREATER, match->unscaled, -INFINITY)
+               ? expr_not(empty)
+               : nullptr;
+  const Expr *factor = combiner == EXPR_ADD && type_is_float(term->type) ? row_factor(match, term) : nullptr;
+  return factor ? expr_binary(EXPR_MULTIPLY, match->sum, factor) : nullptr;
+}
+
+static const Expr *term_at(Match *match, const Expr *reduction, const Index *row, const Index *position) {
+  Rewrite placed = {.variables = {[AXIS_M] = row, [AXIS_K] = position}};
+  return rewrite_expr(&match->inline_maps, rewrite_expr(&placed, reduction->operands[0]));
+}
+
+// Element `row` of a reduction's result. Its row may hold a few more terms than there are keys: sinks.
+static const Expr *resolved_row(Match *match, const Kernel *kernel, const Index *row) {
+  Exprs reductions = kernel_nodes(kernel, EXPR_REDUCTION);
+  int64_t keys = match->attention.extents.of[AXIS_J], extra = kernel->extents.of[AXIS_K] - keys;
+  if (reductions.count != 1 || kernel->writes.count != 1 || extra > MAX_EXTRA_KEYS ||
+      row->uses & USES(AXIS_J))
+    return nullptr;
+  const Expr *reduction = reductions.at[0];
+  for (int64_t first = 0; first <= extra; first++) {
+    const Expr *total = reduce_over_keys(
+        match, (Opcode)reduction->integer,
+        term_at(match, reduction, row, index_plus(kernel_axis(&match->attention, AXIS_J), first)));
+    if (!total)
+      continue;
+    for (int64_t i = 0; i < extra; i++) {
+      const Expr *sink = term_at(match, reduction, row, index_constant(row->pool, i < first ? i : keys + i));
+      total = expr_binary((Opcode)reduction->integer, total, rewrite_expr(&match->resolve_reductions, sink));
+    }
+    origin_merge(kernel->pool->arena, &match->attention.origin, &kernel->origin);
+    return expr_convert(total, kernel->writes.at[0].value->type);
+  }
+  return nullptr;
+}
+
+static const Expr *resolve_reduction(Rewrite *rewrite, const Expr *x) {
+  Match *match = rewrite->context;
+  const Kernel *reduction = reduction_behind(match, x);
+  const Expr *value =
+      reduction && expr_is_true(x->operands[0]) ? resolved_row(match, reduction, x->index) : nullptr;
+  if (value)
+    PUSH(x->pool->arena, match->row_places, x->index);
+  return value ? value : x;
+}
+
+// Takes Q and K from the product that `read` reads, if one does not depend on the key nor the other on the
+// query.
+static bool match_product(Match *match, const Expr *read) {
+  Kernel *attention = &match->attention;
+  const Kernel *gemm = graph_producer(match->graph, read->value);
+  if (!gemm || gemm->kind != KERNEL_GEMM || !varies_with_key(read) || !expr_is_true(read->operands[0]))
+    return false;
+  const Expr *product = expr_argument(gemm->pool, ARGUMENT_PRODUCT, product_type(gemm));
+  const int64_t *size = gemm->extents.of;
+  Rewrite placed = {.variables = {index_div(read->index, size[AXIS_M] * size[AXIS_N]),
+                                  index_digit(read->index, size[AXIS_N], size[AXIS_M]),
+                                  index_mod(read->index, size[AXIS_N])}};
+  if (gemm->writes.at[0].value != expr_convert(product, read->type) ||
+      rewrite_index(&placed, gemm->writes.at[0].index) != read->index)
+    return false;
+  for (int swapped = 0; swapped <= 1; swapped++) {
+    const Expr *query = rewrite_expr(&match->inline_views, rewrite_expr(&placed, gemm->parts[swapped]));
+    const Expr *key = rewrite_expr(&match->inline_views, rewrite_expr(&placed, gemm->parts[!swapped]));
+    if (varies_with_key(query) || key->uses & USES(AXIS_M))
+      continue;
+    Rewrite scored = {.done = {.arena = gemm->pool->arena}};
+    table_put(&scored.done, read, gemm->writes.at[0].value);
+    attention->parts[PART_A] = query;
+    attention->parts[PART_B] = key;
+    attention->parts[PART_SCORE] = rewrite_expr(&scored, match->scores);
+    attention->extents.of[AXIS_K] = size[AXIS_K];
+    origin_merge(gemm->pool->arena, &attention->origin, &gemm->origin);
+    if (gemm->origin.perf_config.ptr)
+      attention->origin.perf_config = gemm->origin.perf_config;
+    if (gemm->origin.schedule_version.ptr)
+      attention->origin.schedule_version = gemm->origin.schedule_version;
+    return true;
+  }
+  return false;
+}
+
+static bool reads_any(const Kernel *kernel, const Table *tensors) {
+  Values inputs = kernel_inputs(kernel);
+  for (int i = 0; i < inputs.count; i++)
+    if (table_get(tensors, inputs.at[i].ptr))
+      return true;
+  return false;
+}
+
+// The kernels that depend on a tensor, by way of products too or only of other kernels.
+static Kernels dependents_of(const Graph *graph, MlirValue tensor, bool through_products,
+                             Table *out_tensors) {
+  Kernels dependents = {};
+  table_put(out_tensors, tensor.ptr, tensor.ptr);
+  int i = 0;
+  while (graph->kernels.at[i] != graph_producer(graph, tensor))
+    i++;
+  for (i++; i < graph->kernels.count; i++) {
+    Kernel *kernel = graph->kernels.at[i];
+    if ((through_products || !kernel_forms[kernel->kind].parts) && reads_any(kernel, out_tensors)) {
+      PUSH(graph->pool->arena, dependents, kernel);
+      for (int j = 0; j < kernel->writes.count; j++)
+        table_put(out_tensors, kernel->writes.at[j].result.ptr, kernel);
+    }
+  }
+  return dependents;
+}
+
+static bool covers_rows(const Kernel *attention, const Index *place, MlirValue tensor) {
+  int64_t queries = attention->extents.of[AXIS_M], rows = attention->extents.of[AXIS_G] * queries;
+  const Index *row = axis_variable(attention->pool, AXIS_M, rows);
+  Rewrite flat = {.variables = {index_div(row, queries), index_mod(row, queries)}};
+  return element_count(type_of(tensor)) == rows && index_fits(place, 0, rows - 1) &&
+         index_invert(rewrite_index(&flat, place), rows, row, &(Inverse){});
+}
+
+// The graph may use its reductions elsewhere too: for an LSE, or to divide after the product. The kernel
+// writes them.
+static void take_over_reductions(Match *match, MlirValue scores) {
+  Kernel *attention = &match->attention;
+  Arena *arena = attention->pool->arena;
+  PUSH(arena, match->row_places,
+       index_add_scaled(kernel_axis(attention, AXIS_M), kernel_axis(attention, AXIS_G),
+                        attention->extents.of[AXIS_M]));
+  Kernels candidates = dependents_of(match->graph, scores, false, &(Table){.arena = arena});
+  for (int i = 0; i < candidates.count; i++) {
+    Write write = candidates.at[i]->writes.at[0];
+    write.value = nullptr;
+    for (int j = 0; candidates.at[i]->kind == KERNEL_REDUCE && !write.value && j < match->row_places.count;
+         j++)
+      if (covers_rows(attention, write.index = match->row_places.at[j], write.result))
+        write.value = resolved_row(match, candidates.at[i], write.index);
+    if (!write.value)
+      continue;
+    Table later = {.arena = arena};
+    dependents_of(match->graph, write.result, true, &later);
+    PUSH(arena, attention->writes, write);
+    if (reads_any(attention, &later)) // it would have to run before itself
+      attention->writes.count--;
+  }
+}
+
+// `weights` is the operand that is tried as the softmax. If it is B, the product is the attention's
+// transpose.
+static bool match_attention(Graph *graph, Kernel *gemm, Part weights) {
+  ExprPool *pool = graph->pool;
+  Match match = {graph, kernel_create(pool, KERNEL_ATTENTION, gemm->origin.location), .scale = 1,
+                 .max = expr_argument(pool, ARGUMENT_MAX, pool->f32),
+                 .sum = expr_argument(pool, ARGUMENT_SUM, pool->f32)};
+  match.inline_maps = match.inline_views = (Rewrite){.visit = inline_map, .context = &match};
+  match.resolve_reductions = (Rewrite){.visit = resolve_reduction, .context = &match};
+  Kernel *attention = &match.attention;
+  Axis rows = weights == PART_A ? AXIS_M : AXIS_N, columns = weights == PART_A ? AXIS_N : AXIS_M;
+  const int64_t *size = gemm->extents.of;
+  attention->origin = gemm->origin;
+  attention->extents = (Extents){{size[AXIS_G], size[rows], size[columns], 1, size[AXIS_K], 1}};
+  Rewrite renamed = {.variables = {[AXIS_K] = kernel_axis(attention, AXIS_J)}};
+  renamed.variables[rows] = kernel_axis(attention, AXIS_M);
+  renamed.variables[columns] = kernel_axis(attention, AXIS_N);
+
+  const Expr *factor =
+      row_factor(&match, rewrite_expr(&match.inline_maps, rewrite_expr(&renamed, gemm->parts[weights])));
+  Exprs reads = factor ? expr_find_all(match.scores, EXPR_READ) : (Exprs){};
+  int product = 0;
+  while (product < reads.count && !match_product(&match, reads.at[product]))
+    product++;
+  if (product == reads.count)
+    return false;
+
+  attention->parts[PART_V] = rewrite_expr(&renamed, gemm->parts[weights == PART_A ? PART_B : PART_A]);
+  attention->parts[PART_FIRST_KEY] = expr_integer(pool, pool->i32, 0);
+  attention->parts[PART_LAST_KEY] = expr_integer(pool, pool->i32, size[AXIS_K] - 1);
+  renamed.arguments[ARGUMENT_PRODUCT] =
+      expr_binary(EXPR_MULTIPLY, expr_argument(pool, ARGUMENT_WEIGHTED, pool->f32), factor);
+  PUSH(pool->arena, attention->writes, rewrite_write(&renamed, gemm->writes.at[0]));
+  take_over_reductions(&match, reads.at[product]->value);
+  extract_band(graph, attention);
+  *gemm = *attention;
+  for (int i = 0; i < gemm->writes.count; i++)
+    table_put(&graph->producers, gemm->writes.at[i].result.ptr, gemm);
+  return true;
+}
+
+void recognize_attention(Graph *graph) {
+  Kernels all = graph->kernels;
+  for (int i = 0; i < all.count; i++) {
+    Kernel *gemm = all.at[i];
+    if (gemm->kind == KERNEL_GEMM && gemm->writes.count == 1 && type_is_float(gemm->parts[PART_A]->type) &&
+        (match_attention(graph, gemm, PART_A) || match_attention(graph, gemm, PART_B)))
+      graph_tidy(graph);
+  }
+}
