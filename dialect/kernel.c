@@ -25,7 +25,7 @@ const KernelForm kernel_forms[KERNEL_KIND_COUNT] = {
                            {G | M | J, {"product"}},
                            {.axes = G | M},
                            {.axes = G | M},
-                           {G | M | N, {"weighted", "max", "sum"}}}},
+                           {G | M | N | USES(AXIS_PART), {"weighted", "max", "sum"}}}},
 };
 
 const KernelForm *kernel_form_of(MlirOperation op) {

@@ -5,6 +5,8 @@
 //   gemm       for each (g, m, n), the writes, given the sum over k of A(g, m, k) * B(g, n, k)
 //   attention  for each (g, m, n), the writes, given the three running values of a softmax over the keys j
 //              from FIRST_KEY to LAST_KEY. Its scores are SCORE of the sum over k of A(g, m, k) * B(g, j, k).
+//              With several parts, each of that many equal runs of the keys has a softmax and writes of its
+//              own.
 #pragma once
 
 #include "dialect/emit.h"

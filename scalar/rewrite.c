@@ -63,6 +63,11 @@ const Index *index_with(const Index *index, int variable, const Index *value) {
   return rewrite_index(&rewrite, index);
 }
 
+const Index *with_digit(const Index *x, int64_t weight, const Index *digit, int64_t extent) {
+  return index_add_scaled(index_mod(x, weight), index_add_scaled(digit, index_div(x, weight), extent),
+                          weight);
+}
+
 static const Index *index_bound(const Index *x, int variable, const Index *const ends[2], bool upper);
 
 static const Index *term_bound(const Term *term, int variable, const Index *const ends[2], bool upper) {

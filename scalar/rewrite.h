@@ -25,6 +25,9 @@ const Index *rewrite_index(Rewrite *rewrite, const Index *index);
 const Expr *expr_substitute(const Expr *x, int variable, const Index *value);
 const Index *index_with(const Index *index, int variable, const Index *value);
 
+// x with one more digit, which comes to lie at `weight`.
+const Index *with_digit(const Index *x, int64_t weight, const Index *digit, int64_t extent);
+
 // A bound of an integer expression while `variable` runs from ends[0] to ends[1]: from below for
 // EXPR_MINIMUM, from above for EXPR_MAXIMUM. Null if it loads something through the variable.
 const Expr *expr_bound(const Expr *x, int variable, const Index *const ends[2], Opcode side);

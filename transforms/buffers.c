@@ -13,23 +13,12 @@ typedef struct {
   Table buffers; // by tensor
 } Assignment;
 
-static MlirValue aliased_argument(const Graph *graph, int result) {
-  MlirAttribute alias = alias_of_result(graph->function, result);
-  return alias.ptr ? mlirBlockGetArgument(op_block(graph->function, 0), mlirIntegerAttrGetValueInt(alias))
-                   : (MlirValue){};
-}
-
-static bool holds(Values values, MlirValue value) {
-  for (int i = 0; i < values.count; i++)
-    if (mlirValueEqual(values.at[i], value))
-      return true;
-  return false;
-}
-
 static MlirValue append_copy(Assignment *a, MlirValue tensor) {
-  MlirValue empty = build_empty(&a->builder, type_of(tensor));
-  Kernel copy = copy_kernel(a->graph.pool, mlirValueGetLocation(tensor), tensor, empty);
-  copy.writes.at[0].result = build_empty(&a->builder, type_of(tensor)); // only a name
+  ExprPool *pool = a->graph.pool;
+  const Expr *element =
+      expr_read(tensor, axis_variable(pool, AXIS_M, element_count(type_of(tensor))), expr_bool(pool, true));
+  Kernel copy = plain_map(&a->graph, mlirValueGetLocation(tensor), element,
+                          graph_new_tensor(&a->graph, type_of(tensor)));
   kernel_note(&copy, "copies a tensor, since one buffer cannot serve all its uses");
   graph_add(&a->graph, copy);
   return copy.writes.at[0].result;
@@ -57,16 +46,9 @@ static bool may_overwrite(const Graph *graph, const Kernel *writer, const Write 
       return false;
   }
   for (int i = graph->kernels.count - 1; graph->kernels.at[i] != writer; i--)
-    if (holds(kernel_inputs(graph->kernels.at[i]), old))
+    if (holds_value(kernel_inputs(graph->kernels.at[i]), old))
       return false;
-  return !holds(graph->results, old);
-}
-
-static MlirValue chain_start(const Graph *graph, MlirValue tensor) {
-  const Kernel *producer = graph_producer(graph, tensor);
-  return producer && is_update(write_of(producer, tensor))
-             ? chain_start(graph, write_of(producer, tensor)->buffer)
-             : tensor;
+  return !holds_value(graph->results, old);
 }
 
 static bool is_aliased(const Graph *graph, MlirValue argument) {
@@ -75,6 +57,21 @@ static bool is_aliased(const Graph *graph, MlirValue argument) {
         mlirValueEqual(chain_start(graph, graph->results.at[i]), argument))
       return true;
   return false;
+}
+
+// Those who read a tensor go before the kernel that updates it, unless they need that kernel's results.
+static void order_readers_first(Graph *graph) {
+  Kernels order = {};
+  for (int i = 0; i < graph->kernels.count; i++) {
+    Kernel *writer = graph->kernels.at[i];
+    for (const Write *write = writer->writes.at; write < writer->writes.at + writer->writes.count; write++)
+      for (int j = i + 1; is_update(write) && j < graph->kernels.count; j++)
+        if (holds_value(kernel_inputs(graph->kernels.at[j]), write->buffer))
+          PUSH(graph->pool->arena, order, graph->kernels.at[j]);
+    PUSH(graph->pool->arena, order, writer);
+  }
+  graph->kernels = order;
+  graph_tidy(graph);
 }
 
 static void separate_updates(Assignment *a) {
@@ -97,7 +94,7 @@ static void separate_results(Assignment *a) {
   for (int i = 0; i < graph->results.count; i++) {
     MlirValue *result = &graph->results.at[i], start = chain_start(graph, *result);
     bool own = graph_producer(graph, start) || mlirValueEqual(start, aliased_argument(graph, i));
-    if (!own || holds((Values){graph->results.at, i}, *result))
+    if (!own || holds_value((Values){graph->results.at, i}, *result))
       *result = append_copy(a, *result);
   }
   for (int i = 0; i < graph->results.count; i++) {
@@ -215,7 +212,7 @@ static void assign_function(ExprPool *pool, MlirOperation module, MlirOperation 
   int tensor_arguments = (int)mlirBlockGetNumArguments(body);
   Assignment a = {
       graph_lift(pool, function), builder_before(pool->arena, results), module, {.arena = pool->arena}};
-  graph_tidy(&a.graph);
+  order_readers_first(&a.graph);
   separate_updates(&a);
   separate_results(&a);
   add_parameters(&a);

@@ -1,6 +1,7 @@
 #include "transforms/graph.h"
 
 #include "dialect/rock.h"
+#include "support/numbers.h"
 
 static bool is_marked(MlirOperation function) {
   return op_attribute(function, "rock.kernel").ptr || op_attribute(function, "kernel").ptr;
@@ -16,13 +17,23 @@ static bool works_on_tensors(MlirOperation function) {
   return tensors;
 }
 
+// Of the functions with a body, only those of the highest rank are compiled.
+static int rank_of(MlirOperation op) {
+  if (!op_is(op, "func.func") || !op_block(op, 0).ptr)
+    return 0;
+  MlirAttribute visibility = op_attribute(op, "sym_visibility");
+  return is_marked(op)                                                                ? 3
+         : visibility.ptr && string_is(mlirStringAttrGetValue(visibility), "private") ? 1
+                                                                                      : 2;
+}
+
 Operations graph_functions(Arena *arena, MlirOperation module) {
-  bool any_marked = false;
+  int highest = 1;
   FOR_EACH_OP(op, op_block(module, 0))
-    any_marked |= op_is(op, "func.func") && is_marked(op);
+    highest = (int)larger(highest, rank_of(op));
   Operations functions = {};
   FOR_EACH_OP(op, op_block(module, 0))
-    if (op_is(op, "func.func") && op_block(op, 0).ptr && is_marked(op) == any_marked && works_on_tensors(op))
+    if (rank_of(op) == highest && works_on_tensors(op))
       PUSH(arena, functions, op);
   return functions;
 }
@@ -101,6 +112,37 @@ Write *write_of(const Kernel *kernel, MlirValue tensor) {
 }
 
 bool is_update(const Write *write) { return !op_is(defining_op(write->buffer), "tensor.empty"); }
+
+MlirValue chain_start(const Graph *graph, MlirValue tensor) {
+  const Kernel *producer = graph_producer(graph, tensor);
+  const Write *write = producer ? write_of(producer, tensor) : nullptr;
+  return write && is_update(write) ? chain_start(graph, write->buffer) : tensor;
+}
+
+MlirValue aliased_argument(const Graph *graph, int result) {
+  MlirAttribute alias = alias_of_result(graph->function, result);
+  return alias.ptr ? mlirBlockGetArgument(op_block(graph->function, 0), mlirIntegerAttrGetValueInt(alias))
+                   : (MlirValue){};
+}
+
+bool holds_value(Values values, MlirValue value) {
+  for (int i = 0; i < values.count; i++)
+    if (mlirValueEqual(values.at[i], value))
+      return true;
+  return false;
+}
+
+static MlirValue empty_at_start(const Graph *graph, MlirType type) {
+  Builder b = builder_before(graph->pool->arena, mlirBlockGetFirstOperation(op_block(graph->function, 0)));
+  return build_empty(&b, type);
+}
+
+// Any value will do that does not look empty.
+MlirValue graph_new_tensor(const Graph *graph, MlirType type) {
+  MlirValue empty = empty_at_start(graph, type);
+  Builder b = builder_before(graph->pool->arena, mlirOperationGetNextInBlock(defining_op(empty)));
+  return BUILD(&b, &rock_reshape_op, .groups = {VALUES(empty)}, .type = type);
+}
 
 Values kernel_inputs(const Kernel *kernel) {
   Values inputs = {};
@@ -187,11 +229,11 @@ const Expr *inline_read(const Kernel *plain_map, const Expr *read) {
   return expr_select(guard, rewrite_expr(&rewrite, plain_map->writes.at[0].value), expr_like(read, 0));
 }
 
-Kernel copy_kernel(ExprPool *pool, MlirLocation location, MlirValue from, MlirValue empty) {
-  Kernel copy = kernel_create(pool, KERNEL_MAP, location);
-  copy.extents.of[AXIS_M] = element_count(type_of(from));
-  const Index *m = kernel_axis(&copy, AXIS_M);
-  const Expr *always = expr_bool(pool, true);
-  PUSH(pool->arena, copy.writes, (Write){empty, m, always, expr_read(from, m, always), .result = empty});
-  return copy;
+Kernel plain_map(const Graph *graph, MlirLocation location, const Expr *element, MlirValue result) {
+  Kernel map = kernel_create(graph->pool, KERNEL_MAP, location);
+  map.extents.of[AXIS_M] = element_count(type_of(result));
+  PUSH(graph->pool->arena, map.writes,
+       (Write){empty_at_start(graph, type_of(result)), kernel_axis(&map, AXIS_M),
+               expr_bool(graph->pool, true), element, result});
+  return map;
 }

@@ -13,7 +13,7 @@ typedef struct {
   Table producers;
 } Graph;
 
-// The functions on tensors that are to be compiled: those marked as kernels, or all if none is.
+// The functions on tensors that are to be compiled: those marked as kernels, or else the public ones.
 Operations graph_functions(Arena *arena, MlirOperation module);
 MlirAttribute alias_of_result(MlirOperation function, int result); // its rock.alias_arg, or null
 bool is_graph_op(MlirOperation op);
@@ -34,9 +34,14 @@ Write *write_of(const Kernel *kernel, MlirValue tensor);
 Values kernel_inputs(const Kernel *kernel); // the tensors that it reads or updates
 bool is_update(const Write *write);         // of an existing tensor, rather than of an empty one
 
+MlirValue chain_start(const Graph *graph, MlirValue tensor); // what a run of updates began with
+MlirValue aliased_argument(const Graph *graph, int result);  // or null
+bool holds_value(Values values, MlirValue value);
+
+// A name for a tensor that no op has made yet.
+MlirValue graph_new_tensor(const Graph *graph, MlirType type);
+
 // A plain map says what each element of its one result is, so it can be computed wherever it is read.
 bool is_plain_map(const Kernel *kernel);
 const Expr *inline_read(const Kernel *plain_map, const Expr *read);
-Kernel copy_kernel(ExprPool *pool, MlirLocation location, MlirValue from, MlirValue empty);
-
-void fuse_kernels(Graph *graph);
+Kernel plain_map(const Graph *graph, MlirLocation location, const Expr *element, MlirValue result);

@@ -12,5 +12,5 @@ typedef struct {
 // The pool is fresh for each step, so that nothing but the IR passes from one to the next.
 typedef bool Step(ExprPool *pool, MlirOperation module, const Options *options);
 
-Step tosa_to_rock, assign_buffers, gemm_to_gridwise, gridwise_to_blockwise, schedule_loops,
-    blockwise_to_threadwise, rock_to_amdgpu;
+Step tosa_to_rock, detect_flash_decoding, assign_buffers, gemm_to_gridwise, gridwise_to_blockwise,
+    schedule_loops, blockwise_to_threadwise, rock_to_amdgpu;

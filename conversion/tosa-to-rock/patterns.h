@@ -42,5 +42,7 @@ const Expr *in_f32_if_narrow(const Expr *x);
 // MAXIMUM or MINIMUM, as the op's nan_mode has it.
 Opcode with_nan_mode(const Site *site, Opcode opcode, MlirType type);
 
+bool inline_calls(MlirOperation function);
+
 // Reports what no pattern could handle: a dynamic shape, an unknown type, a wrong alias.
 bool check_graph(MlirOperation function);

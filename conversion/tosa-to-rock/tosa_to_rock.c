@@ -3,6 +3,7 @@
 
 #include "scalar/constants.h"
 #include "transforms/attention/attention.h"
+#include "transforms/fusion/fusion.h"
 #include "transforms/passes.h"
 
 typedef struct {
@@ -85,6 +86,8 @@ static bool check_converted(MlirOperation op) {
 
 static bool convert_function(ExprPool *pool, MlirOperation function, bool fuses) {
   Conversion conversion = {.pool = pool};
+  if (!inline_calls(function))
+    return false;
   erase_unused_ops(function);
   if (!check_graph(function))
     return false;
@@ -99,6 +102,8 @@ static bool convert_function(ExprPool *pool, MlirOperation function, bool fuses)
     Graph graph = graph_lift(pool, function);
     recognize_attention(&graph);
     fuse_kernels(&graph);
+    inline_short_reductions(&graph);
+    share_map_launches(&graph);
     for (int i = 0; i < graph.kernels.count; i++)
       if (graph.kernels.at[i]->kind == KERNEL_ATTENTION)
         hoist_scales(graph.kernels.at[i]);

@@ -1,12 +1,10 @@
 // A mask that keeps one run of keys for each query is a band. Tiles outside it are never loaded.
 #include "transforms/attention/attention.h"
 
+#include "scalar/linear.h"
 #include "transforms/attention/dense_mask.h"
 
 #include <math.h>
-
-// Run-time positions saturate here, far beyond any real length, so that sums of a few of them fit in 32 bits.
-enum { MAX_POSITION = 1 << 27, MAX_EXACT_FLOAT = 1 << 24 };
 
 typedef struct {
   const Graph *graph;
@@ -14,31 +12,6 @@ typedef struct {
   double masking; // a score at or below this counts as masked
   const Expr *first, *last;
 } Band;
-
-// An integer expression as an index, whose symbols are the values that are loaded. Null if it is no such sum.
-static const Index *as_sum(const Expr *x) {
-  const Expr *left = x->operands[0], *right = x->operands[1];
-  bool real = type_is_float(x->type);
-  if (x->opcode == EXPR_INDEX)
-    return x->index;
-  if (x->opcode == EXPR_CONSTANT) {
-    double value = real ? x->real : (double)x->integer;
-    return fabs(value) < (real ? MAX_EXACT_FLOAT : MAX_POSITION) && value == floor(value)
-               ? index_constant(&x->pool->indices, (int64_t)value)
-               : nullptr;
-  }
-  if (x->opcode == EXPR_CONVERT && (real || (!type_is_float(left->type) && type_bits(x->type) >= 32)))
-    return as_sum(left);
-  if (x->opcode == EXPR_ADD || x->opcode == EXPR_SUBTRACT ||
-      (x->opcode == EXPR_MULTIPLY && right->opcode == EXPR_CONSTANT)) {
-    const Index *a = as_sum(left), *b = as_sum(right);
-    // Narrow integers may wrap.
-    if (a && b && type_bits(x->type) >= 32)
-      return x->opcode == EXPR_MULTIPLY ? index_scale(a, b->constant)
-                                        : index_add_scaled(a, b, x->opcode == EXPR_ADD ? 1 : -1);
-  }
-  return real || type_bits(x->type) == 1 ? nullptr : index_clamped(x, (Range){-MAX_POSITION, MAX_POSITION});
-}
 
 static void narrow_band(Band *band, Opcode side, const Expr *bound) {
   const Expr **end = side == EXPR_MAXIMUM ? &band->first : &band->last;
@@ -71,40 +44,29 @@ static bool take_dense(Band *band, const Expr *mask) {
   return true;
 }
 
-// Either of two bands that start at the first key is a band too: a prefix with a causal rest.
-static bool take_union(Band *band, const Expr *a, const Expr *b);
+static bool take_union(Band *band, const Expr *kept);
+
+static bool take_term(Band *band, const Expr *kept) {
+  if (kept->uses & USES(VARIABLE_LOCAL)) // it looks at the scores
+    return false;
+  if (!(kept->uses & USES(AXIS_J))) {
+    band->last = expr_select(kept, band->last, expr_like(band->last, -1));
+    return true;
+  }
+  const Index *holds = condition_as_index(kept);
+  const Expr *zero = expr_real(kept->pool, kept->pool->f32, 0);
+  return (holds && solve_for_key(band, holds)) || take_union(band, kept) ||
+         take_dense(band, expr_select(kept, zero, expr_like(zero, -INFINITY)));
+}
 
 // Takes what it can of the condition under which a key is kept, and returns the rest.
 static const Expr *take_condition(Band *band, const Expr *kept) {
-  const Expr *always = expr_bool(kept->pool, true);
-  bool negated = kept->opcode == EXPR_XOR && expr_is_true(kept->operands[1]);
-  const Expr *test = negated ? kept->operands[0] : kept, *left = test->operands[0],
-             *right = test->operands[1];
-  if (test->opcode == EXPR_AND || test->opcode == EXPR_OR) {
-    left = negated ? expr_not(left) : left;
-    right = negated ? expr_not(right) : right;
-    if ((test->opcode == EXPR_OR) == negated) {
-      left = take_condition(band, left);
-      return expr_and(left, take_condition(band, right));
-    }
-    if (take_union(band, left, right))
-      return always;
-  }
-  if (kept->uses & USES(VARIABLE_LOCAL)) // it looks at the scores
-    return kept;
-  if (!(kept->uses & USES(AXIS_J))) {
-    narrow_band(band, EXPR_MINIMUM, expr_select(kept, band->last, expr_like(band->last, -1)));
-    return always;
-  }
-  const Index *holds = test->opcode == EXPR_NONNEGATIVE ? test->index : nullptr;
-  if ((test->opcode == EXPR_GREATER || test->opcode == EXPR_GREATER_EQUAL) && as_sum(left) && as_sum(right))
-    holds = index_plus(index_subtract(as_sum(left), as_sum(right)), test->opcode == EXPR_GREATER ? -1 : 0);
-  if (holds && solve_for_key(band, negated ? index_plus(index_scale(holds, -1), -1) : holds))
-    return always;
-  return take_dense(band, expr_select(kept, expr_real(kept->pool, kept->pool->f32, 0),
-                                      expr_real(kept->pool, kept->pool->f32, -INFINITY)))
-             ? always
-             : kept;
+  const Expr *rest = expr_bool(kept->pool, true);
+  Exprs terms = conditions_of(kept);
+  for (int i = 0; i < terms.count; i++)
+    if (!take_term(band, terms.at[i]))
+      rest = expr_and(rest, terms.at[i]);
+  return rest;
 }
 
 static Band whole_band(const Graph *graph, const Kernel *attention, double masking) {
@@ -113,13 +75,20 @@ static Band whole_band(const Graph *graph, const Kernel *attention, double maski
                 expr_integer(pool, pool->i32, attention->extents.of[AXIS_J] - 1)};
 }
 
-static bool take_union(Band *band, const Expr *a, const Expr *b) {
-  Band first = whole_band(band->graph, band->attention, band->masking), second = first;
-  if (!expr_is_true(take_condition(&first, a)) || !expr_is_true(take_condition(&second, b)) ||
-      !expr_is(first.first, 0) || !expr_is(second.first, 0))
-    return false;
-  narrow_band(band, EXPR_MINIMUM, expr_binary(EXPR_MAXIMUM, first.last, second.last));
-  return true;
+// A choice of bands that all start at the first key is a band too: a prefix with a causal rest.
+static bool take_union(Band *band, const Expr *kept) {
+  bool chooses = kept->opcode == EXPR_OR || expr_not(kept)->opcode == EXPR_AND;
+  Exprs dropped = chooses ? conditions_of(expr_not(kept)) : (Exprs){};
+  const Expr *last = expr_like(band->last, -1);
+  for (int i = 0; i < dropped.count; i++) {
+    Band choice = whole_band(band->graph, band->attention, band->masking);
+    if (!expr_is_true(take_condition(&choice, expr_not(dropped.at[i]))) || !expr_is(choice.first, 0))
+      return false;
+    last = i ? expr_binary(EXPR_MAXIMUM, last, choice.last) : choice.last;
+  }
+  if (chooses)
+    narrow_band(band, EXPR_MINIMUM, last);
+  return chooses;
 }
 
 static bool masks(const Band *band, const Expr *x) {

@@ -38,29 +38,34 @@ double plain_score_scale(const Kernel *attention) {
   return without_factors(attention->parts[PART_SCORE], &scale) == product && scale > 0 ? scale : 0;
 }
 
-// The kernel with the digit of g that has this weight and extent moved into m, below the query.
-static Kernel with_digit_in_rows(const Kernel *attention, int64_t weight, int64_t heads) {
+bool try_batch_digits(Kernel *attention, bool (*rewrite)(Kernel *, int64_t, int64_t)) {
+  int64_t batches = attention->extents.of[AXIS_G];
+  for (int64_t extent = batches; extent > 1; extent--)
+    for (int64_t weight = 1; batches % extent == 0 && weight * extent <= batches; weight++)
+      if (batches / extent % weight == 0 && rewrite(attention, weight, extent))
+        return true;
+  return false;
+}
+
+// The heads go below the query, so that a band still rises with m.
+static bool move_into_rows(Kernel *attention, int64_t weight, int64_t heads) {
   Kernel grouped = *attention;
   grouped.extents.of[AXIS_G] /= heads;
   grouped.extents.of[AXIS_M] *= heads;
-  const Index *g = kernel_axis(&grouped, AXIS_G), *m = kernel_axis(&grouped, AXIS_M);
-  const Index *above = index_add_scaled(index_mod(m, heads), index_div(g, weight), heads);
-  return kernel_rewritten(
-      &grouped,
-      &(Rewrite){.variables = {index_add_scaled(index_mod(g, weight), above, weight), index_div(m, heads)}});
+  const Index *m = kernel_axis(&grouped, AXIS_M);
+  Rewrite regroup = {
+      .variables = {with_digit(kernel_axis(&grouped, AXIS_G), weight, index_mod(m, heads), heads),
+                    index_div(m, heads)}};
+  if ((rewrite_expr(&regroup, grouped.parts[PART_B])->uses |
+       rewrite_expr(&regroup, grouped.parts[PART_V])->uses) &
+      USES(AXIS_M))
+    return false;
+  *attention = kernel_rewritten(&grouped, &regroup);
+  kernel_note(attention, "%ld query heads share each pass over K and V", (long)heads);
+  return true;
 }
 
 void group_heads(Kernel *attention) {
-  int64_t batches = attention->extents.of[AXIS_G];
-  for (int64_t heads = batches; heads > 1 && attention->extents.of[AXIS_M] < MAX_GROUPED_QUERIES; heads--)
-    for (int64_t weight = 1; batches % heads == 0 && weight * heads <= batches; weight++) {
-      if (batches / heads % weight)
-        continue;
-      Kernel grouped = with_digit_in_rows(attention, weight, heads);
-      if (!((grouped.parts[PART_B]->uses | grouped.parts[PART_V]->uses) & USES(AXIS_M))) {
-        *attention = grouped;
-        kernel_note(attention, "%ld query heads share each pass over K and V", (long)heads);
-        return;
-      }
-    }
+  if (attention->extents.of[AXIS_M] < MAX_GROUPED_QUERIES)
+    try_batch_digits(attention, move_into_rows);
 }

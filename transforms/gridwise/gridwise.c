@@ -65,8 +65,10 @@ static bool tile_kernel(Builder *b, const Chip *chip, Kernel kernel, const Optio
     build_rows(b, chip, kernel);
     return true;
   }
-  if (kernel.kind == KERNEL_ATTENTION)
+  if (kernel.kind == KERNEL_ATTENTION) {
+    spread_parts(&kernel);
     group_heads(&kernel);
+  }
   Config config;
   if (!widen_operands(chip, &kernel, PART_A, PART_B) ||
       (kernel.kind == KERNEL_ATTENTION && !widen_operands(chip, &kernel, PART_V, PART_V)) ||

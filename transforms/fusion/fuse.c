@@ -5,7 +5,7 @@
 //   It stays a launch of its own.
 //
 // A joined write is stored only if something outside its kernel reads it, which graph_tidy finds out.
-#include "transforms/graph.h"
+#include "transforms/fusion/fusion.h"
 
 enum { MAX_FLOATING_NODES = 256 };
 
@@ -173,11 +173,37 @@ static const Index *row_source_of(const Kernel *kernel) {
                                                                                     : nullptr;
 }
 
-static void fuse_kernel(Fusion *fusion, Kernel *kernel) {
-  const Index *row_source = row_source_of(kernel);
+// An update of a view becomes an update of the tensor beneath, whose view then floats in its place. So a
+// cache that is transposed, written and transposed back is written where it lies.
+static void update_beneath(Fusion *fusion, Kernel *kernel, const Expr *view) {
+  Write *write = kernel->writes.at;
+  MlirValue updated = graph_new_tensor(fusion->graph, type_of(view->value));
+  Kernel seen = plain_map(fusion->graph, kernel->origin.location,
+                          expr_read(updated, view->index, view->operands[0]), write->result);
+  Kernel *floating = arena_copy(kernel->pool->arena, &seen, sizeof seen);
+  table_put(&fusion->floating, write->result.ptr, floating);
+  table_put(&fusion->graph->producers, write->result.ptr, floating);
+  table_put(&fusion->graph->producers, updated.ptr, kernel);
+  *write = (Write){view->value, index_with(view->index, AXIS_M, write->index), write->guard, write->value,
+                   updated};
+}
+
+static void place_updates(Fusion *fusion, Kernel *kernel) {
+  const Kernel *base =
+      kernel->writes.count == 1 ? table_get(&fusion->floating, kernel->writes.at[0].buffer.ptr) : nullptr;
+  const Expr *view = is_plain_map(kernel) ? select_as_update(fusion->graph, kernel) : nullptr;
+  if (base && is_permutation(base->writes.at[0].value, base->extents.of[AXIS_M]))
+    view = base->writes.at[0].value;
+  if (view)
+    update_beneath(fusion, kernel, view);
   for (int i = 0; i < kernel->writes.count; i++)
     kernel->writes.at[i].buffer = stored(fusion, kernel->writes.at[i].buffer);
+}
+
+static void fuse_kernel(Fusion *fusion, Kernel *kernel) {
+  const Index *row_source = row_source_of(kernel);
   absorb_floating(fusion, kernel);
+  place_updates(fusion, kernel);
   // A view waits for its reader, which may want it in another order, or not stored at all.
   bool plain = is_plain_map(kernel), view = plain && kernel->writes.at[0].value->opcode == EXPR_READ;
   if (!view && join(fusion, kernel))
@@ -196,4 +222,5 @@ void fuse_kernels(Graph *graph) {
   for (int i = 0; i < graph->results.count; i++)
     graph->results.at[i] = stored(&fusion, graph->results.at[i]);
   graph->kernels = fusion.kept;
+  graph_tidy(graph);
 }

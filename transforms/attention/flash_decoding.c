@@ -1,0 +1,99 @@
+// Frameworks spell a split of the keys as one more batch dimension. It is a digit of g on which Q stays the
+// same while K or V go on to further keys. Here it becomes the kernel's AXIS_PART, and j runs over all the
+// keys.
+#include "transforms/attention/attention.h"
+
+#include "transforms/passes.h"
+
+// A bound on one part's keys, as a bound on all of them. Null if it then still depends on the part.
+static const Expr *rejoined_bound(const Expr *bound, const Index *start, int64_t loosest,
+                                  int64_t new_loosest) {
+  if (expr_is(bound, (double)loosest))
+    return expr_like(bound, (double)new_loosest);
+  if (expr_is(bound, -1)) // no key at all
+    return bound;
+  const Expr *operands[3] = {bound->operands[0]},
+             *joined = expr_binary(EXPR_ADD, bound, expr_index(start, bound->type));
+  if (bound->opcode == EXPR_MINIMUM || bound->opcode == EXPR_MAXIMUM || bound->opcode == EXPR_SELECT) {
+    for (int i = bound->opcode == EXPR_SELECT; i < opcodes[bound->opcode].arity; i++)
+      if (!(operands[i] = rejoined_bound(bound->operands[i], start, loosest, new_loosest)))
+        return nullptr;
+    joined = expr_rebuild(bound, operands, nullptr);
+  }
+  return joined->uses & USES(AXIS_PART) ? nullptr : joined;
+}
+
+// Whether the part is only a further digit of the key, for every read in x that sees either.
+static bool continues_keys(const Expr *x, const Index *part, int64_t keys_each) {
+  const Index *key = axis_variable(x->pool, AXIS_J, keys_each);
+  Rewrite rejoin = {.variables = {[AXIS_J] = index_add_scaled(key, part, keys_each),
+                                  [AXIS_PART] = index_constant(part->pool, 0)}};
+  return x->uses & USES(AXIS_PART) && rewrite_expr(&rejoin, x) == x;
+}
+
+static bool fold_split(Kernel *attention, int64_t weight, int64_t splits) {
+  Kernel split = *attention;
+  int64_t each = attention->extents.of[AXIS_J];
+  split.extents.of[AXIS_G] /= splits;
+  split.extents.of[AXIS_PART] = splits;
+  const Index *part = kernel_axis(&split, AXIS_PART);
+  split = kernel_rewritten(
+      &split, &(Rewrite){.variables = {with_digit(kernel_axis(&split, AXIS_G), weight, part, splits)}});
+  const Expr **parts = split.parts;
+  if (parts[PART_A]->uses & USES(AXIS_PART) ||
+      !(continues_keys(parts[PART_B], part, each) || continues_keys(parts[PART_V], part, each)))
+    return false;
+  parts[PART_FIRST_KEY] = rejoined_bound(parts[PART_FIRST_KEY], index_scale(part, each), 0, 0);
+  parts[PART_LAST_KEY] =
+      rejoined_bound(parts[PART_LAST_KEY], index_scale(part, each), each - 1, (each * splits) - 1);
+  if (!parts[PART_FIRST_KEY] || !parts[PART_LAST_KEY])
+    return false;
+  split.extents.of[AXIS_J] *= splits;
+  const Index *key = kernel_axis(&split, AXIS_J);
+  Rewrite rejoin = {.variables = {[AXIS_J] = index_mod(key, each), [AXIS_PART] = index_div(key, each)}};
+  for (Part i = PART_B; i <= PART_SCORE; i++)
+    parts[i] = rewrite_expr(&rejoin, parts[i]);
+  kernel_note(&split, "the graph splits the keys into %ld parts", (long)splits);
+  *attention = split;
+  return true;
+}
+
+bool detect_flash_decoding(ExprPool *pool, MlirOperation module, const Options *) {
+  Operations ops = ops_within(pool->arena, module), found = {};
+  for (int i = 0; i < ops.count; i++)
+    if (op_is(ops.at[i], "rock.attention"))
+      PUSH(pool->arena, found, ops.at[i]);
+  for (int i = 0; i < found.count; i++) {
+    Kernel attention = kernel_lift(pool, found.at[i]);
+    if (attention.extents.of[AXIS_PART] > 1 || !try_batch_digits(&attention, fold_split))
+      continue;
+    Builder b = builder_before(pool->arena, found.at[i]);
+    MlirOperation folded = kernel_build(&b, &attention);
+    for (int j = 0; j < mlirOperationGetNumResults(folded); j++)
+      mlirValueReplaceAllUsesOfWith(op_result(found.at[i], j), op_result(folded, j));
+    mlirOperationDestroy(found.at[i]);
+  }
+  return true;
+}
+
+void spread_parts(Kernel *attention) {
+  Kernel spread = *attention;
+  int64_t splits = attention->extents.of[AXIS_PART], each = attention->extents.of[AXIS_J] / splits;
+  if (splits == 1)
+    return;
+  spread.extents.of[AXIS_G] *= splits;
+  spread.extents.of[AXIS_J] = each;
+  spread.extents.of[AXIS_PART] = 1;
+  const Index *g = kernel_axis(&spread, AXIS_G), *part = index_mod(g, splits),
+              *start = index_scale(part, each);
+  *attention = kernel_rewritten(
+      &spread, &(Rewrite){.variables = {[AXIS_G] = index_div(g, splits),
+                                        [AXIS_J] = index_add(kernel_axis(&spread, AXIS_J), start),
+                                        [AXIS_PART] = part}});
+  for (Part i = PART_FIRST_KEY; i <= PART_LAST_KEY; i++) {
+    const Index *bound = index_clamped(attention->parts[i], (Range){-1, each * splits});
+    const Expr *within = expr_index(index_subtract(bound, start), attention->pool->i32);
+    attention->parts[i] = i == PART_FIRST_KEY ? expr_with(EXPR_MAXIMUM, within, 0)
+                                              : expr_with(EXPR_MINIMUM, within, (double)each - 1);
+  }
+}

@@ -1,0 +1,19 @@
+// The rewrites that leave a graph with few launches and few stored tensors.
+#pragma once
+
+#include "transforms/graph.h"
+
+void fuse_kernels(Graph *graph);
+
+// Computes short reductions again where a longer row kernel reads them, as in the combine of a split.
+void inline_short_reductions(Graph *graph);
+
+// Lets maps that do not depend on each other share a launch.
+void share_map_launches(Graph *graph);
+
+// A read that visits each element of its tensor once, as m runs over a plain map.
+bool is_permutation(const Expr *read, int64_t extent);
+
+// Turns `select(position is p, new, old)`, where old is a cache that is updated in place, into a map over the
+// new elements alone. Returns the read of the cache, whose view the kernel's index now counts in; else null.
+const Expr *select_as_update(const Graph *graph, Kernel *plain_map);

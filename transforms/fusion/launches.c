@@ -1,0 +1,91 @@
+// Merges whole launches, once each has its prologues and epilogues.
+#include "transforms/fusion/fusion.h"
+
+#include "support/numbers.h"
+
+enum { MAX_REPEATED_ROW = 128, MAX_SHARED_WRITES = 16, WIDEST_RUN = 8 };
+
+typedef struct {
+  const Graph *graph;
+  Kernel *reader;
+} Repetition;
+
+// The producer's row is found from the row's first element, and must then explain all the others.
+static const Expr *repeat_reduction(Rewrite *rewrite, const Expr *x) {
+  const Repetition *repetition = rewrite->context;
+  const Kernel *producer = x->opcode == EXPR_READ ? graph_producer(repetition->graph, x->value) : nullptr;
+  if (!producer || producer->kind != KERNEL_REDUCE ||
+      producer->extents.of[AXIS_K] != repetition->reader->extents.of[AXIS_K] ||
+      producer->extents.of[AXIS_M] >= repetition->reader->extents.of[AXIS_M] || !expr_is_true(x->operands[0]))
+    return x;
+  const Write *write = write_of(producer, x->value);
+  const Index *zero = index_constant(x->index->pool, 0);
+  Inverse row;
+  if (is_update(write) || !expr_is_true(write->guard) ||
+      !index_invert(index_with(write->index, AXIS_K, zero), producer->extents.of[AXIS_M],
+                    index_with(x->index, AXIS_K, zero), &row) ||
+      row.condition_count || index_with(write->index, AXIS_M, row.index) != x->index)
+    return x;
+  origin_merge(x->pool->arena, &repetition->reader->origin, &producer->origin);
+  return expr_substitute(write->value, AXIS_M, row.index);
+}
+
+void inline_short_reductions(Graph *graph) {
+  for (int i = 0; i < graph->kernels.count; i++) {
+    Kernel *reader = graph->kernels.at[i];
+    if (reader->kind == KERNEL_REDUCE && reader->extents.of[AXIS_K] <= MAX_REPEATED_ROW)
+      reader->writes = kernel_rewritten(reader, &(Rewrite){.visit = repeat_reduction,
+                                                           .context = &(Repetition){graph, reader}})
+                           .writes;
+  }
+  graph_tidy(graph);
+}
+
+// Whether `later` must stay after `earlier`: it reads its result, or overwrites what it reads.
+static bool must_follow(const Graph *graph, const Kernel *later, Values later_inputs, const Kernel *earlier) {
+  for (int i = 0; i < later_inputs.count; i++)
+    if (graph_producer(graph, later_inputs.at[i]) == earlier)
+      return true;
+  for (int i = 0; i < later->writes.count; i++)
+    if (is_update(&later->writes.at[i]) && holds_value(kernel_inputs(earlier), later->writes.at[i].buffer))
+      return true;
+  return false;
+}
+
+// The shorter map runs in the first part of the longer one's grid.
+static void merge_maps(Graph *graph, Kernel *host, const Kernel *guest) {
+  const Kernel both[] = {*host, *guest};
+  host->extents.of[AXIS_M] = larger(host->extents.of[AXIS_M], guest->extents.of[AXIS_M]);
+  host->writes = (Writes){};
+  const Index *m = kernel_axis(host, AXIS_M);
+  for (int i = 0; i < COUNT(both); i++) {
+    Writes moved = kernel_rewritten(&both[i], &(Rewrite){.variables = {[AXIS_M] = m},
+                                                         .guard = expr_below(m, both[i].extents.of[AXIS_M])})
+                       .writes;
+    for (int j = 0; j < moved.count; j++) {
+      PUSH(host->pool->arena, host->writes, moved.at[j]);
+      table_put(&graph->producers, moved.at[j].result.ptr, host);
+    }
+  }
+  origin_merge(host->pool->arena, &host->origin, &guest->origin);
+}
+
+void share_map_launches(Graph *graph) {
+  for (int i = 0; i < graph->kernels.count; i++) {
+    const Kernel *guest = graph->kernels.at[i];
+    Values inputs = guest->kind == KERNEL_MAP ? kernel_inputs(guest) : (Values){};
+    for (int j = i - 1;
+         guest->kind == KERNEL_MAP && j >= 0 && !must_follow(graph, guest, inputs, graph->kernels.at[j]);
+         j--) {
+      Kernel *host = graph->kernels.at[j];
+      bool is_live = graph_producer(graph, host->writes.at[0].result) == host;
+      if (is_live && host->kind == KERNEL_MAP &&
+          host->writes.count + guest->writes.count <= MAX_SHARED_WRITES &&
+          gcd(host->extents.of[AXIS_M], WIDEST_RUN) == gcd(guest->extents.of[AXIS_M], WIDEST_RUN)) {
+        merge_maps(graph, host, guest);
+        break;
+      }
+    }
+  }
+  graph_tidy(graph);
+}

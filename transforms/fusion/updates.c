@@ -1,0 +1,86 @@
+// Finds the cache write in a select on the position.
+#include "transforms/fusion/fusion.h"
+
+#include "scalar/linear.h"
+
+bool is_permutation(const Expr *read, int64_t extent) {
+  return read->opcode == EXPR_READ && expr_is_true(read->operands[0]) &&
+         element_count(type_of(read->value)) == extent &&
+         index_invert(read->index, extent, axis_variable(read->pool, AXIS_M, extent), &(Inverse){});
+}
+
+static bool is_updated_in_place(const Graph *graph, MlirValue tensor) {
+  tensor = chain_start(graph, tensor);
+  for (int i = 0; i < graph->results.count; i++)
+    if (mlirValueEqual(aliased_argument(graph, i), tensor))
+      return true;
+  return false;
+}
+
+// The slots start..start + count - 1 along one digit of m.
+typedef struct {
+  int64_t weight, extent, count;
+  const Index *start;
+} Slots;
+
+static bool as_digit(const Index *m, const Term *term, Slots *out) {
+  const Term *inner = term->kind == TERM_REMAINDER ? term->dividend->summands[0].term : term;
+  out->weight = inner->kind == TERM_QUOTIENT ? inner->number : 1;
+  out->extent = term->range.high + 1;
+  return index_digit(m, out->weight, out->extent) == index_of_term(m->pool, term) &&
+         (m->range.high + 1) % (out->weight * out->extent) == 0;
+}
+
+// Looks for a lower and an upper bound on one digit that are a constant apart.
+static bool find_slots(const Index *m, Exprs conditions, Slots *out) {
+  for (int i = 0; i < conditions.count * conditions.count; i++) {
+    const Index *from = condition_as_index(conditions.at[i / conditions.count]),
+                *to = condition_as_index(conditions.at[i % conditions.count]);
+    const Index *span = from && to ? index_add(from, to) : nullptr;
+    for (int j = 0; span && !span->count && span->constant >= 0 && j < from->count; j++)
+      if (from->summands[j].stride == 1 && as_digit(m, from->summands[j].term, out) &&
+          span->constant + 1 < out->extent) {
+        out->count = span->constant + 1;
+        out->start = index_subtract(index_of_term(m->pool, from->summands[j].term), from);
+        return true;
+      }
+  }
+  return false;
+}
+
+// Shrinks the map to those slots, if where they start does not itself depend on the digit.
+static void visit_only(Kernel *map, Slots slots) {
+  Kernel shrunk = *map;
+  shrunk.extents.of[AXIS_M] = map->extents.of[AXIS_M] / slots.extent * slots.count;
+  const Index *m = kernel_axis(&shrunk, AXIS_M);
+  const Index *others =
+      index_add_scaled(index_mod(m, slots.weight), index_div(m, slots.weight * slots.count), slots.weight);
+  const Index *any_slot = axis_variable(map->pool, AXIS_K, slots.extent);
+  const Index *start =
+      index_with(slots.start, AXIS_M, with_digit(others, slots.weight, any_slot, slots.extent));
+  if (start->uses & USES(AXIS_K) || !index_fits(start, INT32_MIN / 2, INT32_MAX / 2))
+    return;
+  const Index *slot = index_add(start, index_digit(m, slots.weight, slots.count));
+  const Index *in_range = index_clamped(expr_index(slot, map->pool->i32), (Range){0, slots.extent - 1});
+  *map = kernel_rewritten(
+      &shrunk, &(Rewrite){.variables = {[AXIS_M] = with_digit(others, slots.weight, in_range, slots.extent)},
+                          .guard = expr_and(expr_nonnegative(slot), expr_below(slot, slots.extent))});
+}
+
+const Expr *select_as_update(const Graph *graph, Kernel *map) {
+  Write *write = map->writes.at;
+  MlirType type = write->value->type;
+  const Expr *select = write->value->opcode == EXPR_CONVERT ? write->value->operands[0] : write->value;
+  for (int old = 1; select->opcode == EXPR_SELECT && old <= 2; old++) {
+    const Expr *cache = expr_convert(select->operands[old], type);
+    if (!is_permutation(cache, map->extents.of[AXIS_M]) || !is_updated_in_place(graph, cache->value))
+      continue;
+    write->guard = old == 2 ? select->operands[0] : expr_not(select->operands[0]);
+    write->value = expr_convert(select->operands[3 - old], type);
+    Slots slots;
+    if (find_slots(write->index, conditions_of(write->guard), &slots))
+      visit_only(map, slots);
+    return cache;
+  }
+  return nullptr;
+}
