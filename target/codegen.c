@@ -1,5 +1,7 @@
 #include "target/codegen.h"
 
+#include "target/branch_hazard.h"
+
 #include "mlir-c/Target/LLVMIR.h"
 #include "llvm-c/Target.h"
 #include "llvm-c/TargetMachine.h"
@@ -80,7 +82,11 @@ static bool compile_module(LLVMModuleRef module, const char *chip_name, CodeForm
   LLVMTargetDataRef data_layout = LLVMCreateTargetDataLayout(machine);
   LLVMSetTarget(module, triple);
   LLVMSetModuleDataLayout(module, data_layout);
-  bool ok = optimise(module, machine, error) && emit(module, machine, form, out_code, error);
+  bool ok = optimise(module, machine, error);
+  if (ok) {
+    add_uncounted_wait_states(module);
+    ok = emit(module, machine, form, out_code, error);
+  }
   LLVMDisposeTargetData(data_layout);
   LLVMDisposeTargetMachine(machine);
   return ok;
