@@ -43,6 +43,7 @@ static bool lower_until(Source *source, MlirOperation module, const CompileOptio
                  append_option(&pass, "perf-config", options->perf_config, &error) &&
                  append_option(&pass, "lds-transpose", options->lds_transpose, &error) &&
                  append_option(&pass, "split-kv", options->split_kv, &error) &&
+                 append_option(&pass, "fuse", options->no_fuse ? "off" : nullptr, &error) &&
                  append_option(&pass, "until", level, &error);
   if (!spelled)
     return source_error(source, &error);

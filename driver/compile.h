@@ -7,7 +7,7 @@
 // The options of `rock-pipeline`, as text. Null leaves the choice to the source and the compiler.
 typedef struct {
   const char *arch, *perf_config, *lds_transpose, *split_kv;
-  bool explain;
+  bool no_fuse, explain;
   bool save_temps; // adds each level's IR and the assembly to the bundle's extras
 } CompileOptions;
 

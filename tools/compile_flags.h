@@ -5,21 +5,24 @@
 
 #include <getopt.h>
 
-enum { FLAG_ARCH = 256, FLAG_PERF_CONFIG, FLAG_LDS_TRANSPOSE, FLAG_SPLIT_KV };
+enum { FLAG_ARCH = 256, FLAG_PERF_CONFIG, FLAG_LDS_TRANSPOSE, FLAG_SPLIT_KV, FLAG_NO_FUSE };
 
 // Rows of getopt_long's table.
-#define COMPILE_FLAGS                                                                                        \
-  {"arch", required_argument, nullptr, FLAG_ARCH},                                                           \
-      {"perf-config", required_argument, nullptr, FLAG_PERF_CONFIG},                                         \
-      {"lds-transpose", required_argument, nullptr, FLAG_LDS_TRANSPOSE}, {                                   \
-    "split-kv", required_argument, nullptr, FLAG_SPLIT_KV                                                    \
-  }
+// clang-format off
+#define COMPILE_FLAGS                                                \
+  {"arch", required_argument, nullptr, FLAG_ARCH},                   \
+  {"perf-config", required_argument, nullptr, FLAG_PERF_CONFIG},     \
+  {"lds-transpose", required_argument, nullptr, FLAG_LDS_TRANSPOSE}, \
+  {"split-kv", required_argument, nullptr, FLAG_SPLIT_KV},           \
+  {"no-fuse", no_argument, nullptr, FLAG_NO_FUSE}
+// clang-format on
 
 #define COMPILE_FLAGS_HELP                                                                                   \
   "  --arch CHIP        gfx950, gfx942 or gfx90a (default: the source's, or else gfx950)\n"                  \
   "  --perf-config S    tiles and schedule, in rocMLIR's grammar\n"                                          \
   "  --lds-transpose T  `on` or `off`: whether to use transposed LDS reads where the chip has them\n"        \
-  "  --split-kv N       `off`, `auto` or a number: how attention shares out its keys among workgroups\n"
+  "  --split-kv N       `off`, `auto` or a number: how attention shares out its keys among workgroups\n"     \
+  "  --no-fuse          give each op a kernel of its own, for comparison\n"
 
 // False if the flag is none of these.
 static inline bool take_compile_flag(int flag, const char *value, CompileOptions *options) {
@@ -28,6 +31,7 @@ static inline bool take_compile_flag(int flag, const char *value, CompileOptions
   case FLAG_PERF_CONFIG: options->perf_config = value; return true;
   case FLAG_LDS_TRANSPOSE: options->lds_transpose = value; return true;
   case FLAG_SPLIT_KV: options->split_kv = value; return true;
+  case FLAG_NO_FUSE: options->no_fuse = true; return true;
   default: return false;
   }
 }
