@@ -7,16 +7,49 @@
 static bool verify_ring(MlirOperation op) {
   MlirType type = type_of(op_result(op, 0));
   LdsLayout lds = lds_of(op_attribute(op, "lds"), type);
-  if (!mlirShapedTypeHasStaticShape(type) || mlirShapedTypeGetRank(type) == 0 || element_count(type) == 0 ||
+  if (mlirShapedTypeGetRank(type) == 0 || element_count(type) <= 0 ||
       element_count(type) != mlirShapedTypeGetDimSize(type, 0) * digits_size(&lds.offsets))
     return op_error(op, "must be a number of slots, each of the size of its layout");
+  for (int i = 0; i < lds.swizzle.count; i++)
+    if (lds_bytes(&lds) % (2 << lds.swizzle.flips[i].to))
+      return op_error(op, "flips bit %d, which leads out of a slot of %d bytes", lds.swizzle.flips[i].to,
+                      lds_bytes(&lds));
+  const Chip *chip = require_chip(op);
+  if (!chip)
+    return false;
+  if (element_count(type) > (chip->lds_bytes - op_integer(op, "offset")) / lds.element_bytes)
+    return op_error(op, "ends past the %d bytes of LDS that %s has", chip->lds_bytes, chip->name);
   return op_integer(op, "offset") % GRANULE_BYTES == 0 ||
          op_error(op, "must start at a multiple of 16 bytes");
 }
 
-// Which ring an op means must be plain from the text, or no pass could derive barriers.
+// Which ring an op means must be plain from the text, or no pass could derive barriers. MLIR checks dominance
+// last, so the maker may not have been verified yet.
 static bool verify_origin(MlirOperation op, MlirValue value, const OpDef *maker) {
-  return op_is_row(defining_op(value), maker) || op_error(op, "must take the result of a %s", maker->name);
+  if (!op_is_row(defining_op(value), maker))
+    return op_error(op, "must take the result of a %s", maker->name);
+  return mlirOperationVerify(defining_op(value));
+}
+
+// A tile lives in the registers of the enclosing kernel's threads, all of them.
+static bool verify_threads(MlirOperation op, Layout layout) {
+  MlirOperation kernel = op;
+  while (kernel.ptr && !op_is(kernel, "gpu.func"))
+    kernel = mlirOperationGetParentOperation(kernel);
+  const Chip *chip = require_chip(op);
+  if (!chip)
+    return false;
+  int lanes = digits_size(&layout.lanes), waves = digits_size(&layout.waves);
+  if (lanes != chip->wave_size || waves > chip->max_waves)
+    return op_error(op, "needs layouts of %d lanes and at most %d waves", chip->wave_size, chip->max_waves);
+  if (!kernel.ptr || !op_attribute(kernel, "known_block_size").ptr)
+    return true;
+  for (int i = 0; i < mlirBlockGetNumArguments(op_block(kernel, 0)); i++)
+    if (is_tile(type_of(mlirBlockGetArgument(op_block(kernel, 0), i))))
+      return op_error(kernel, "cannot take a register tile as an argument");
+  return lanes * waves == workgroup_threads(kernel) ||
+         op_error(op, "has a layout of %d threads in a workgroup of %d", lanes * waves,
+                  workgroup_threads(kernel));
 }
 
 static bool verify_ring_operand(MlirOperation op) {
@@ -48,18 +81,41 @@ static MlirValue yielded(MlirOperation op, int position) {
   return op_operand(mlirBlockGetTerminator(op_block(op, 0)), position);
 }
 
+static Layout slot_shape(MlirValue ring_or_slot) {
+  return (Layout){.registers = ring_of(ring_or_slot).lds.offsets};
+}
+
+static bool fits_within(Layout inner, Layout outer) {
+  bool fits = true;
+  for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+    fits &= layout_extent(&inner, axis) <= layout_extent(&outer, axis);
+  return fits;
+}
+
+// Registers that fill a slot may overhang it.
+static bool verify_covers_slot(MlirOperation op, Layout layout) {
+  if (!fits_within(slot_shape(op_operand(op, SLOT_RING)), layout))
+    return op_error(op, "would leave part of the slot unfilled");
+  return verify_threads(op, layout);
+}
+
 static bool verify_load_tile(MlirOperation op) {
   if (!verify_ring_operand(op) || !verify_tile_region(op, 0, 1) ||
       !verify_same_element_type(op, op_operand(op, SLOT_RING), yielded(op, 0)))
     return false;
-  bool direct = op_attribute(op, "bytes").ptr;
-  return direct != (op_attribute(op, "layout").ptr != nullptr) ||
-         op_error(op, "must be either direct or through a layout of registers");
+  FOR_EACH_OP(inner, op_block(op, 0))
+    if (op_is_row(inner, &rock_write_op))
+      return op_error(inner, "cannot be part of loading a tile");
+  MlirAttribute staged = op_attribute(op, "layout");
+  if (!op_attribute(op, "bytes").ptr == !staged.ptr)
+    return op_error(op, "must be either direct or through a layout of registers");
+  return staged.ptr ? verify_covers_slot(op, layout_of(staged)) : verify_direct_copy(op);
 }
 
 static bool verify_store_tile(MlirOperation op) {
   return verify_ring_operand(op) &&
-         verify_same_element_type(op, op_operand(op, SLOT_RING), op_operand(op, STORE_TILE_SOURCE));
+         verify_same_element_type(op, op_operand(op, SLOT_RING), op_operand(op, STORE_TILE_SOURCE)) &&
+         verify_covers_slot(op, tile_layout(op_operand(op, STORE_TILE_SOURCE)));
 }
 
 // On the axes that both have, each lane and wave must hold the same coordinates in both.
@@ -76,6 +132,14 @@ static bool threads_agree(const Layout *a, const Layout *b) {
   return agree;
 }
 
+static bool extents_agree(const Layout *a, const Layout *b) {
+  Uses shared = layout_axes(a) & layout_axes(b) & ~USES(AXIS_PART);
+  bool agree = true;
+  for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+    agree &= !(shared & USES(axis)) || layout_extent(a, axis) == layout_extent(b, axis);
+  return agree;
+}
+
 static bool verify_map(MlirOperation op) {
   int operands = (int)mlirOperationGetNumOperands(op), indices = __builtin_popcount(tile_op_axes(op));
   if (!verify_tile_region(op, operands, (int)mlirOperationGetNumResults(op)))
@@ -85,13 +149,15 @@ static bool verify_map(MlirOperation op) {
     Layout layout = tile_layout(op_operand(op, i));
     if (layout_axes(&layout) & ~layout_axes(&anchor) & ~USES(AXIS_PART) || !threads_agree(&anchor, &layout))
       return op_error(op, "would have to move operand %d between lanes", i);
+    if (!extents_agree(&anchor, &layout))
+      return op_error(op, "has other extents than operand %d", i);
     if (!verify_same_element_type(op, op_operand(op, i), mlirBlockGetArgument(op_block(op, 0), indices + i)))
       return false;
   }
   for (int i = 0; i < mlirOperationGetNumResults(op); i++)
     if (!same_type(type_of(op_result(op, i)), tile_type_get(&anchor, type_of(yielded(op, i)))))
       return op_error(op, "must give result %d its own layout and the yielded type", i);
-  return true;
+  return verify_threads(op, anchor);
 }
 
 static bool verify_gemm_operand(MlirOperation op, int operand, const char *name) {
@@ -103,7 +169,12 @@ static bool verify_gemm_operand(MlirOperation op, int operand, const char *name)
       !(in_lds && chip && chip_transposed_read(chip, type_bits(type_of(op_operand(op, operand))))))
     return op_error(
         op, "cannot read %s transposed: that needs a slot, and a chip with such reads for its type", name);
-  return !in_lds || verify_origin(op, op_operand(op, operand), &rock_acquire_op);
+  if (in_lds && !verify_origin(op, op_operand(op, operand), &rock_acquire_op))
+    return false;
+  Layout layout = gemm_operand_layout(op, operand);
+  if (in_lds && !fits_within(layout, slot_shape(op_operand(op, operand))))
+    return op_error(op, "gives %s a layout that reaches outside its slot", name);
+  return verify_threads(op, layout);
 }
 
 static bool verify_gemm(MlirOperation op) {
@@ -114,15 +185,18 @@ static bool verify_gemm(MlirOperation op) {
   Digits a_order = digits_along(&a.registers, axis), b_order = digits_along(&b.registers, axis);
   if (!digits_equal(&a_order, &b_order) || !threads_agree(&a, &b))
     return op_error(op, "must walk '%s' in the same order in both operands", axis_name(axis));
-  return same_type(type_of(op_operand(op, GEMM_ACCUMULATOR)), type_of(op_result(op, 0))) ||
-         op_error(op, "must give the type of its accumulator");
+  Layout sums = tile_layout(op_result(op, 0));
+  if (!extents_agree(&a, &sums) || !extents_agree(&b, &sums))
+    return op_error(op, "must have an accumulator with the extents of its operands");
+  return verify_matrix_instruction(op) && verify_threads(op, sums);
 }
 
 static bool verify_reduce(MlirOperation op) {
   Layout from = tile_layout(op_operand(op, 0)), to = tile_layout(op_result(op, 0));
-  if (!threads_agree(&from, &to) || layout_axes(&to) & ~layout_axes(&from) & ~USES(AXIS_PART))
+  if (!threads_agree(&from, &to) || !extents_agree(&from, &to) ||
+      layout_axes(&to) & ~layout_axes(&from) & ~USES(AXIS_PART))
     return op_error(op, "must keep each remaining element in the lanes that held it");
-  return verify_same_element_type(op, op_operand(op, 0), op_result(op, 0));
+  return verify_combiner(op);
 }
 
 static bool verify_any(MlirOperation op) {
@@ -135,12 +209,13 @@ static bool verify_scalar(MlirOperation op) {
   return verify_same_element_type(op, op_operand(op, 0), op_result(op, 0));
 }
 
-#define SLOT [SLOT_RING] = {"ring", .type = &lds_memref_type}, [SLOT_TRIP] = {"trip", .type = &index_type}
+#define SLOT                                                                                                 \
+  [SLOT_RING] = {"ring", .type = &dense_lds_memref_type}, [SLOT_TRIP] = {"trip", .type = &index_type}
 
 const OpDef rock_lds_ring_op = {
     .name = "rock.lds_ring",
     .syntax = "$lds at $offset attr-dict : type($ring)",
-    .result = {"ring", .type = &lds_memref_type},
+    .result = {"ring", .type = &dense_lds_memref_type},
     .attributes = {{"lds", .rule = &lds_rule}, {"offset", .rule = &count_rule}},
     .verify = verify_ring,
 };
@@ -166,14 +241,14 @@ const OpDef rock_acquire_op = {
     .name = "rock.acquire",
     .syntax = "$ring [ $trip ] attr-dict : type($ring) -> type($slot)",
     .operands = {SLOT},
-    .result = {"slot", .type = &lds_memref_type},
+    .result = {"slot", .type = &dense_lds_memref_type},
     .verify = verify_acquire,
 };
 
 const OpDef rock_release_op = {
     .name = "rock.release",
     .syntax = "$slot attr-dict : type($slot)",
-    .operands = {{"slot", .type = &lds_memref_type}},
+    .operands = {{"slot", .type = &dense_lds_memref_type}},
     .verify = verify_release,
 };
 

@@ -62,6 +62,8 @@ static bool verify_writes(MlirOperation op, const KernelForm *form) {
   return true;
 }
 
+static bool is_i32(MlirType type) { return mlirTypeIsAInteger(type) && type_bits(type) == 32; }
+
 static bool verify_kernel(MlirOperation op) {
   const KernelForm *form = kernel_form_of(op);
   Extents extents = axes_of(op_attribute(op, "axes"));
@@ -78,9 +80,8 @@ static bool verify_kernel(MlirOperation op) {
     return op_error(op, "cannot multiply a float by an integer");
   if (form->parts > PART_SCORE &&
       !(mlirTypeIsAF32(yielded_type(op, PART_SCORE)) && type_is_float(yielded_type(op, PART_V)) &&
-        mlirTypeIsAIndex(yielded_type(op, PART_FIRST_KEY)) &&
-        mlirTypeIsAIndex(yielded_type(op, PART_LAST_KEY))))
-    return op_error(op, "needs float values, f32 scores, and indices for its first and last key");
+        is_i32(yielded_type(op, PART_FIRST_KEY)) && is_i32(yielded_type(op, PART_LAST_KEY))))
+    return op_error(op, "needs float values, f32 scores, and i32s for its first and last key");
   return verify_writes(op, form);
 }
 

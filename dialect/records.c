@@ -41,8 +41,20 @@ static void read_numbers(const RecordDef *def, MlirAttribute fields, int64_t abs
 
 #define NUMBER(name) {name, &positive_rule, OPTIONAL}
 
-const RecordDef axes_record = {"axes",
-                               .fields = {NUMBER("g"), NUMBER("m"), NUMBER("n"), NUMBER("k"), NUMBER("j")}};
+// Index maps multiply extents with each other, in 64 bits.
+static const char *axes_fault(MlirAttribute fields) {
+  Extents extents = unit_extents();
+  read_numbers(&axes_record, fields, 1, extents.of);
+  double points = 1;
+  for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+    points *= (double)extents.of[axis];
+  return points > 0x1p60 ? "the axes of a kernel may not span more than 2^60 points" : nullptr;
+}
+
+const RecordDef axes_record = {
+    "axes",
+    {NUMBER("g"), NUMBER("m"), NUMBER("n"), NUMBER("k"), NUMBER("j"), NUMBER("part")},
+    .fault = axes_fault};
 
 Extents unit_extents(void) {
   Extents extents;
@@ -81,7 +93,7 @@ const RecordDef tiling_record = {
     "tiling",
     {REQUIRED("m"), REQUIRED("n"), REQUIRED("k"), REQUIRED("j"), REQUIRED("m_waves"), REQUIRED("n_waves"),
      REQUIRED("j_waves"), REQUIRED("mma_size"), REQUIRED("mma_depth"), REQUIRED("slots"), NUMBER("direct"),
-     NUMBER("transposed_reads"), REQUIRED("band")},
+     NUMBER("transposed_reads"), NUMBER("queries_in_lds"), REQUIRED("band")},
     .aliased = true,
     .fault = tiling_fault,
 };
@@ -155,7 +167,8 @@ Layout layout_of(MlirAttribute attribute) {
 static const char *read_lds(MlirAttribute fields, LdsLayout *out) {
   if (!read_digits(fields, "offsets", &out->offsets))
     return digits_fault;
-  if (!layout_is_exact(&(Layout){.registers = out->offsets}))
+  if (digits_along(&out->offsets, AXIS_COPY).at[0].extent ||
+      !layout_is_exact(&(Layout){.registers = out->offsets}))
     return "an LDS layout must hold each element of its tile once";
   MlirAttribute flips = field_of(fields, "flips");
   for (int i = 0; flips.ptr && i < mlirDenseArrayGetNumElements(flips) / 2; i++) {

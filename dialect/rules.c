@@ -1,5 +1,6 @@
 #include "dialect/rules.h"
 
+#include "dialect/arch.h"
 #include "dialect/lift.h"
 #include "dialect/records.h"
 #include "dialect/rock.h"
@@ -12,7 +13,8 @@ static MlirType make_i32(MlirContext context) { return integer_type(context, 32)
 static MlirType make_i64(MlirContext context) { return integer_type(context, 64); }
 
 static bool is_scalar(MlirType type) {
-  return (mlirTypeIsAInteger(type) || mlirTypeIsAFloat(type) || mlirTypeIsAIndex(type)) &&
+  return ((mlirTypeIsAInteger(type) && mlirIntegerTypeIsSignless(type)) || mlirTypeIsAFloat(type) ||
+          mlirTypeIsAIndex(type)) &&
          type_bits(type) > 0 && type_bits(type) <= 64;
 }
 
@@ -20,11 +22,18 @@ static bool is_static(MlirType type) {
   return mlirShapedTypeHasStaticShape(type) && is_scalar(element_type(type));
 }
 static bool is_tensor(MlirType type) { return mlirTypeIsARankedTensor(type) && is_static(type); }
-static bool is_lane_offset(MlirType type) { return mlirTypeIsAInteger(type) && type_bits(type) % 32 == 0; }
+static bool is_lane_offset(MlirType type) {
+  return mlirTypeIsAInteger(type) && is_scalar(type) && type_bits(type) % 32 == 0;
+}
+
+static bool is_dense_memref(MlirType type) {
+  return mlirTypeIsAMemRef(type) && is_static(type) && type_bits(type) == 8 * type_bytes(type) &&
+         mlirAttributeIsAAffineMap(mlirMemRefTypeGetLayout(type)) &&
+         mlirAffineMapIsIdentity(mlirMemRefTypeGetAffineMap(type));
+}
 
 static bool is_global_memref(MlirType type) {
-  return mlirTypeIsAMemRef(type) && is_static(type) && mlirShapedTypeGetRank(type) == 1 &&
-         !mlirMemRefTypeGetMemorySpace(type).ptr;
+  return is_dense_memref(type) && mlirShapedTypeGetRank(type) == 1 && !mlirMemRefTypeGetMemorySpace(type).ptr;
 }
 
 MlirAttribute lds_memory_space(MlirContext context) {
@@ -37,10 +46,13 @@ bool is_lds_memref(MlirType type) {
 }
 
 static bool is_buffer(MlirType type) { return is_tensor(type) || is_global_memref(type); }
-static bool is_matrix_operand(MlirType type) { return is_tile(type) || is_lds_memref(type); }
+static bool is_dense_lds_memref(MlirType type) { return is_dense_memref(type) && is_lds_memref(type); }
+static bool is_scalar_tile(MlirType type) { return is_tensor(type) && is_tile(type); }
+static bool is_matrix_operand(MlirType type) { return is_scalar_tile(type) || is_dense_lds_memref(type); }
 
 static bool is_registers(MlirType type) {
-  return is_scalar(type) || (mlirTypeIsAVector(type) && mlirShapedTypeGetRank(type) == 1);
+  return is_scalar(type) || (mlirTypeIsAVector(type) && mlirShapedTypeGetRank(type) == 1 &&
+                             !mlirVectorTypeIsScalable(type) && is_static(type));
 }
 
 const TypeRule any_type = {.description = "any type"};
@@ -54,7 +66,9 @@ const TypeRule tensor_type = {"a tensor of static shape", .accepts = is_tensor};
 const TypeRule buffer_type = {"a tensor of static shape or a flat memref", .accepts = is_buffer};
 const TypeRule global_memref_type = {"a flat memref in global memory", .accepts = is_global_memref};
 const TypeRule lds_memref_type = {"a memref in the workgroup address space", .accepts = is_lds_memref};
-const TypeRule tile_type = {"a tensor of the shape of its #rock.layout", .accepts = is_tile};
+const TypeRule dense_lds_memref_type = {"a dense memref of static shape in the workgroup address space",
+                                        .accepts = is_dense_lds_memref};
+const TypeRule tile_type = {"a tensor of the shape of its #rock.layout", .accepts = is_scalar_tile};
 const TypeRule matrix_operand_type = {"a register tile or an LDS slot", .accepts = is_matrix_operand};
 const TypeRule registers_type = {"a scalar or a 1-D vector", .accepts = is_registers};
 
@@ -131,11 +145,53 @@ bool verify_scalar_region(MlirOperation op, int region, Uses axes) {
       return op_error(op, "must start the arguments of region %d with %d indices", region, indices);
   if (arguments - indices > MAX_ARGUMENTS)
     return op_error(op, "gives a region more than %d values", MAX_ARGUMENTS);
+  for (int i = indices; i < arguments; i++)
+    if (!is_scalar(type_of(mlirBlockGetArgument(block, i))))
+      return op_error(op, "must give its regions only scalars");
+  // No other terminator can be lifted, so this also proves that the region ends in rock.yield.
   FOR_EACH_OP(inner, block)
-    if (!can_lift(inner) && !op_is_row(inner, &rock_write_op) && !op_is_row(inner, &rock_yield_op))
+    if (can_lift(inner) ? !is_scalar(type_of(op_result(inner, 0)))
+                        : !op_is_row(inner, &rock_write_op) && !op_is_row(inner, &rock_yield_op))
       return op_error(inner, "cannot be part of a scalar region");
-  return op_is_row(mlirBlockGetTerminator(block), &rock_yield_op) ||
-         op_error(op, "must end each region with rock.yield");
+  return true;
+}
+
+bool verify_combiner(MlirOperation op) {
+  const OpcodeRow *row = &opcodes[combiner_of(op_attribute(op, "combiner"))];
+  bool real = type_is_float(type_of(op_operand(op, 0)));
+  if (!(real ? row->float_op : row->integer_op))
+    return op_error(op, "cannot combine %s by \"%s\"", real ? "floats" : "integers", row->name);
+  return verify_same_element_type(op, op_operand(op, 0), op_result(op, 0));
+}
+
+bool verify_direct_copy(MlirOperation op) {
+  const Chip *chip = require_chip(op);
+  for (const int *bytes = chip ? chip->direct_copy_bytes : &(int){}; *bytes; bytes++)
+    if (*bytes == op_integer(op, "bytes"))
+      return true;
+  return chip && op_error(op, "moves a number of bytes that %s cannot load straight into LDS", chip->name);
+}
+
+const Mma *verify_matrix_instruction(MlirOperation op) {
+  const Chip *chip = require_chip(op);
+  Arena arena = {};
+  MlirType a = element_type(type_of(op_operand(op, GEMM_A))),
+           b = element_type(type_of(op_operand(op, GEMM_B))), sum = type_of(op_result(op, 0));
+  const Mma *mma = chip ? chip_mma(chip, type_text(&arena, a), type_text(&arena, b), op_integer(op, "size"),
+                                   op_integer(op, "depth"))
+                        : nullptr;
+  arena_free(&arena);
+  if (!mma) {
+    if (chip)
+      op_error(op, "names no matrix instruction of %s", chip->name);
+    return nullptr;
+  }
+  bool sums_fit = type_bits(sum) == 32 && type_is_float(sum) == type_is_float(a) &&
+                  same_type(sum, type_of(op_operand(op, GEMM_ACCUMULATOR)));
+  return sums_fit || op_error(op, "must take and give one type of accumulator, of %s",
+                              type_is_float(a) ? "f32" : "i32")
+             ? mma
+             : nullptr;
 }
 
 const char *region_argument_name(MlirValue argument, Uses axes, const char *const *names, int name_count) {

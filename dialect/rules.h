@@ -3,10 +3,11 @@
 
 #include "layout/index.h"
 #include "support/ir.h"
+#include "target/chips.h"
 
 extern const TypeRule any_type, scalar_type, index_type, i1_type, i32_type, i64_type, lane_offset_type,
-    tensor_type, buffer_type, global_memref_type, lds_memref_type, tile_type, matrix_operand_type,
-    registers_type;
+    tensor_type, buffer_type, global_memref_type, lds_memref_type, dense_lds_memref_type, tile_type,
+    matrix_operand_type, registers_type;
 
 extern const AttributeRule unit_rule, count_rule, positive_rule, integer_rule, string_rule, pairs_rule,
     index_map_rule, combiner_rule, axis_rule, axes_rule, tiling_rule, layout_rule, lds_rule;
@@ -14,9 +15,12 @@ extern const AttributeRule unit_rule, count_rule, positive_rule, integer_rule, s
 MlirAttribute lds_memory_space(MlirContext context);
 bool is_lds_memref(MlirType type);
 
-// Both report on `op`.
+// These report on `op`.
 bool verify_same_element_type(MlirOperation op, MlirValue a, MlirValue b);
 bool verify_scalar_region(MlirOperation op, int region, Uses axes); // in the form that lift_region reads
+bool verify_combiner(MlirOperation op);                 // of a reduction from operand 0 to result 0
+bool verify_direct_copy(MlirOperation op);              // of `bytes` for each lane
+const Mma *verify_matrix_instruction(MlirOperation op); // of `size` and `depth`; null on failure
 
 // The axis, or else the entry of `names`, that an argument of such a region stands for.
 const char *region_argument_name(MlirValue argument, Uses axes, const char *const *names, int name_count);

@@ -33,7 +33,7 @@ static bool verify_reduction(MlirOperation op) {
   MlirOperation parent = mlirOperationGetParentOperation(op);
   if (!op_is_row(parent, &rock_reduce_op) && !op_is_row(parent, &rock_gridwise_rows_op))
     return op_error(op, "must be inside rock.reduce or rock.gridwise_rows");
-  return verify_same_element_type(op, op_operand(op, 0), op_result(op, 0));
+  return verify_combiner(op);
 }
 
 #define INDICES [ACCESS_INDICES] = {"indices", &index_type, VARIADIC}

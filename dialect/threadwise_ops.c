@@ -15,14 +15,11 @@ static bool verify_load(MlirOperation op) { return verify_access(op, op_result(o
 static bool verify_store(MlirOperation op) { return verify_access(op, op_field(op, GLOBAL_DATA)); }
 
 static bool verify_load_to_lds(MlirOperation op) {
-  const Chip *chip = chip_of(op);
   if (type_bits(type_of(op_field(op, GLOBAL_OFFSET))) != 32 ||
       mlirShapedTypeGetRank(type_of(op_field(op, GLOBAL_DATA))) != 1)
     return op_error(op, "needs an i32 lane offset and a flat destination");
-  for (const int *bytes = chip ? chip->direct_copy_bytes : &(int){}; *bytes; bytes++)
-    if (*bytes == op_integer(op, "bytes"))
-      return verify_same_element_type(op, op_field(op, GLOBAL_BUFFER), op_field(op, GLOBAL_DATA));
-  return op_error(op, "moves a number of bytes that this chip cannot load straight into LDS");
+  return verify_direct_copy(op) &&
+         verify_same_element_type(op, op_field(op, GLOBAL_BUFFER), op_field(op, GLOBAL_DATA));
 }
 
 static bool verify_transpose_load(MlirOperation op) {
@@ -45,22 +42,15 @@ static bool verify_transpose_load(MlirOperation op) {
 }
 
 static bool verify_mma(MlirOperation op) {
-  const Chip *chip = chip_of(op);
-  Arena arena = {};
-  MlirType a = type_of(op_operand(op, GEMM_A)), b = type_of(op_operand(op, GEMM_B)),
-           sum = type_of(op_result(op, 0));
-  const Mma *mma =
-      chip ? chip_mma(chip, type_text(&arena, element_type(a)), type_text(&arena, element_type(b)),
-                      op_integer(op, "size"), op_integer(op, "depth"))
-           : nullptr;
-  arena_free(&arena);
+  const Mma *mma = verify_matrix_instruction(op);
   if (!mma)
-    return op_error(op, "is no matrix instruction of this chip");
-  int inputs = mma->size * mma->depth / chip->wave_size, outputs = mma->size * mma->size / chip->wave_size;
-  if (element_count(a) != inputs || element_count(b) != inputs || element_count(sum) != outputs ||
-      !same_type(sum, type_of(op_operand(op, GEMM_ACCUMULATOR))))
-    return op_error(op, "needs %d elements of each input, and an accumulator and a result of %d", inputs,
-                    outputs);
+    return false;
+  int lanes = chip_of(op)->wave_size, inputs = mma->size * mma->depth / lanes,
+      outputs = mma->size * mma->size / lanes;
+  if (element_count(type_of(op_operand(op, GEMM_A))) != inputs ||
+      element_count(type_of(op_operand(op, GEMM_B))) != inputs ||
+      element_count(type_of(op_result(op, 0))) != outputs)
+    return op_error(op, "needs %d elements of each input, and an accumulator of %d", inputs, outputs);
   return true;
 }
 
@@ -107,7 +97,7 @@ const OpDef rock_threadwise_load_to_lds_op = {
     .name = "rock.threadwise_load_to_lds",
     .syntax = "$bytes from " ADDRESS_SYNTAX
               " to $lds [ $index ] attr-dict : type($buffer) , type($offset) -> type($lds)",
-    .operands = {ADDRESS, [GLOBAL_DATA] = {"lds", .type = &lds_memref_type},
+    .operands = {ADDRESS, [GLOBAL_DATA] = {"lds", .type = &dense_lds_memref_type},
                  [GLOBAL_LDS_INDEX] = {"index", .type = &index_type}},
     .attributes = {{"bytes", .rule = &positive_rule}},
     .verify = verify_load_to_lds,
