@@ -1,5 +1,5 @@
 # libRock.so: the whole compiler, and the plugin that stock mlir-opt loads.
-set(folders support layout scalar dialect conversion transforms target driver verify generator capi)
+set(folders support layout scalar dialect conversion transforms target draw driver verify generator capi)
 list(TRANSFORM folders REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0/*.c" OUTPUT_VARIABLE patterns)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
 get_target_property(base_sources rock_base SOURCES)

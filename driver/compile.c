@@ -1,6 +1,7 @@
 #include "driver/compile.h"
 
 #include "dialect/arch.h"
+#include "draw/draw.h"
 #include "driver/explain.h"
 #include "driver/host.h"
 #include "support/passes.h"
@@ -70,8 +71,18 @@ static bool lower_keeping_levels(Source *source, MlirOperation module, const Com
   return true;
 }
 
+static const char *draw(Source *source, const CompileOptions *options) {
+  MlirOperation module = mlirOperationClone(mlirModuleGetOperation(source->module));
+  const char *picture =
+      lower_until(source, module, options, "blockwise") ? draw_lds_reads(&source->arena, module) : nullptr;
+  mlirOperationDestroy(module);
+  return picture;
+}
+
 bool compile(Source *source, const CompileOptions *options, Compiled *out_compiled) {
   *out_compiled = (Compiled){};
+  if (options->draw && !(out_compiled->picture = draw(source, options)))
+    return false;
   Bundle *bundle = &out_compiled->bundle;
   MlirOperation module = mlirOperationClone(mlirModuleGetOperation(source->module));
   bool ok = (!options->save_temps || lower_keeping_levels(source, module, options, bundle)) &&

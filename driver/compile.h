@@ -7,7 +7,7 @@
 // The options of `rock-pipeline`, as text. Null leaves the choice to the source and the compiler.
 typedef struct {
   const char *arch, *perf_config, *lds_transpose, *split_kv;
-  bool no_fuse, explain;
+  bool no_fuse, explain, draw;
   bool save_temps; // adds each level's IR and the assembly to the bundle's extras
 } CompileOptions;
 
@@ -15,6 +15,7 @@ typedef struct {
   Bundle bundle;
   const char *main_function; // the one behind the main entry: @main, or else the first
   const char *explanation;   // if asked for
+  const char *picture;       // likewise: the reads of LDS, as SVG
 } Compiled;
 
 // Catches the mistakes that are wrong usage whatever the source holds.

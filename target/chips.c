@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MFMA_LANES = 64, MFMA_RESULT_RUN = 4, BANK_BYTES = 4, MAX_BANKS = 64 };
+enum { MFMA_LANES = 64, MFMA_RESULT_RUN = 4, MAX_BANKS = 64 };
 
 static const Mma cdna2_mmas[] = {
     {{"f16"}, 16, 16, 32}, {{"f16"}, 32, 8, 64}, {{"bf16"}, 16, 16, 32},
@@ -188,11 +188,23 @@ static int phase_conflicts(const BankRule *rule, int offset, const int *lane_add
   return busiest - 1;
 }
 
-int bank_conflicts(const BankRule *rules, int bytes, const int *lane_addresses) {
+const BankRule *bank_rule(const BankRule *rules, int bytes) {
   while (rules->bytes < bytes)
     rules++;
-  int cycles = phase_conflicts(rules, 0, lane_addresses);
-  for (const int *offset = rules->phase_offsets; *offset; offset++)
-    cycles += phase_conflicts(rules, *offset, lane_addresses);
+  return rules;
+}
+
+int bank_phase(const BankRule *rule, int lane) {
+  int phase = 0;
+  for (int offset = 0; !(rule->first_phase >> (lane ^ offset) & 1);)
+    offset = rule->phase_offsets[phase++];
+  return phase;
+}
+
+int bank_conflicts(const BankRule *rules, int bytes, const int *lane_addresses) {
+  const BankRule *rule = bank_rule(rules, bytes);
+  int cycles = phase_conflicts(rule, 0, lane_addresses);
+  for (const int *offset = rule->phase_offsets; *offset; offset++)
+    cycles += phase_conflicts(rule, *offset, lane_addresses);
   return cycles;
 }

@@ -54,5 +54,10 @@ const Mma *chip_mma(const Chip *chip, const char *a_type, const char *b_type, in
                     int64_t depth);                                             // or null
 const TransposedRead *chip_transposed_read(const Chip *chip, int element_bits); // or null
 
+enum { BANK_BYTES = 4 };
+
+const BankRule *bank_rule(const BankRule *rules, int bytes);
+int bank_phase(const BankRule *rule, int lane); // in which the lane is served, from 0
+
 // The cycles lost to bank conflicts when each lane of a wave accesses `bytes` at its address.
 int bank_conflicts(const BankRule *rules, int bytes, const int *lane_addresses);
