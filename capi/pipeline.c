@@ -18,15 +18,11 @@ static const struct {
   Step *run;
   const char *level; // that it reaches, if it is the last step to it
 } steps[] = {
-    {tosa_to_rock, nullptr},
-    {detect_flash_decoding, "kernel"},
-    {assign_buffers, nullptr},
-    {gemm_to_gridwise, "gridwise"},
-    {gridwise_to_blockwise, "blockwise"},
-    {schedule_loops, nullptr},
-    {blockwise_to_threadwise, "threadwise"},
-    {rock_to_amdgpu, "target"},
-    {to_binary, ""},
+    {tosa_to_rock, nullptr},     {detect_flash_decoding, "kernel"},
+    {assign_buffers, nullptr},   {gemm_to_gridwise, nullptr},
+    {share_buffers, "gridwise"}, {gridwise_to_blockwise, "blockwise"},
+    {schedule_loops, nullptr},   {blockwise_to_threadwise, "threadwise"},
+    {rock_to_amdgpu, "target"},  {to_binary, ""},
 };
 
 // Every pass takes the same options, and heeds those that concern it.
@@ -92,6 +88,7 @@ STEP_PASS(tosa_to_rock, "tosa-to-rock", "Rewrite TOSA graphs as fused kernels");
 STEP_PASS(detect_flash_decoding, "rock-detect-flash-decoding", "Fold a split of the keys into its attention");
 STEP_PASS(assign_buffers, "rock-assign-buffers", "Give each tensor a flat memref");
 STEP_PASS(gemm_to_gridwise, "rock-gemm-to-gridwise", "Choose each kernel's tiling");
+STEP_PASS(share_buffers, "rock-share-buffers", "Let temporaries share memory by lifetime");
 STEP_PASS(gridwise_to_blockwise, "rock-gridwise-to-blockwise",
           "Write each kernel as the program of a workgroup");
 STEP_PASS(schedule_loops, "rock-schedule-loops", "Pipeline the loops, and derive barriers and waits");
@@ -106,15 +103,11 @@ static const PassDef pipeline_pass = {
     run_pipeline};
 
 void register_rock_passes(void) {
-  const PassDef *passes[] = {&tosa_to_rock_pass,
-                             &detect_flash_decoding_pass,
-                             &assign_buffers_pass,
-                             &gemm_to_gridwise_pass,
-                             &gridwise_to_blockwise_pass,
-                             &schedule_loops_pass,
-                             &blockwise_to_threadwise_pass,
-                             &rock_to_amdgpu_pass,
-                             &pipeline_pass};
+  const PassDef *passes[] = {&tosa_to_rock_pass,   &detect_flash_decoding_pass,
+                             &assign_buffers_pass, &gemm_to_gridwise_pass,
+                             &share_buffers_pass,  &gridwise_to_blockwise_pass,
+                             &schedule_loops_pass, &blockwise_to_threadwise_pass,
+                             &rock_to_amdgpu_pass, &pipeline_pass};
   for (int i = 0; i < COUNT(passes); i++)
     bridge_register_pass(passes[i], &rock_dialect);
 }

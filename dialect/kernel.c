@@ -77,6 +77,7 @@ Kernel kernel_lift(ExprPool *pool, MlirOperation op) {
                               .notes = strings_of(pool->arena, op_attribute(op, "notes")),
                               .perf_config = op_attribute(op, "perf_config"),
                               .schedule_version = op_attribute(op, "schedule_version"),
+                              .stem = op_attribute(op, "stem"),
                               .combines = op_attribute(op, "combines").ptr},
                    .tiling = is_gridwise(op) ? op_attribute(op, "tiling") : (MlirAttribute){}};
   Lifter lifter = lifter_create(pool);
@@ -120,6 +121,7 @@ MlirOperation kernel_build(Builder *b, const Kernel *kernel) {
                                              {"notes", strings_attribute(b, origin->notes)},
                                              {"perf_config", origin->perf_config},
                                              {"schedule_version", origin->schedule_version},
+                                             {"stem", origin->stem},
                                              {"combines", flag_attribute(b->context, origin->combines)}});
   Emitter emitter = emitter_create(kernel->pool, *b);
   scope_close(&emitter); // each region stands alone
@@ -129,6 +131,13 @@ MlirOperation kernel_build(Builder *b, const Kernel *kernel) {
     emit_region(&emitter, op, i, form->regions[i].axes, argument_types(kernel, i, &region), region);
   }
   return op;
+}
+
+Rewrite at_output_position(const Kernel *kernel, const Index *position) {
+  const int64_t *size = kernel->extents.of;
+  return (Rewrite){.variables = {index_div(position, size[AXIS_M] * size[AXIS_N]),
+                                 index_digit(position, size[AXIS_N], size[AXIS_M]),
+                                 index_mod(position, size[AXIS_N])}};
 }
 
 Kernel kernel_rewritten(const Kernel *kernel, Rewrite *rewrite) {
@@ -170,6 +179,22 @@ MlirValue build_temporary(Builder *b, MlirType element, int64_t count) {
       .attributes = {{"operandSegmentSizes", mlirDenseI32ArrayGet(b->context, 2, (int32_t[]){0, 0})}});
 }
 
+const char *kernel_stem(const Kernel *kernel) {
+  Text stem = {.arena = kernel->pool->arena};
+  if (kernel->origin.stem.ptr && mlirAttributeIsAString(kernel->origin.stem))
+    return string_copy(stem.arena, mlirStringAttrGetValue(kernel->origin.stem));
+  const KernelForm *form =
+      &kernel_forms[kernel->kind == KERNEL_REDUCE && kernel->extents.of[AXIS_K] == 1 ? KERNEL_MAP
+                                                                                     : kernel->kind];
+  text_printf(&stem, "%s", kernel->origin.combines ? "combine" : form->name);
+  if (form->parts)
+    text_printf(&stem, "_%s", type_text(stem.arena, kernel->parts[PART_A]->type));
+  for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+    if (kernel->extents.of[axis] > 1)
+      text_printf(&stem, "_%s%ld", axis_name(axis), (long)kernel->extents.of[axis]);
+  return text_string(&stem);
+}
+
 void kernel_note(Kernel *kernel, const char *format, ...) {
   Text text = {.arena = kernel->pool->arena};
   va_list arguments;
@@ -194,8 +219,12 @@ static Strings strings_union(Arena *arena, Strings first, Strings second) {
 }
 
 void origin_merge(Arena *arena, Origin *into, const Origin *from) {
-  into->location = mlirLocationFusedGet(mlirLocationGetContext(into->location), 2,
-                                        (MlirLocation[]){into->location, from->location}, (MlirAttribute){});
+  enum { MAX_LOCATIONS = 64 }; // a longer list would take quadratic time, and tell no more
+  if (!mlirLocationIsAFused(into->location) ||
+      mlirLocationFusedGetNumLocations(into->location) < MAX_LOCATIONS)
+    into->location =
+        mlirLocationFusedGet(mlirLocationGetContext(into->location), 2,
+                             (MlirLocation[]){into->location, from->location}, (MlirAttribute){});
   into->fused = strings_union(arena, into->fused, from->fused);
   into->notes = strings_union(arena, into->notes, from->notes);
 }

@@ -47,7 +47,8 @@ typedef struct {
   Strings fused; // the names of the source ops
   Strings notes; // for --explain
   MlirAttribute perf_config, schedule_version;
-  bool combines; // it only merges a split that rock chose
+  MlirAttribute stem; // of its name, if rewrites have changed its shape since
+  bool combines;      // it only merges a split that rock chose
 } Origin;
 
 typedef struct {
@@ -70,6 +71,9 @@ MlirOperation kernel_build(Builder *b, const Kernel *kernel);
 const Index *kernel_axis(const Kernel *kernel, Axis axis);
 MlirType product_type(const Kernel *kernel);
 
+// Puts g, m and n at an element of their row-major product.
+Rewrite at_output_position(const Kernel *kernel, const Index *position);
+
 Kernel kernel_rewritten(const Kernel *kernel, Rewrite *rewrite);
 Exprs kernel_nodes(const Kernel *kernel, Opcode opcode);
 
@@ -80,6 +84,8 @@ enum { KERNEL_OUTPUT_AXES = USES(AXIS_G) | USES(AXIS_M) | USES(AXIS_N) };
 Write written_once(const Kernel *kernel, Write write, Uses axes);
 
 MlirValue build_temporary(Builder *b, MlirType element, int64_t count); // a flat memref
+
+const char *kernel_stem(const Kernel *kernel); // its kind and shape, such as gemm_f16_m64_n64_k128
 
 [[gnu::format(printf, 2, 3)]] void kernel_note(Kernel *kernel, const char *format, ...);
 void origin_merge(Arena *arena, Origin *into, const Origin *from);

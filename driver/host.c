@@ -33,7 +33,7 @@ bool tensor_type_of(MlirType shaped, MlirLocation location, TensorType *out_type
   Arena arena = {};
   bool ok = mlirTypeIsAShaped(shaped) && mlirShapedTypeHasStaticShape(shaped) &&
             mlirShapedTypeGetRank(shaped) <= TENSOR_MAX_RANK &&
-            element_named(type_text(&arena, element_type(shaped)), &out_type->element);
+            element_named(type_text(&arena, mlirShapedTypeGetElementType(shaped)), &out_type->element);
   out_type->rank = ok ? (int)mlirShapedTypeGetRank(shaped) : 0;
   for (int axis = 0; axis < out_type->rank; axis++)
     out_type->shape[axis] = mlirShapedTypeGetDimSize(shaped, axis);

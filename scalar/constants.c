@@ -37,6 +37,13 @@ double constant_at(const Constant *constant, int64_t position) {
   return element_to_double(constant->type, bits_at(constant, position));
 }
 
+Number constant_number(const Constant *constant, int64_t position) {
+  if (element_info(constant->type)->kind == NUMBER_FLOAT)
+    return (Number){.real = constant_at(constant, position)};
+  int64_t integer = element_to_integer(constant->type, bits_at(constant, position));
+  return (Number){.integer = constant->type == ELEMENT_I1 ? -(integer != 0) : integer};
+}
+
 // The integer at a position, if a ramp could hold it.
 static bool ramp_value(const Constant *constant, int64_t position, int64_t *out) {
   double value = constant_at(constant, position);

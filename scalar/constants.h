@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/element.h"
-#include "scalar/expr.h"
+#include "scalar/evaluate.h"
 
 bool element_type_of(MlirType type, ElementType *out_type);
 
@@ -17,6 +17,7 @@ typedef struct {
 // False unless `tensor` comes from an arith.constant whose data is all there.
 bool constant_of_tensor(MlirValue tensor, Constant *out);
 double constant_at(const Constant *constant, int64_t position);
+Number constant_number(const Constant *constant, int64_t position);
 
 // Element `index` of a tensor. A splat gives a constant, and a ramp gives an index, so that neither is
 // stored.

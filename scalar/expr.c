@@ -1,6 +1,7 @@
 // The constructors of expressions, and what they fold.
 #include "scalar/expr.h"
 
+#include "scalar/evaluate.h"
 #include "support/numbers.h"
 
 #include <math.h>
@@ -121,40 +122,16 @@ const Expr *reduction_identity(ExprPool *pool, Opcode combiner, MlirType type) {
   }
 }
 
+static const Expr *of_constants(Opcode opcode, MlirType type, const Expr *x, const Expr *y) {
+  Number result =
+      apply_opcode(opcode, x->type, type, (Number[3]){{x->integer, x->real}, {y->integer, y->real}});
+  return type_is_float(type) ? expr_real(x->pool, type, result.real)
+                             : expr_integer(x->pool, type, result.integer);
+}
+
 const Expr *expr_unary(Opcode opcode, const Expr *x) {
-  static double (*const folds[OPCODE_COUNT])(double) = {
-      [EXPR_ABS] = fabs, [EXPR_FLOOR] = floor, [EXPR_CEIL] = ceil, [EXPR_ROUND] = rint,
-      [EXPR_EXP] = exp,  [EXPR_EXP2] = exp2,   [EXPR_LOG] = log,
-  };
-  if (is_constant(x) && type_is_float(x->type) &&
-      (folds[opcode] || opcode == EXPR_NEGATE || opcode == EXPR_RSQRT))
-    return expr_like(x, opcode == EXPR_NEGATE  ? -x->real
-                        : opcode == EXPR_RSQRT ? 1 / sqrt(x->real)
-                                               : folds[opcode](x->real));
-  return make(x->pool, (Expr){.opcode = opcode, .type = x->type, .operands = {x}});
-}
-
-static const Expr *fold_reals(Opcode opcode, const Expr *x, double a, double b) {
-  switch (opcode) {
-  case EXPR_ADD: return expr_like(x, a + b);
-  case EXPR_SUBTRACT: return expr_like(x, a - b);
-  case EXPR_MULTIPLY: return expr_like(x, a * b);
-  case EXPR_DIVIDE: return expr_like(x, a / b);
-  case EXPR_EQUAL: return expr_bool(x->pool, a == b);
-  case EXPR_GREATER: return expr_bool(x->pool, a > b);
-  case EXPR_GREATER_EQUAL: return expr_bool(x->pool, a >= b);
-  default: return nullptr;
-  }
-}
-
-static const Expr *fold_integers(Opcode opcode, const Expr *x, int64_t a, int64_t b) {
-  switch (opcode) {
-  case EXPR_AND: return expr_integer(x->pool, x->type, a & b);
-  case EXPR_OR: return expr_integer(x->pool, x->type, a | b);
-  case EXPR_XOR: return expr_integer(x->pool, x->type, a ^ b);
-  case EXPR_EQUAL: return expr_bool(x->pool, a == b);
-  default: return nullptr;
-  }
+  return is_constant(x) ? of_constants(opcode, x->type, x, x)
+                        : make(x->pool, (Expr){.opcode = opcode, .type = x->type, .operands = {x}});
 }
 
 // Null unless x is an index, or a constant small enough to be part of one.
@@ -243,12 +220,10 @@ static const Expr *fold_two_valued(Opcode opcode, const Expr *x, const Expr *y) 
 const Expr *expr_binary(Opcode opcode, const Expr *x, const Expr *y) {
   if (opcodes[opcode].commutes && is_constant(x) && !is_constant(y))
     return expr_binary(opcode, y, x);
-  const Expr *folded = nullptr;
+  MlirType type = opcode < EXPR_ADD ? x->pool->i1 : x->type;
   if (is_constant(x) && is_constant(y))
-    folded = type_is_float(x->type) ? fold_reals(opcode, x, x->real, y->real)
-                                    : fold_integers(opcode, x, x->integer, y->integer);
-  if (!folded && is_constant(y))
-    folded = fold_constant_operand(opcode, x, y);
+    return of_constants(opcode, type, x, y);
+  const Expr *folded = is_constant(y) ? fold_constant_operand(opcode, x, y) : nullptr;
   if (!folded && known_index(x) && known_index(y))
     folded = fold_indices(opcode, x->type, known_index(x), known_index(y));
   if (!folded && is_constant(x) != is_constant(y))
@@ -256,7 +231,6 @@ const Expr *expr_binary(Opcode opcode, const Expr *x, const Expr *y) {
   if (!folded && x == y &&
       (opcode == EXPR_AND || opcode == EXPR_OR || opcode == EXPR_MAXIMUM || opcode == EXPR_MINIMUM))
     folded = x;
-  MlirType type = opcode < EXPR_ADD ? x->pool->i1 : x->type;
   return folded ? folded : make(x->pool, (Expr){.opcode = opcode, .type = type, .operands = {x, y}});
 }
 
@@ -324,13 +298,8 @@ const Expr *expr_select(const Expr *condition, const Expr *x, const Expr *y) {
 
 static const Expr *fold_conversion(Opcode opcode, const Expr *x, MlirType type) {
   bool from_real = type_is_float(x->type), to_real = type_is_float(type);
-  if (is_constant(x) && from_real)
-    return to_real || fabs(x->real) <= INT32_MAX ? constant_of(x->pool, type, x->real) : nullptr;
-  if (is_constant(x)) {
-    int64_t value =
-        opcode == EXPR_CONVERT ? x->integer : x->integer & (int64_t)(UINT64_MAX >> (64 - type_bits(x->type)));
-    return to_real ? expr_real(x->pool, type, (double)value) : expr_integer(x->pool, type, value);
-  }
+  if (is_constant(x))
+    return of_constants(opcode, type, x, x);
   if (widened_bool(x) && !same_type(type, x->pool->i1))
     return expr_convert(widened_bool(x), type);
   if (x->opcode == EXPR_CONVERT && from_real && to_real && type_is_float(x->operands[0]->type))

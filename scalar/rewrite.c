@@ -146,8 +146,8 @@ Exprs expr_find_all(const Expr *x, Opcode opcode) {
   return nodes_with(&all, opcode);
 }
 
-bool expr_contains(const Expr *x, const Expr *part) {
+int expr_size(const Expr *x) {
   Nodes all = {};
   nodes_add(&all, x);
-  return table_get(&all.seen, part) != nullptr;
+  return all.nodes.count;
 }

@@ -42,4 +42,4 @@ void nodes_add(Nodes *nodes, const Expr *x);
 void nodes_add_index(Nodes *nodes, const Index *index);
 Exprs nodes_with(const Nodes *nodes, Opcode opcode);
 Exprs expr_find_all(const Expr *x, Opcode opcode);
-bool expr_contains(const Expr *x, const Expr *part);
+int expr_size(const Expr *x); // in distinct nodes

@@ -3,6 +3,7 @@
 #include "support/text.h"
 
 #include "mlir-c/Diagnostics.h"
+#include "llvm-c/blake3.h"
 
 #include <string.h>
 
@@ -14,6 +15,13 @@ bool string_is(MlirStringRef string, const char *other) {
 
 const char *string_copy(Arena *arena, MlirStringRef string) {
   return arena_printf(arena, "%.*s", (int)string.length, string.data);
+}
+
+void digest_bytes(MlirStringRef bytes, uint8_t *out_digest, size_t digest_size) {
+  llvm_blake3_hasher hasher;
+  llvm_blake3_hasher_init(&hasher);
+  llvm_blake3_hasher_update(&hasher, bytes.data, bytes.length);
+  llvm_blake3_hasher_finalize(&hasher, out_digest, digest_size);
 }
 
 static void collect_ops(Arena *arena, MlirOperation parent, Operations *found) {
@@ -79,7 +87,9 @@ MlirOperation defining_op(MlirValue value) {
 
 MlirType type_of(MlirValue value) { return mlirValueGetType(value); }
 MlirType element_type(MlirType type) {
-  return mlirTypeIsAShaped(type) ? mlirShapedTypeGetElementType(type) : type;
+  type = mlirTypeIsAShaped(type) ? mlirShapedTypeGetElementType(type) : type;
+  bool has_sign = mlirTypeIsAInteger(type) && !mlirIntegerTypeIsSignless(type);
+  return has_sign ? mlirIntegerTypeGet(mlirTypeGetContext(type), mlirIntegerTypeGetWidth(type)) : type;
 }
 
 int64_t element_count(MlirType type) {

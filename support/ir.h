@@ -15,6 +15,8 @@ MlirStringRef string_ref(const char *string);
 bool string_is(MlirStringRef string, const char *other);
 const char *string_copy(Arena *arena, MlirStringRef string);
 
+void digest_bytes(MlirStringRef bytes, uint8_t *out_digest, size_t digest_size);
+
 // The next op is fetched first, so the body may erase `op`.
 #define FOR_EACH_OP(op, block)                                                                               \
   for (MlirOperation op = mlirBlockGetFirstOperation(block), op##_next;                                      \
@@ -40,7 +42,7 @@ void op_set_attribute(MlirOperation op, const char *name, MlirAttribute value);
 
 MlirOperation defining_op(MlirValue value); // null for a block argument
 MlirType type_of(MlirValue value);
-MlirType element_type(MlirType type); // a scalar is its own element
+MlirType element_type(MlirType type); // signless, as arith wants it; a scalar is its own element
 int64_t element_count(MlirType type);
 int type_bits(MlirType type); // of one element
 int type_bytes(MlirType type);

@@ -6,11 +6,17 @@
 #include "transforms/graph.h"
 #include "transforms/passes.h"
 
+// The module's constants, by their type and a digest of their bytes, so that equal weights are stored once.
+typedef struct {
+  MlirSymbolTable symbols;
+  Table keys, names;
+} Globals;
+
 typedef struct {
   Graph graph;
-  Builder builder; // before the return
-  MlirOperation module;
-  Table buffers; // by tensor
+  Builder builder;        // before the return
+  Table buffers, readers; // by tensor
+  Globals *globals;
 } Assignment;
 
 static MlirValue append_copy(Assignment *a, MlirValue tensor) {
@@ -21,11 +27,13 @@ static MlirValue append_copy(Assignment *a, MlirValue tensor) {
                           graph_new_tensor(&a->graph, type_of(tensor)));
   kernel_note(&copy, "copies a tensor, since one buffer cannot serve all its uses");
   graph_add(&a->graph, copy);
+  graph_add_reader(&a->readers, a->graph.kernels.at[a->graph.kernels.count - 1]);
   return copy.writes.at[0].result;
 }
 
 // Whether `write` may destroy `old`: no later kernel needs it, and its own reads only the element it writes.
-static bool may_overwrite(const Graph *graph, const Kernel *writer, const Write *write, MlirValue old) {
+static bool may_overwrite(const Assignment *a, const Kernel *writer, const Write *write, MlirValue old) {
+  const Graph *graph = &a->graph;
   bool in_step = writer->kind != KERNEL_REDUCE; // a reduction reads in one sweep and writes in the next
   for (int i = 0; i < kernel_forms[writer->kind].parts; i++) {
     Exprs reads = expr_find_all(writer->parts[i], EXPR_READ);
@@ -45,9 +53,11 @@ static bool may_overwrite(const Graph *graph, const Kernel *writer, const Write 
     if (other != write && mlirValueEqual(other->buffer, old))
       return false;
   }
-  for (int i = graph->kernels.count - 1; graph->kernels.at[i] != writer; i--)
-    if (holds_value(kernel_inputs(graph->kernels.at[i]), old))
-      return false;
+  const Kernels *readers = table_get(&a->readers, old.ptr);
+  for (int i = graph->kernels.count - 1; readers && graph->kernels.at[i] != writer; i--)
+    for (int j = 0; j < readers->count; j++)
+      if (readers->at[j] == graph->kernels.at[i])
+        return false;
   return !holds_value(graph->results, old);
 }
 
@@ -60,14 +70,19 @@ static bool is_aliased(const Graph *graph, MlirValue argument) {
 }
 
 // Those who read a tensor go before the kernel that updates it, unless they need that kernel's results.
-static void order_readers_first(Graph *graph) {
+static void order_readers_first(Assignment *a) {
+  Graph *graph = &a->graph;
   Kernels order = {};
+  for (int i = 0; i < graph->kernels.count; i++)
+    graph_add_reader(&a->readers, graph->kernels.at[i]);
   for (int i = 0; i < graph->kernels.count; i++) {
     Kernel *writer = graph->kernels.at[i];
-    for (const Write *write = writer->writes.at; write < writer->writes.at + writer->writes.count; write++)
-      for (int j = i + 1; is_update(write) && j < graph->kernels.count; j++)
-        if (holds_value(kernel_inputs(graph->kernels.at[j]), write->buffer))
-          PUSH(graph->pool->arena, order, graph->kernels.at[j]);
+    for (const Write *write = writer->writes.at; write < writer->writes.at + writer->writes.count; write++) {
+      const Kernels *others = is_update(write) ? table_get(&a->readers, write->buffer.ptr) : nullptr;
+      for (int j = 0; others && j < others->count; j++)
+        if (others->at[j] != writer)
+          PUSH(graph->pool->arena, order, others->at[j]);
+    }
     PUSH(graph->pool->arena, order, writer);
   }
   graph->kernels = order;
@@ -81,7 +96,7 @@ static void separate_updates(Assignment *a) {
     for (int j = 0; j < kernels.at[i]->writes.count; j++) {
       Write *write = &kernels.at[i]->writes.at[j];
       bool ours = graph_producer(graph, write->buffer) || is_aliased(graph, write->buffer);
-      if (is_update(write) && !(ours && may_overwrite(graph, kernels.at[i], write, write->buffer))) {
+      if (is_update(write) && !(ours && may_overwrite(a, kernels.at[i], write, write->buffer))) {
         write->buffer = append_copy(a, write->buffer);
         graph_tidy(graph);
       }
@@ -100,7 +115,7 @@ static void separate_results(Assignment *a) {
   for (int i = 0; i < graph->results.count; i++) {
     MlirValue argument = aliased_argument(graph, i), start = chain_start(graph, graph->results.at[i]);
     const Kernel *first = graph_producer(graph, start);
-    if (argument.ptr && first && !may_overwrite(graph, first, write_of(first, start), argument))
+    if (argument.ptr && first && !may_overwrite(a, first, write_of(first, start), argument))
       graph->results.at[i] = append_copy(a, graph->results.at[i]);
   }
 }
@@ -114,7 +129,7 @@ static MlirType flat_memref(MlirType tensor) {
                                      (MlirAttribute){});
 }
 
-static MlirAttribute flat_data(Arena *arena, const Constant *constant, MlirType tensor) {
+static MlirAttribute flat_data(Arena *arena, const Constant *constant, MlirType tensor, size_t number) {
   MlirType flat = mlirRankedTensorTypeGet(1, &constant->count, stored_element(tensor), (MlirAttribute){});
   if (constant->type == ELEMENT_I1) {
     int8_t *bytes = NEW(arena, int8_t, constant->count);
@@ -125,25 +140,44 @@ static MlirAttribute flat_data(Arena *arena, const Constant *constant, MlirType 
   if (mlirAttributeIsADenseElements(constant->attribute))
     return mlirDenseElementsAttrReshapeGet(constant->attribute, flat);
   // The old resource keeps its bytes for as long as the context lives.
-  return mlirUnmanagedDenseResourceElementsAttrGet(flat, string_ref("constant"), (void *)constant->bytes.data,
-                                                   constant->bytes.length, (size_t)type_bytes(tensor), false,
-                                                   nullptr, nullptr);
+  return mlirUnmanagedDenseResourceElementsAttrGet(
+      flat, string_ref(arena_printf(arena, "constant_%zu", number)), (void *)constant->bytes.data,
+      constant->bytes.length, (size_t)type_bytes(tensor), false, nullptr, nullptr);
+}
+
+static MlirAttribute global_name(Assignment *a, const Constant *constant, MlirType tensor) {
+  Globals *globals = a->globals;
+  struct {
+    MlirType type;
+    uint8_t digest[32];
+  } identity = {.type = flat_memref(tensor)};
+  MlirAttribute data =
+      constant->type == ELEMENT_I1 ? flat_data(a->builder.arena, constant, tensor, 0) : constant->attribute;
+  MlirStringRef bytes;
+  bridge_constant_bytes(data, &bytes);
+  digest_bytes(bytes, identity.digest, sizeof identity.digest);
+  const void *key = table_intern(&globals->keys, &identity, sizeof identity);
+  MlirAttribute name = {table_get(&globals->names, key)};
+  if (name.ptr)
+    return name;
+  Builder top = builder_before(a->builder.arena, a->graph.function);
+  MlirOperation global = BUILD_OP(
+      &top, "memref.global",
+      .attributes = {{"sym_name", string_attribute(top.context, arena_printf(top.arena, "constant_%zu",
+                                                                             globals->names.count))},
+                     {"sym_visibility", string_attribute(top.context, "private")},
+                     {"type", mlirTypeAttrGet(identity.type)},
+                     {"initial_value", flat_data(top.arena, constant, tensor, globals->names.count)},
+                     {"constant", flag_attribute(top.context, true)}});
+  name = mlirSymbolTableInsert(globals->symbols, global); // makes the name unique
+  table_put(&globals->names, key, name.ptr);
+  return name;
 }
 
 static MlirValue build_global(Assignment *a, const Constant *constant, MlirType tensor) {
-  Builder b = a->builder, top = builder_before(b.arena, a->graph.function);
-  MlirOperation global = BUILD_OP(&top, "memref.global",
-                                  .attributes = {{"sym_name", string_attribute(b.context, "constant")},
-                                                 {"sym_visibility", string_attribute(b.context, "private")},
-                                                 {"type", mlirTypeAttrGet(flat_memref(tensor))},
-                                                 {"initial_value", flat_data(b.arena, constant, tensor)},
-                                                 {"constant", flag_attribute(b.context, true)}});
-  mlirOperationRemoveFromParent(global);
-  MlirSymbolTable symbols = mlirSymbolTableCreate(a->module);
-  MlirAttribute name = mlirSymbolTableInsert(symbols, global); // makes the name unique
-  mlirSymbolTableDestroy(symbols);
-  return BUILD(&b, "memref.get_global", .type = flat_memref(tensor),
-               .attributes = {{"name", mlirFlatSymbolRefAttrGet(b.context, mlirStringAttrGetValue(name))}});
+  MlirStringRef name = mlirStringAttrGetValue(global_name(a, constant, tensor));
+  return BUILD(&a->builder, "memref.get_global", .type = flat_memref(tensor),
+               .attributes = {{"name", mlirFlatSymbolRefAttrGet(a->builder.context, name)}});
 }
 
 static MlirValue buffer_of(Assignment *a, MlirValue tensor) {
@@ -206,13 +240,16 @@ static void add_parameters(Assignment *a) {
   op_set_attribute(graph->function, "res_attrs", mlirArrayAttrGet(context, 0, nullptr));
 }
 
-static void assign_function(ExprPool *pool, MlirOperation module, MlirOperation function) {
+static void assign_function(ExprPool *pool, Globals *globals, MlirOperation function) {
   MlirBlock body = op_block(function, 0);
   MlirOperation results = mlirBlockGetTerminator(body);
   int tensor_arguments = (int)mlirBlockGetNumArguments(body);
-  Assignment a = {
-      graph_lift(pool, function), builder_before(pool->arena, results), module, {.arena = pool->arena}};
-  order_readers_first(&a.graph);
+  Assignment a = {graph_lift(pool, function),
+                  builder_before(pool->arena, results),
+                  {.arena = pool->arena},
+                  {.arena = pool->arena},
+                  globals};
+  order_readers_first(&a);
   separate_updates(&a);
   separate_results(&a);
   add_parameters(&a);
@@ -245,10 +282,12 @@ static bool check_function(Arena *arena, MlirOperation module, MlirOperation fun
 
 bool assign_buffers(ExprPool *pool, MlirOperation module, const Options *) {
   Operations graphs = graph_functions(pool->arena, module);
-  for (int i = 0; i < graphs.count; i++) {
+  for (int i = 0; i < graphs.count; i++)
     if (!check_function(pool->arena, module, graphs.at[i]))
       return false;
-    assign_function(pool, module, graphs.at[i]);
-  }
+  Globals globals = {mlirSymbolTableCreate(module), {.arena = pool->arena}, {.arena = pool->arena}};
+  for (int i = 0; i < graphs.count; i++)
+    assign_function(pool, &globals, graphs.at[i]);
+  mlirSymbolTableDestroy(globals.symbols);
   return true;
 }

@@ -72,6 +72,21 @@ void erase_unused_ops(MlirOperation function) {
 
 MlirValue build_empty(Builder *b, MlirType tensor) { return BUILD(b, "tensor.empty", .type = tensor); }
 
+// arith has no unsigned constants, so the bits go in as they are, under a signless type.
+MlirValue build_tensor_constant(Builder *b, MlirAttribute elements) {
+  MlirType stated = mlirAttributeGetType(elements), element = element_type(stated);
+  MlirStringRef bytes;
+  if (!same_type(element, mlirShapedTypeGetElementType(stated)) && bridge_constant_bytes(elements, &bytes)) {
+    int64_t count = element_count(stated);
+    MlirAttribute signless = mlirDenseElementsAttrRawBufferGet(
+        mlirRankedTensorTypeGet(1, &count, element, (MlirAttribute){}), bytes.length, bytes.data);
+    if (signless.ptr)
+      return BUILD(b, &rock_reshape_op, .groups = {VALUES(build_tensor_constant(b, signless))},
+                   .type = stated);
+  }
+  return BUILD(b, "arith.constant", .type = stated, .attributes = {{"value", elements}});
+}
+
 void graph_add(Graph *graph, Kernel kernel) {
   Kernel *added = arena_copy(graph->pool->arena, &kernel, sizeof kernel);
   PUSH(graph->pool->arena, graph->kernels, added);
@@ -132,6 +147,11 @@ bool holds_value(Values values, MlirValue value) {
   return false;
 }
 
+MlirValue graph_constant(const Graph *graph, MlirAttribute elements) {
+  Builder b = builder_before(graph->pool->arena, mlirBlockGetFirstOperation(op_block(graph->function, 0)));
+  return build_tensor_constant(&b, elements);
+}
+
 static MlirValue empty_at_start(const Graph *graph, MlirType type) {
   Builder b = builder_before(graph->pool->arena, mlirBlockGetFirstOperation(op_block(graph->function, 0)));
   return build_empty(&b, type);
@@ -153,6 +173,17 @@ Values kernel_inputs(const Kernel *kernel) {
     if (is_update(&kernel->writes.at[i]))
       PUSH(kernel->pool->arena, inputs, kernel->writes.at[i].buffer);
   return inputs;
+}
+
+void graph_add_reader(Table *readers, Kernel *kernel) {
+  Values inputs = kernel_inputs(kernel);
+  for (int i = 0; i < inputs.count; i++) {
+    Kernels *list = table_get(readers, inputs.at[i].ptr);
+    if (!list)
+      table_put(readers, inputs.at[i].ptr, list = NEW(readers->arena, Kernels, 1));
+    if (!list->count || list->at[list->count - 1] != kernel)
+      PUSH(readers->arena, *list, kernel);
+  }
 }
 
 // The kernels are nearly in order already, so this seldom goes deep.

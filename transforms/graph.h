@@ -20,6 +20,8 @@ bool is_graph_op(MlirOperation op);
 void erase_unused_ops(MlirOperation function);
 MlirValue build_empty(Builder *b, MlirType tensor);
 
+MlirValue build_tensor_constant(Builder *b, MlirAttribute elements);
+
 Graph graph_lift(ExprPool *pool, MlirOperation function);
 void graph_add(Graph *graph, Kernel kernel); // it becomes the producer of its results
 
@@ -31,12 +33,15 @@ void graph_rebuild(Graph *graph);
 
 Kernel *graph_producer(const Graph *graph, MlirValue tensor); // null for an argument or a constant
 Write *write_of(const Kernel *kernel, MlirValue tensor);
-Values kernel_inputs(const Kernel *kernel); // the tensors that it reads or updates
-bool is_update(const Write *write);         // of an existing tensor, rather than of an empty one
+Values kernel_inputs(const Kernel *kernel);            // the tensors that it reads or updates
+void graph_add_reader(Table *readers, Kernel *kernel); // to the Kernels that are kept for each of its inputs
+bool is_update(const Write *write);                    // of an existing tensor, rather than of an empty one
 
 MlirValue chain_start(const Graph *graph, MlirValue tensor); // what a run of updates began with
 MlirValue aliased_argument(const Graph *graph, int result);  // or null
 bool holds_value(Values values, MlirValue value);
+
+MlirValue graph_constant(const Graph *graph, MlirAttribute elements);
 
 // A name for a tensor that no op has made yet.
 MlirValue graph_new_tensor(const Graph *graph, MlirType type);

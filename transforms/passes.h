@@ -4,7 +4,7 @@
 #include "scalar/expr.h"
 
 typedef struct {
-  const char *perf_config; // for every product of its kind; "" leaves the choice to each op, or to rock
+  const char *perf_config; // strings, or KERNEL=string, joined by semicolons; else each op or rock chooses
   bool fuse, transposed_reads;
   int key_splits; // 0 lets rock choose
 } Options;
@@ -12,5 +12,5 @@ typedef struct {
 // The pool is fresh for each step, so that nothing but the IR passes from one to the next.
 typedef bool Step(ExprPool *pool, MlirOperation module, const Options *options);
 
-Step tosa_to_rock, detect_flash_decoding, assign_buffers, gemm_to_gridwise, gridwise_to_blockwise,
-    schedule_loops, blockwise_to_threadwise, rock_to_amdgpu;
+Step tosa_to_rock, detect_flash_decoding, assign_buffers, gemm_to_gridwise, share_buffers,
+    gridwise_to_blockwise, schedule_loops, blockwise_to_threadwise, rock_to_amdgpu;

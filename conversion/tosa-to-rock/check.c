@@ -6,10 +6,11 @@
 
 enum { MAX_TENSOR_GIB = 1024 };
 
+// Unsigned values are computed in a wider signed type, and ui64 has none.
 static bool is_computable(MlirType type) {
-  ElementType element;
-  return element_type_of(type, &element) && element != ELEMENT_F64 &&
-         element_info(element)->kind != NUMBER_UNSIGNED;
+  MlirType stated = mlirShapedTypeGetElementType(type);
+  return element_type_of(type, &(ElementType){}) &&
+         !(mlirTypeIsAInteger(stated) && mlirIntegerTypeIsUnsigned(stated) && type_bits(type) == 64);
 }
 
 static bool check_tensor(Arena *arena, MlirLocation location, const char *what, MlirType type) {
@@ -22,7 +23,7 @@ static bool check_tensor(Arena *arena, MlirLocation location, const char *what, 
   else if (!mlirTypeIsARankedTensor(type))
     fault = "which has no rank; rock needs static shapes";
   else if (!mlirShapedTypeHasStaticShape(type))
-    fault = "which has a dynamic dimension; rock needs static shapes";
+    fault = "which has a dynamic dimension; rock needs static shapes, which --shape can give";
   else if (!is_computable(type))
     fault = "whose element type rock does not support";
   else if (bytes == 0)

@@ -4,11 +4,16 @@
 #include <math.h>
 
 static const Expr *input(Site *site, int operand) {
-  return in_f32_if_narrow(operand_at(site, operand, site->at));
+  return operand_value(site, operand, operand_at(site, operand, site->at));
 }
 static MlirType result_type(const Site *site) { return element_type(type_of(op_result(site->op, 0))); }
 
-static const Expr *unary(Site *site) { return expr_unary(site->opcode, input(site, 0)); }
+// The chips have these functions only in f32, so an f64 has no more than that precision after one.
+static const Expr *function_of(Opcode opcode, const Expr *x) {
+  return expr_convert(expr_unary(opcode, opcode >= EXPR_RSQRT ? expr_convert(x, x->pool->f32) : x), x->type);
+}
+
+static const Expr *unary(Site *site) { return function_of(site->opcode, input(site, 0)); }
 static const Expr *binary(Site *site) { return expr_binary(site->opcode, input(site, 0), input(site, 1)); }
 static const Expr *invert(Site *site) { return expr_not(input(site, 0)); }
 static const Expr *choose(Site *site) { return expr_select(input(site, 0), input(site, 1), input(site, 2)); }
@@ -20,25 +25,22 @@ static const Expr *extreme(Site *site) {
 }
 
 static const Expr *sigmoid(Site *site) {
-  return one_over(expr_with(EXPR_ADD, expr_unary(EXPR_EXP, expr_unary(EXPR_NEGATE, input(site, 0))), 1));
+  return one_over(expr_with(EXPR_ADD, function_of(EXPR_EXP, expr_unary(EXPR_NEGATE, input(site, 0))), 1));
 }
 
 static const Expr *bound(Site *site, const char *name, MlirType type) {
   MlirAttribute value = op_attribute(site->op, name);
-  return type_is_float(type) ? expr_real(site->pool, type, mlirFloatAttrGetValueDouble(value))
-                             : expr_integer(site->pool, type, mlirIntegerAttrGetValueInt(value));
+  return type_is_float(type)
+             ? expr_real(site->pool, type, mlirFloatAttrGetValueDouble(value))
+             : expr_integer(site->pool, type,
+                            holds_unsigned(site->write.buffer) ? (int64_t)mlirIntegerAttrGetValueUInt(value)
+                                                               : mlirIntegerAttrGetValueSInt(value));
 }
 
 static const Expr *clamp(Site *site) {
   const Expr *x = input(site, 0);
   x = expr_binary(with_nan_mode(site, EXPR_MAXIMUM, x->type), x, bound(site, "min_val", x->type));
   return expr_binary(with_nan_mode(site, EXPR_MINIMUM, x->type), x, bound(site, "max_val", x->type));
-}
-
-static const Expr *saturated(const Expr *x, MlirType narrow) {
-  x = expr_binary(EXPR_MAXIMUM, x, expr_convert(reduction_identity(x->pool, EXPR_MAXIMUM, narrow), x->type));
-  return expr_binary(EXPR_MINIMUM, x,
-                     expr_convert(reduction_identity(x->pool, EXPR_MINIMUM, narrow), x->type));
 }
 
 static const Expr *negate(Site *site) {
@@ -50,7 +52,7 @@ static const Expr *negate(Site *site) {
   MlirType wide = site->pool->i32;
   const Expr *zeros = expr_binary(EXPR_ADD, expr_convert(scalar_operand(site, 1), wide),
                                   expr_convert(scalar_operand(site, 2), wide));
-  return saturated(expr_binary(EXPR_SUBTRACT, zeros, expr_convert(x, wide)), x->type);
+  return saturated(expr_binary(EXPR_SUBTRACT, zeros, expr_convert(x, wide)), x->type, false);
 }
 
 // Adds the last bit that is shifted out, which rounds half up.
@@ -91,10 +93,10 @@ static const Expr *power(Site *site) {
   if (y->opcode == EXPR_CONSTANT && fabs(y->real) <= MAX_MULTIPLIED_EXPONENT && y->real == floor(y->real))
     return whole_power(x, (int)y->real);
   if (expr_is(y, -0.5) || expr_is(y, 0.5))
-    return y->real < 0 ? expr_unary(EXPR_RSQRT, x) : one_over(expr_unary(EXPR_RSQRT, x));
+    return y->real < 0 ? function_of(EXPR_RSQRT, x) : one_over(function_of(EXPR_RSQRT, x));
   // A negative base has a power only for a whole exponent, and keeps its sign only for an odd one.
   const Expr *base = expr_select(is_whole(y), expr_unary(EXPR_ABS, x), x);
-  const Expr *size = expr_unary(EXPR_EXP, expr_binary(EXPR_MULTIPLY, expr_unary(EXPR_LOG, base), y));
+  const Expr *size = function_of(EXPR_EXP, expr_binary(EXPR_MULTIPLY, function_of(EXPR_LOG, base), y));
   const Expr *negative = expr_and(expr_binary(EXPR_GREATER, expr_like(x, 0), x),
                                   expr_not(is_whole(expr_with(EXPR_MULTIPLY, y, 0.5))));
   const Expr *is_one = expr_binary(EXPR_OR, expr_with(EXPR_EQUAL, y, 0), expr_with(EXPR_EQUAL, x, 1));
@@ -108,6 +110,12 @@ static const Expr *cast(Site *site) {
     return expr_not(expr_with(EXPR_EQUAL, x, 0));
   if (!type_is_float(x->type) || type_is_float(type))
     return x;
+  if (holds_unsigned(site->write.buffer))
+    return saturated(
+        expr_convert(expr_with(EXPR_MINIMUM_NUMBER,
+                               expr_with(EXPR_MAXIMUM_NUMBER, expr_unary(EXPR_ROUND, x), 0), 0x1p32),
+                     site->pool->i64),
+        type, true);
   // The largest i32 is no f32, so the upper end is a select rather than a clamp.
   double limit = ldexp(1, type_bits(type) - 1);
   x = expr_with(EXPR_MAXIMUM_NUMBER, expr_unary(EXPR_ROUND, x), -limit);

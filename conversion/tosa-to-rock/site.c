@@ -40,14 +40,51 @@ const Expr *scalar_operand(Site *site, int operand) {
   return operand_at_flat(site, operand, index_constant(&site->pool->indices, 0));
 }
 
+const Expr *operand_value(Site *site, int operand, const Expr *element) {
+  if (holds_unsigned(op_operand(site->op, operand)))
+    return expr_cast(EXPR_CONVERT_UNSIGNED, element,
+                     type_bits(element->type) < 32 ? site->pool->i32 : site->pool->i64);
+  return in_f32_if_narrow(element);
+}
+
 const Expr *in_f32_if_narrow(const Expr *x) {
   return type_is_float(x->type) && type_bits(x->type) < 32 ? expr_convert(x, x->pool->f32) : x;
 }
 
+const Expr *refuse(Site *site, const char *reason) {
+  op_error(site->op, "%s", reason);
+  return nullptr;
+}
+
+const int64_t *shape_operand(Site *site, int operand) {
+  MlirOperation source = defining_op(op_operand(site->op, operand));
+  if (!op_is(source, "tosa.const_shape"))
+    return nullptr;
+  MlirAttribute values = op_attribute(source, "values");
+  int64_t count = mlirElementsAttrGetNumElements(values),
+          *numbers = NEW(site->pool->arena, int64_t, count + 1);
+  for (int64_t i = 0; i < count; i++)
+    numbers[i] = (int64_t)mlirDenseElementsAttrGetIndexValue(values, i);
+  return numbers;
+}
+
+bool holds_unsigned(MlirValue tensor) {
+  MlirType element = mlirShapedTypeGetElementType(type_of(tensor));
+  return mlirTypeIsAInteger(element) && mlirIntegerTypeIsUnsigned(element);
+}
+
+const Index *wrapped_into(const Index *position, int64_t extent, const Expr **inside) {
+  *inside = expr_and(*inside, expr_and(expr_nonnegative(position), expr_below(position, extent)));
+  return index_mod(position, extent);
+}
+
+bool has_mode(const Site *site, const char *name, const char *mode) {
+  MlirAttribute actual = op_attribute(site->op, name);
+  return actual.ptr && mlirAttributeEqual(actual, parse_attribute(site->pool->context, mode));
+}
+
 Opcode with_nan_mode(const Site *site, Opcode opcode, MlirType type) {
-  MlirAttribute mode = op_attribute(site->op, "nan_mode");
-  if (!type_is_float(type) || !mode.ptr ||
-      !mlirAttributeEqual(mode, parse_attribute(site->pool->context, "#tosa.nan_mode<IGNORE>")))
+  if (!type_is_float(type) || !has_mode(site, "nan_mode", "#tosa.nan_mode<IGNORE>"))
     return opcode;
   return opcode == EXPR_MAXIMUM ? EXPR_MAXIMUM_NUMBER : EXPR_MINIMUM_NUMBER;
 }

@@ -5,10 +5,10 @@ static const Expr *product(const Expr *x, const Expr *y) { return expr_binary(EX
 
 // The sum of (a - za)(b - zb), from the plain sums. The operands stay i8, and padding K with zeros adds
 // nothing.
-static const Expr *minus_zero_points(Site *site, const Expr *sum) {
+static const Expr *minus_zero_points(Site *site, const Expr *sum, int first) {
   ExprPool *pool = site->pool;
-  const Expr *a_zero = expr_convert(scalar_operand(site, 2), pool->i32),
-             *b_zero = expr_convert(scalar_operand(site, 3), pool->i32);
+  const Expr *a_zero = expr_convert(scalar_operand(site, first), pool->i32),
+             *b_zero = expr_convert(scalar_operand(site, first + 1), pool->i32);
   const Expr *b_sum = expr_argument(pool, ARGUMENT_B_SUM, pool->i32),
              *a_sum = expr_argument(pool, ARGUMENT_A_SUM, pool->i32);
   const Expr *centred_b_sum = expr_binary(
@@ -18,37 +18,72 @@ static const Expr *minus_zero_points(Site *site, const Expr *sum) {
   return expr_is(a_zero, 0) ? sum : expr_binary(EXPR_SUBTRACT, sum, product(centred_b_sum, a_zero));
 }
 
-// No chip has a matrix instruction for wider integers, so those are plain sums of products.
-static const Expr *wide_matmul(Site *site, int64_t depth) {
+Kernel *begin_gemm(Site *site, int64_t batches, int64_t rows, int64_t columns, int64_t depth) {
+  Kernel *gemm = &site->kernel;
+  gemm->kind = KERNEL_GEMM;
+  gemm->extents = (Extents){{batches, rows, columns, depth, 1, 1}};
+  gemm->origin.perf_config = op_attribute(site->op, "perf_config");
+  gemm->origin.schedule_version = op_attribute(site->op, "schedule_version");
+  site->write.index =
+      index_add_scaled(kernel_axis(gemm, AXIS_N),
+                       index_add_scaled(kernel_axis(gemm, AXIS_M), kernel_axis(gemm, AXIS_G), rows), columns);
+  return gemm;
+}
+
+const Expr *finish_gemm(Site *site, int first_zero_point) {
+  const Expr *sum = expr_argument(site->pool, ARGUMENT_PRODUCT, product_type(&site->kernel));
+  return type_is_float(sum->type) ? sum : minus_zero_points(site, sum, first_zero_point);
+}
+
+const Index *begin_reduction(Site *site, int64_t extent) {
   site->kernel.kind = KERNEL_REDUCE;
-  site->kernel.extents.of[AXIS_K] = depth;
-  const Index *k = kernel_axis(&site->kernel, AXIS_K);
+  site->kernel.extents.of[AXIS_K] = extent;
+  return kernel_axis(&site->kernel, AXIS_K);
+}
+
+// Exporters flatten coordinates by a short sum of integers. Written out, it is an index like any other.
+const Expr *along_row(Site *site, Opcode combiner, const Expr *x) {
+  enum { MAX_WRITTEN_OUT = 8 };
+  int64_t extent = site->kernel.extents.of[AXIS_K];
+  if (combiner == EXPR_MAXIMUM || combiner == EXPR_MINIMUM)
+    combiner = with_nan_mode(site, combiner, x->type);
+  if (extent > (combiner == EXPR_ADD && !type_is_float(x->type) ? MAX_WRITTEN_OUT : 1))
+    return expr_reduction(combiner, x);
+  const Expr *total = nullptr;
+  for (int64_t k = 0; k < extent; k++) {
+    const Expr *term = expr_substitute(x, AXIS_K, index_constant(&site->pool->indices, k));
+    total = total ? expr_binary(combiner, total, term) : term;
+  }
+  site->kernel.kind = KERNEL_MAP;
+  site->kernel.extents.of[AXIS_K] = 1;
+  return total;
+}
+
+// There is no matrix instruction for f64 or for wider integers, so those are plain sums of products.
+static const Expr *wide_matmul(Site *site, int64_t depth) {
+  const Index *k = begin_reduction(site, depth);
   MlirType type = element_type(type_of(site->write.buffer));
-  const Expr *a = operand_at(site, 0, (const Index *[]){site->at[0], site->at[1], k});
-  const Expr *b = operand_at(site, 1, (const Index *[]){site->at[0], k, site->at[2]});
-  return expr_reduction(EXPR_ADD, product(expr_convert(a, type), expr_convert(b, type)));
+  const Expr *a = operand_value(site, 0, operand_at(site, 0, (const Index *[]){site->at[0], site->at[1], k}));
+  const Expr *b = operand_value(site, 1, operand_at(site, 1, (const Index *[]){site->at[0], k, site->at[2]}));
+  a = expr_binary(EXPR_SUBTRACT, expr_convert(a, type),
+                  expr_convert(operand_value(site, 2, scalar_operand(site, 2)), type));
+  b = expr_binary(EXPR_SUBTRACT, expr_convert(b, type),
+                  expr_convert(operand_value(site, 3, scalar_operand(site, 3)), type));
+  return along_row(site, EXPR_ADD, product(a, b));
 }
 
 static const Expr *matmul(Site *site) {
-  Kernel *gemm = &site->kernel;
   MlirType a_type = type_of(op_operand(site->op, 0));
   int64_t depth = mlirShapedTypeGetDimSize(a_type, 2);
-  if (!type_is_float(a_type) && type_bits(a_type) != 8)
+  if (type_bits(a_type) > (type_is_float(a_type) ? 32 : 8) || holds_unsigned(op_operand(site->op, 0)) ||
+      holds_unsigned(op_operand(site->op, 1)))
     return wide_matmul(site, depth);
-  gemm->kind = KERNEL_GEMM;
-  gemm->extents.of[AXIS_G] = site->shape.extents[0];
-  gemm->extents.of[AXIS_M] = site->shape.extents[1];
-  gemm->extents.of[AXIS_N] = site->shape.extents[2];
-  gemm->extents.of[AXIS_K] = depth;
-  gemm->origin.perf_config = op_attribute(site->op, "perf_config");
-  gemm->origin.schedule_version = op_attribute(site->op, "schedule_version");
-  const Index *g = kernel_axis(gemm, AXIS_G), *m = kernel_axis(gemm, AXIS_M), *n = kernel_axis(gemm, AXIS_N),
-              *k = kernel_axis(gemm, AXIS_K);
-  gemm->parts[PART_A] = operand_at(site, 0, (const Index *[]){g, m, k});
-  gemm->parts[PART_B] = operand_at(site, 1, (const Index *[]){g, k, n});
-  site->write.index = flat_index(&site->pool->indices, site->shape, (const Index *[]){g, m, n});
-  const Expr *sum = expr_argument(site->pool, ARGUMENT_PRODUCT, product_type(gemm));
-  return type_is_float(a_type) ? sum : minus_zero_points(site, sum);
+  Kernel *gemm =
+      begin_gemm(site, site->shape.extents[0], site->shape.extents[1], site->shape.extents[2], depth);
+  const Index *g = kernel_axis(gemm, AXIS_G), *k = kernel_axis(gemm, AXIS_K);
+  gemm->parts[PART_A] = operand_at(site, 0, (const Index *[]){g, kernel_axis(gemm, AXIS_M), k});
+  gemm->parts[PART_B] = operand_at(site, 1, (const Index *[]){g, k, kernel_axis(gemm, AXIS_N)});
+  return finish_gemm(site, 2);
 }
 
 // Makes the site a reduction along the op's axis, and returns the input's element at (m, k).
@@ -58,17 +93,9 @@ static const Expr *reduced_element(Site *site) {
           inner = 1;
   for (int64_t i = axis + 1; i < source.rank; i++)
     inner *= source.extents[i];
-  site->kernel.kind = extent > 1 ? KERNEL_REDUCE : KERNEL_MAP;
-  site->kernel.extents.of[AXIS_K] = extent;
-  const Index *m = site->write.index,
-              *row = index_add_scaled(kernel_axis(&site->kernel, AXIS_K), index_div(m, inner), extent);
-  return in_f32_if_narrow(operand_at_flat(site, 0, index_add_scaled(index_mod(m, inner), row, inner)));
-}
-
-static const Expr *along_row(Site *site, Opcode combiner, const Expr *x) {
-  if (combiner == EXPR_MAXIMUM || combiner == EXPR_MINIMUM)
-    combiner = with_nan_mode(site, combiner, x->type);
-  return site->kernel.kind == KERNEL_MAP ? x : expr_reduction(combiner, x);
+  return operand_value(
+      site, 0,
+      operand_at_flat(site, 0, with_digit(site->write.index, inner, begin_reduction(site, extent), extent)));
 }
 
 static const Expr *reduce(Site *site) { return along_row(site, site->opcode, reduced_element(site)); }

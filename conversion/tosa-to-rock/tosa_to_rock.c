@@ -42,8 +42,7 @@ static MlirLogicalResult rewrite_op(MlirRewritePattern, MlirOperation op, MlirPa
     return mlirLogicalResultFailure();
   Builder b = builder_before(conversion->pool->arena, op);
   MlirValue replacement = pattern->element ? build_kernel_for(op, conversion->pool, pattern)
-                                           : BUILD(&b, "arith.constant", .type = type_of(op_result(op, 0)),
-                                                   .attributes = {{"value", op_attribute(op, "values")}});
+                                           : build_tensor_constant(&b, op_attribute(op, "values"));
   conversion->rewrote = true;
   conversion->failed = !replacement.ptr;
   if (conversion->failed)
@@ -54,7 +53,8 @@ static MlirLogicalResult rewrite_op(MlirRewritePattern, MlirOperation op, MlirPa
 
 static void apply_patterns(Conversion *conversion, MlirOperation function) {
   static const Pattern constant_patterns[] = {{.name = "tosa.const"}, {}};
-  const Pattern *tables[] = {constant_patterns, view_patterns, elementwise_patterns, summing_patterns};
+  const Pattern *tables[] = {constant_patterns, view_patterns,   elementwise_patterns,
+                             summing_patterns,  window_patterns, quantized_patterns};
   MlirContext context = conversion->pool->context;
   MlirRewritePatternSet set = mlirRewritePatternSetCreate(context);
   for (int i = 0; i < COUNT(tables); i++)
@@ -100,6 +100,7 @@ static bool convert_function(ExprPool *pool, MlirOperation function, bool fuses)
       return false;
   if (conversion.rewrote && fuses) {
     Graph graph = graph_lift(pool, function);
+    fold_constants(&graph);
     recognize_attention(&graph);
     fuse_kernels(&graph);
     inline_short_reductions(&graph);

@@ -7,24 +7,6 @@ static Shape operand_shape(Site *site, int operand) {
   return shape_of(site->pool->arena, op_operand(site->op, operand));
 }
 
-static const Expr *refuse(Site *site, const char *reason) {
-  op_error(site->op, "%s", reason);
-  return nullptr;
-}
-
-// The numbers of a !tosa.shape operand, or null.
-static const int64_t *shape_operand(Site *site, int operand) {
-  MlirOperation source = defining_op(op_operand(site->op, operand));
-  if (!op_is(source, "tosa.const_shape"))
-    return nullptr;
-  MlirAttribute values = op_attribute(source, "values");
-  int64_t count = mlirElementsAttrGetNumElements(values),
-          *numbers = NEW(site->pool->arena, int64_t, count + 1);
-  for (int64_t i = 0; i < count; i++)
-    numbers[i] = (int64_t)mlirDenseElementsAttrGetIndexValue(values, i);
-  return numbers;
-}
-
 static const Expr *reshape(Site *site) { return operand_at_flat(site, 0, site->write.index); }
 
 static const Expr *transpose(Site *site) {
@@ -81,17 +63,13 @@ static const Expr *reverse(Site *site) {
   return operand_at(site, 0, site->at);
 }
 
-// An operand placed at `start` within the result, over `outside`. Its coordinates wrap around, which keeps
-// the index in range, and so free to simplify; the guard only saves the load.
+// An operand placed at `start` within the result, over `outside`.
 static const Expr *placed(Site *site, int operand, const int64_t *start, const Expr *outside) {
   Shape shape = operand_shape(site, operand);
   Coordinates from = NEW(site->pool->arena, const Index *, shape.rank);
   const Expr *inside = expr_bool(site->pool, true);
-  for (int i = 0; i < shape.rank; i++) {
-    const Index *within = index_plus(site->at[i], -start[i]);
-    inside = expr_and(inside, expr_and(expr_nonnegative(within), expr_below(within, shape.extents[i])));
-    from[i] = index_mod(within, shape.extents[i]);
-  }
+  for (int i = 0; i < shape.rank; i++)
+    from[i] = wrapped_into(index_plus(site->at[i], -start[i]), shape.extents[i], &inside);
   const Expr *element =
       expr_element(op_operand(site->op, operand), flat_index(&site->pool->indices, shape, from), inside);
   return outside ? expr_select(inside, element, outside) : element;

@@ -85,11 +85,9 @@ static const Expr *bound_of(const Graph *graph, const Kernel *attention, RowBoun
     return diagonal;
   ExprPool *pool = attention->pool;
   int64_t rows = table.batches * table.queries;
-  Builder b = builder_before(pool->arena, mlirBlockGetFirstOperation(op_block(graph->function, 0)));
+
   MlirType type = mlirRankedTensorTypeGet(1, &rows, pool->i32, (MlirAttribute){});
-  MlirValue stored =
-      BUILD(&b, "arith.constant", .type = type,
-            .attributes = {{"value", mlirDenseElementsAttrInt32Get(type, rows, table.bounds)}});
+  MlirValue stored = graph_constant(graph, mlirDenseElementsAttrInt32Get(type, rows, table.bounds));
   const Index *row =
       index_add_scaled(index_mod(kernel_axis(attention, AXIS_M), table.queries),
                        index_mod(kernel_axis(attention, AXIS_G), table.batches), table.queries);

@@ -13,6 +13,13 @@ enum { MAX_INLINING_DEPTH = 96, MAX_EXTRA_KEYS = 8 };
 
 typedef struct {
   Graph *graph;
+  Table readers; // Kernels, by tensor
+  Table places;  // by kernel, its place in the graph's list
+  const Kernel **last_made;
+} Recognizer;
+
+typedef struct {
+  Graph *graph;
   Kernel attention; // being made
   Rewrite inline_maps, inline_views, resolve_reductions;
   int depth;
@@ -189,9 +196,7 @@ static bool match_product(Match *match, const Expr *read) {
     return false;
   const Expr *product = expr_argument(gemm->pool, ARGUMENT_PRODUCT, product_type(gemm));
   const int64_t *size = gemm->extents.of;
-  Rewrite placed = {.variables = {index_div(read->index, size[AXIS_M] * size[AXIS_N]),
-                                  index_digit(read->index, size[AXIS_N], size[AXIS_M]),
-                                  index_mod(read->index, size[AXIS_N])}};
+  Rewrite placed = at_output_position(gemm, read->index);
   if (gemm->writes.at[0].value != expr_convert(product, read->type) ||
       rewrite_index(&placed, gemm->writes.at[0].index) != read->index)
     return false;
@@ -216,31 +221,45 @@ static bool match_product(Match *match, const Expr *read) {
   return false;
 }
 
-static bool reads_any(const Kernel *kernel, const Table *tensors) {
+// The reductions that depend on a tensor by way of maps and other reductions.
+static void find_reductions(const Recognizer *recognizer, MlirValue tensor, Table *seen, Kernels *found) {
+  const Kernels *readers = table_get(&recognizer->readers, tensor.ptr);
+  for (int i = 0; readers && i < readers->count; i++) {
+    Kernel *reader = readers->at[i];
+    if (kernel_forms[reader->kind].parts || table_get(seen, reader))
+      continue;
+    table_put(seen, reader, reader);
+    if (reader->kind == KERNEL_REDUCE)
+      PUSH(seen->arena, *found, reader);
+    find_reductions(recognizer, reader->writes.at[0].result, seen, found);
+  }
+}
+
+// Kernels that were before `earliest` in the graph's first order need not be searched.
+static bool depends_on(const Recognizer *recognizer, const Kernel *kernel, const Kernel *source,
+                       const Kernel **earliest, Table *seen) {
   Values inputs = kernel_inputs(kernel);
-  for (int i = 0; i < inputs.count; i++)
-    if (table_get(tensors, inputs.at[i].ptr))
+  for (int i = 0; i < inputs.count; i++) {
+    const Kernel *producer = graph_producer(recognizer->graph, inputs.at[i]);
+    if (producer == source)
       return true;
+    if (!producer || table_get(seen, producer) ||
+        (const Kernel **)table_get(&recognizer->places, producer) < earliest)
+      continue;
+    table_put(seen, producer, producer);
+    if (depends_on(recognizer, producer, source, earliest, seen))
+      return true;
+  }
   return false;
 }
 
-// The kernels that depend on a tensor, by way of products too or only of other kernels.
-static Kernels dependents_of(const Graph *graph, MlirValue tensor, bool through_products,
-                             Table *out_tensors) {
-  Kernels dependents = {};
-  table_put(out_tensors, tensor.ptr, tensor.ptr);
-  int i = 0;
-  while (graph->kernels.at[i] != graph_producer(graph, tensor))
-    i++;
-  for (i++; i < graph->kernels.count; i++) {
-    Kernel *kernel = graph->kernels.at[i];
-    if ((through_products || !kernel_forms[kernel->kind].parts) && reads_any(kernel, out_tensors)) {
-      PUSH(graph->pool->arena, dependents, kernel);
-      for (int j = 0; j < kernel->writes.count; j++)
-        table_put(out_tensors, kernel->writes.at[j].result.ptr, kernel);
-    }
-  }
-  return dependents;
+// An earlier attention that took over a later reduction has bent the order, up to its own place.
+static bool would_precede_itself(const Recognizer *recognizer, const Kernel *attention,
+                                 const Kernel *reduction) {
+  const Kernel **place = table_get(&recognizer->places, reduction);
+  return depends_on(recognizer, attention, reduction,
+                    place > recognizer->last_made ? place : (const Kernel **)recognizer->graph->kernels.at,
+                    &(Table){.arena = attention->pool->arena});
 }
 
 static bool covers_rows(const Kernel *attention, const Index *place, MlirValue tensor) {
@@ -253,33 +272,33 @@ static bool covers_rows(const Kernel *attention, const Index *place, MlirValue t
 
 // The graph may use its reductions elsewhere too: for an LSE, or to divide after the product. The kernel
 // writes them.
-static void take_over_reductions(Match *match, MlirValue scores) {
+static void take_over_reductions(const Recognizer *recognizer, Match *match, MlirValue scores) {
   Kernel *attention = &match->attention;
   Arena *arena = attention->pool->arena;
   PUSH(arena, match->row_places,
        index_add_scaled(kernel_axis(attention, AXIS_M), kernel_axis(attention, AXIS_G),
                         attention->extents.of[AXIS_M]));
-  Kernels candidates = dependents_of(match->graph, scores, false, &(Table){.arena = arena});
+  Kernels candidates = {};
+  find_reductions(recognizer, scores, &(Table){.arena = arena}, &candidates);
   for (int i = 0; i < candidates.count; i++) {
     Write write = candidates.at[i]->writes.at[0];
     write.value = nullptr;
-    for (int j = 0; candidates.at[i]->kind == KERNEL_REDUCE && !write.value && j < match->row_places.count;
-         j++)
+    for (int j = 0; !write.value && j < match->row_places.count; j++)
       if (covers_rows(attention, write.index = match->row_places.at[j], write.result))
         write.value = resolved_row(match, candidates.at[i], write.index);
     if (!write.value)
       continue;
-    Table later = {.arena = arena};
-    dependents_of(match->graph, write.result, true, &later);
+
     PUSH(arena, attention->writes, write);
-    if (reads_any(attention, &later)) // it would have to run before itself
+    if (would_precede_itself(recognizer, attention, candidates.at[i]))
       attention->writes.count--;
   }
 }
 
 // `weights` is the operand that is tried as the softmax. If it is B, the product is the attention's
 // transpose.
-static bool match_attention(Graph *graph, Kernel *gemm, Part weights) {
+static bool match_attention(const Recognizer *recognizer, Kernel *gemm, Part weights) {
+  Graph *graph = recognizer->graph;
   ExprPool *pool = graph->pool;
   Match match = {graph, kernel_create(pool, KERNEL_ATTENTION, gemm->origin.location), .scale = 1,
                  .max = expr_argument(pool, ARGUMENT_MAX, pool->f32),
@@ -310,7 +329,7 @@ static bool match_attention(Graph *graph, Kernel *gemm, Part weights) {
   renamed.arguments[ARGUMENT_PRODUCT] =
       expr_binary(EXPR_MULTIPLY, expr_argument(pool, ARGUMENT_WEIGHTED, pool->f32), factor);
   PUSH(pool->arena, attention->writes, rewrite_write(&renamed, gemm->writes.at[0]));
-  take_over_reductions(&match, reads.at[product]->value);
+  take_over_reductions(recognizer, &match, reads.at[product]->value);
   extract_band(graph, attention);
   *gemm = *attention;
   for (int i = 0; i < gemm->writes.count; i++)
@@ -319,11 +338,17 @@ static bool match_attention(Graph *graph, Kernel *gemm, Part weights) {
 }
 
 void recognize_attention(Graph *graph) {
-  Kernels all = graph->kernels;
-  for (int i = 0; i < all.count; i++) {
-    Kernel *gemm = all.at[i];
-    if (gemm->kind == KERNEL_GEMM && gemm->writes.count == 1 && type_is_float(gemm->parts[PART_A]->type) &&
-        (match_attention(graph, gemm, PART_A) || match_attention(graph, gemm, PART_B)))
-      graph_tidy(graph);
+  Arena *arena = graph->pool->arena;
+  Recognizer recognizer = {graph, {.arena = arena}, {.arena = arena}, (const Kernel **)graph->kernels.at};
+  for (int i = 0; i < graph->kernels.count; i++) {
+    table_put(&recognizer.places, graph->kernels.at[i], &graph->kernels.at[i]);
+    graph_add_reader(&recognizer.readers, graph->kernels.at[i]);
   }
+  for (int i = 0; i < graph->kernels.count; i++) {
+    Kernel *gemm = graph->kernels.at[i];
+    if (gemm->kind == KERNEL_GEMM && gemm->writes.count == 1 && type_is_float(gemm->parts[PART_A]->type) &&
+        (match_attention(&recognizer, gemm, PART_A) || match_attention(&recognizer, gemm, PART_B)))
+      recognizer.last_made = (const Kernel **)&graph->kernels.at[i];
+  }
+  graph_tidy(graph);
 }

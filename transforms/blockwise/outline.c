@@ -8,8 +8,6 @@
 #include "transforms/gridwise/tiling.h"
 #include "transforms/passes.h"
 
-#include "llvm-c/blake3.h"
-
 static const char module_name[] = "kernels";
 
 static Builder kernel_module(Arena *arena, MlirOperation module) {
@@ -49,16 +47,16 @@ static const Expr *read_parameter(Rewrite *rewrite, const Expr *x) {
 }
 
 static bool is_only_launch(MlirOperation op) {
-  int launches = 0;
   FOR_EACH_OP(other, mlirOperationGetBlock(op))
-    launches += is_gridwise(other) || op_is(other, "gpu.launch_func");
-  return launches == 1;
+    if (!mlirOperationEqual(other, op) && (is_gridwise(other) || op_is(other, "gpu.launch_func")))
+      return false;
+  return true;
 }
 
 // A graph of one launch takes all its arguments and results in order, used or not, as rocMLIR's kernels do.
 static Kernel on_parameters(const Kernel *kernel, MlirOperation op, Parameters *parameters) {
   MlirBlock host = mlirOperationGetBlock(op);
-  for (int i = 0; is_only_launch(op) && i < mlirBlockGetNumArguments(host); i++)
+  for (int i = 0, count = is_only_launch(op) ? (int)mlirBlockGetNumArguments(host) : 0; i < count; i++)
     parameter_for(parameters, mlirBlockGetArgument(host, i));
   Kernel moved = kernel_rewritten(kernel, &(Rewrite){.visit = read_parameter, .context = parameters});
   for (int i = 0; i < moved.writes.count; i++)
@@ -69,7 +67,6 @@ static Kernel on_parameters(const Kernel *kernel, MlirOperation op, Parameters *
 // The kind and the shape, then a digest of the code, so that only equal kernels share a name.
 static const char *kernel_name(const Workgroup *w, MlirOperation function) {
   enum { DIGEST_BYTES = 5 };
-  const Kernel *kernel = &w->kernel;
   Text code = {.arena = w->pool->arena}, name = code;
   MlirOpPrintingFlags flags = mlirOpPrintingFlagsCreate();
   mlirOpPrintingFlagsUseLocalScope(flags);
@@ -77,21 +74,9 @@ static const char *kernel_name(const Workgroup *w, MlirOperation function) {
   text_printf(&code, "%s", w->chip->name);
   mlirOperationPrintWithFlags(function, flags, append_to_text, &code);
   mlirOpPrintingFlagsDestroy(flags);
-  llvm_blake3_hasher hasher;
   uint8_t digest[DIGEST_BYTES];
-  llvm_blake3_hasher_init(&hasher);
-  llvm_blake3_hasher_update(&hasher, code.chars, code.length);
-  llvm_blake3_hasher_finalize(&hasher, digest, sizeof digest);
-
-  const KernelForm *form =
-      &kernel_forms[kernel->kind == KERNEL_REDUCE && kernel->extents.of[AXIS_K] == 1 ? KERNEL_MAP
-                                                                                     : kernel->kind];
-  text_printf(&name, "%s_", kernel->origin.combines ? "combine" : form->name);
-  if (form->parts)
-    text_printf(&name, "%s_", type_text(name.arena, kernel->parts[PART_A]->type));
-  for (Axis axis = 0; axis < AXIS_COUNT; axis++)
-    if (kernel->extents.of[axis] > 1)
-      text_printf(&name, "%s%ld_", axis_name(axis), (long)kernel->extents.of[axis]);
+  digest_bytes(mlirStringRefCreate(code.chars, code.length), digest, sizeof digest);
+  text_printf(&name, "%s_", kernel_stem(&w->kernel));
   for (int i = 0; i < DIGEST_BYTES; i++)
     text_printf(&name, "%02x", digest[i]);
   return text_string(&name);

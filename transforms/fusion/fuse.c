@@ -7,7 +7,7 @@
 // A joined write is stored only if something outside its kernel reads it, which graph_tidy finds out.
 #include "transforms/fusion/fusion.h"
 
-enum { MAX_FLOATING_NODES = 256 };
+enum { MAX_FLOATING_NODES = 256, MAX_JOINED_OPS = 256 };
 
 typedef struct {
   Kernel *kernel;
@@ -112,7 +112,7 @@ static bool join(Fusion *fusion, const Kernel *guest) {
     Launch *launch = launch_of(fusion, inputs.at[i]);
     last = launch && (!last || launch->position > last->position) ? launch : last;
   }
-  if (!last)
+  if (!last || last->kernel->writes.count >= MAX_JOINED_OPS)
     return false;
   for (int i = 0; i < guest->writes.count; i++)
     if (launch_of(fusion, guest->writes.at[i].buffer) == last)
@@ -159,12 +159,6 @@ static MlirValue stored(Fusion *fusion, MlirValue tensor) {
   return tensor;
 }
 
-static bool is_small(const Expr *x) {
-  Nodes all = {};
-  nodes_add(&all, x);
-  return all.nodes.count <= MAX_FLOATING_NODES;
-}
-
 // Where the unfused reduction reads, if it reads all of one tensor. Maps of that shape can join it.
 static const Index *row_source_of(const Kernel *kernel) {
   Exprs reads = kernel->kind == KERNEL_REDUCE ? kernel_nodes(kernel, EXPR_READ) : (Exprs){};
@@ -208,7 +202,7 @@ static void fuse_kernel(Fusion *fusion, Kernel *kernel) {
   bool plain = is_plain_map(kernel), view = plain && kernel->writes.at[0].value->opcode == EXPR_READ;
   if (!view && join(fusion, kernel))
     return;
-  if (plain && is_small(kernel->writes.at[0].value))
+  if (plain && expr_size(kernel->writes.at[0].value) <= MAX_FLOATING_NODES)
     table_put(&fusion->floating, kernel->writes.at[0].result.ptr, kernel);
   else
     launch(fusion, kernel, row_source);

@@ -3,6 +3,7 @@
 
 #include "transforms/graph.h"
 
+void fold_constants(Graph *graph);
 void fuse_kernels(Graph *graph);
 
 // Computes short reductions again where a longer row kernel reads them, as in the combine of a split.

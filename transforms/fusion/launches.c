@@ -3,7 +3,7 @@
 
 #include "support/numbers.h"
 
-enum { MAX_REPEATED_ROW = 128, MAX_SHARED_WRITES = 16, WIDEST_RUN = 8 };
+enum { MAX_REPEATED_ROW = 128, MAX_SHARED_WRITES = 16, MAX_LAUNCHES_PASSED = 16, WIDEST_RUN = 8 };
 
 typedef struct {
   const Graph *graph;
@@ -74,8 +74,8 @@ void share_map_launches(Graph *graph) {
   for (int i = 0; i < graph->kernels.count; i++) {
     const Kernel *guest = graph->kernels.at[i];
     Values inputs = guest->kind == KERNEL_MAP ? kernel_inputs(guest) : (Values){};
-    for (int j = i - 1;
-         guest->kind == KERNEL_MAP && j >= 0 && !must_follow(graph, guest, inputs, graph->kernels.at[j]);
+    for (int j = i - 1; guest->kind == KERNEL_MAP && j >= larger(0, i - MAX_LAUNCHES_PASSED) &&
+                        !must_follow(graph, guest, inputs, graph->kernels.at[j]);
          j--) {
       Kernel *host = graph->kernels.at[j];
       bool is_live = graph_producer(graph, host->writes.at[0].result) == host;

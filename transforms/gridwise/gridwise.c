@@ -5,6 +5,8 @@
 #include "transforms/attention/attention.h"
 #include "transforms/passes.h"
 
+#include <string.h>
+
 // 8-bit floats that the chip cannot multiply are widened on load. bf16 holds every one of them exactly.
 static bool widen_operands(const Chip *chip, Kernel *kernel, Part first, Part last) {
   enum { ANY_SIZE = 16 };
@@ -26,9 +28,50 @@ static bool widen_operands(const Chip *chip, Kernel *kernel, Part first, Part la
   return true;
 }
 
-static bool configure(const Chip *chip, Kernel *kernel, const Options *options, Config *out) {
+// One entry of the perf-config option: a string for every kernel of its kind, or KERNEL=string.
+typedef struct {
+  const char *kernel, *text;
+  bool applied;
+} Request;
+
+typedef LIST(Request) Requests;
+
+static Requests parse_requests(Arena *arena, const char *option) {
+  Requests requests = {};
+  char *rest = arena_printf(arena, "%s", option);
+  for (char *entry; (entry = strsep(&rest, ";"));) {
+    char *kernel = strchr(entry, '=') ? strsep(&entry, "=") : nullptr;
+    if (*entry || kernel)
+      PUSH(arena, requests, (Request){kernel, .text = entry});
+  }
+  return requests;
+}
+
+// A kernel's digest changes with its configuration, so a name may have any, or none.
+static bool names_kernel(const char *name, const char *stem) {
+  enum { DIGEST_DIGITS = 10 };
+  if (strncmp(name, stem, strlen(stem)) != 0)
+    return false;
+  const char *digest = name + strlen(stem);
+  return !*digest || (*digest == '_' && strlen(digest + 1) == DIGEST_DIGITS &&
+                      strspn(digest + 1, "0123456789abcdef") == DIGEST_DIGITS);
+}
+
+static const char *requested_config(Requests requests, const Kernel *kernel) {
+  const Request *best = nullptr;
+  for (Request *request = requests.at; request < requests.at + requests.count; request++)
+    if (request->kernel ? names_kernel(request->kernel, kernel_stem(kernel))
+                        : perf_config_is_for(request->text, kernel->kind)) {
+      request->applied = true;
+      best = best && best->kernel && !request->kernel ? best : request;
+    }
+  return best ? best->text : "";
+}
+
+static bool configure(const Chip *chip, Kernel *kernel, const char *text, const Options *options,
+                      Config *out) {
   const Origin *origin = &kernel->origin;
-  const char *text = perf_config_is_for(options->perf_config, kernel->kind) ? options->perf_config : "";
+
   if (!*text && origin->perf_config.ptr) {
     if (!mlirAttributeIsAString(origin->perf_config))
       return error_at(origin->location, "perf_config must be a string");
@@ -60,11 +103,13 @@ static void build_rows(Builder *b, const Chip *chip, Kernel rows) {
   kernel_build(b, &rows);
 }
 
-static bool tile_kernel(Builder *b, const Chip *chip, Kernel kernel, const Options *options) {
+static bool tile_kernel(Builder *b, const Chip *chip, Kernel kernel, Requests requests,
+                        const Options *options) {
   if (kernel.kind == KERNEL_MAP || kernel.kind == KERNEL_REDUCE) {
     build_rows(b, chip, kernel);
     return true;
   }
+  kernel.origin.stem = string_attribute(b->context, kernel_stem(&kernel));
   if (kernel.kind == KERNEL_ATTENTION) {
     spread_parts(&kernel);
     group_heads(&kernel);
@@ -72,7 +117,7 @@ static bool tile_kernel(Builder *b, const Chip *chip, Kernel kernel, const Optio
   Config config;
   if (!widen_operands(chip, &kernel, PART_A, PART_B) ||
       (kernel.kind == KERNEL_ATTENTION && !widen_operands(chip, &kernel, PART_V, PART_V)) ||
-      !configure(chip, &kernel, options, &config))
+      !configure(chip, &kernel, requested_config(requests, &kernel), options, &config))
     return false;
   config.tiling.transposed_reads = options->transposed_reads;
   kernel.tiling = tiling_attribute(b->context, &config.tiling);
@@ -90,7 +135,7 @@ static bool tile_kernel(Builder *b, const Chip *chip, Kernel kernel, const Optio
 
 bool gemm_to_gridwise(ExprPool *pool, MlirOperation module, const Options *options) {
   Operations ops = ops_within(pool->arena, module), kernels = {};
-  bool config_applies = !*options->perf_config;
+  Requests requests = parse_requests(pool->arena, options->perf_config);
   for (int i = 0; i < ops.count; i++)
     if (kernel_form_of(ops.at[i]) && !is_gridwise(ops.at[i]))
       PUSH(pool->arena, kernels, ops.at[i]);
@@ -100,15 +145,18 @@ bool gemm_to_gridwise(ExprPool *pool, MlirOperation module, const Options *optio
       return op_error(op, "still writes tensors; run --rock-assign-buffers first");
     const Chip *chip = require_chip(op);
     Builder b = builder_before(pool->arena, op);
-    Kernel kernel = kernel_lift(pool, op);
-    if (!chip || !tile_kernel(&b, chip, kernel, options))
+    if (!chip || !tile_kernel(&b, chip, kernel_lift(pool, op), requests, options))
       return false;
-    config_applies |=
-        kernel_forms[kernel.kind].parts && perf_config_is_for(options->perf_config, kernel.kind);
+
     mlirOperationDestroy(op);
   }
-  return config_applies || !kernels.count ||
-         error_at(mlirOperationGetLocation(module), "perf_config '%s' cannot work: the graph has no %s",
-                  options->perf_config,
-                  perf_config_is_for(options->perf_config, KERNEL_GEMM) ? "GEMM" : "attention");
+  for (const Request *request = requests.at; kernels.count && request < requests.at + requests.count;
+       request++)
+    if (!request->applied)
+      return error_at(mlirOperationGetLocation(module), "perf_config '%s' cannot work: the graph has no %s%s",
+                      request->text, request->kernel ? "GEMM or attention named " : "",
+                      request->kernel                                  ? request->kernel
+                      : perf_config_is_for(request->text, KERNEL_GEMM) ? "GEMM"
+                                                                       : "attention");
+  return true;
 }

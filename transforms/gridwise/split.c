@@ -83,10 +83,7 @@ SplitKernel split_kernel(Builder *b, const Kernel *whole, const Config *config) 
   combine->extents.of[AXIS_K] = config->split;
   combine->origin.combines = true;
   kernel_note(combine, "adds the %ld parts of a split, and runs the epilogue", (long)config->split);
-  const Index *element = kernel_axis(combine, AXIS_M);
-  Rewrite finish = {.variables = {index_div(element, size[AXIS_M] * size[AXIS_N]),
-                                  index_digit(element, size[AXIS_N], size[AXIS_M]),
-                                  index_mod(element, size[AXIS_N])}};
+  Rewrite finish = at_output_position(whole, kernel_axis(combine, AXIS_M));
   const Expr *always = expr_bool(pool, true);
   for (int i = 0; i < MAX_KERNEL_ARGUMENTS; i++) {
     const Expr *argument = expr_argument(pool, i, attends ? pool->f32 : product_type(whole));
