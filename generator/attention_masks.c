@@ -30,7 +30,9 @@ static Tensor diagonal(const Attention *a) {
     return tosa_binary(g, "add", query, per_batch(a, a->prefix_offset));
   if (p->bottom_right && a->last_key.name)
     return tosa_binary(g, "add", query, plus(g, per_batch(a, a->last_key), 1 - p->queries));
-  return plus(g, query, p->bottom_right ? p->keys - p->queries : 0);
+  // An exporter adds the difference even when it is zero.
+  return p->bottom_right ? tosa_binary(g, "add", query, tosa_scalar(g, query, (double)(p->keys - p->queries)))
+                         : query;
 }
 
 // Keeps each token of a packed batch within its own sequence.

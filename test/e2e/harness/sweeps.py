@@ -65,16 +65,38 @@ def attention_masks(draw, batch, queries, keys):
     return causal + " " + some(draw, f"{last_keys} {look_back}", chance=0.3)
 
 
-def attention(draw):
-    arch, kind = draw.choice([*LDS_BYTES, "gfx950"]), draw.choice(["f16", "f16", "bf16", "bf16", "f32", "i8"])
+def attention_config(draw, arch, kind, head_bytes):
+    """`head_bytes` is what one key and its value take."""
+    while True:
+        side, (key_waves, query_waves) = draw.choice([16, 32]), draw.choice(WAVE_GRIDS)
+        wave_keys, schedule = side * draw.choice([1, 2, 3]), draw.randint(1, 4 if arch == "gfx950" else 2)
+        keys, queries, kpack = wave_keys * key_waves, side * query_waves, 16 if kind == "i8" else 8
+        if keys <= 192 and queries <= 256 and keys * head_bytes * 2 <= LDS_BYTES[arch]:
+            return f"attn:v3:{keys},{keys},{queries},8,{wave_keys},{side},{side},{kpack},1,{schedule},2,0,1"
+
+
+def attention_problem(draw, kinds, queries, keys):
+    """Returns the batch and the flags that every attention needs."""
+    arch, kind = draw.choice([*LDS_BYTES, "gfx950"]), draw.choice(kinds)
     batch, kv_heads, group = draw.choice([1, 1, 2, 3]), draw.choice([1, 2]), draw.choice([1, 1, 2, 4])
-    queries, keys = draw.choice([1, ragged(draw, 16, 2), ragged(draw, 64, 3)]), ragged(draw, 64, 5)
     head = draw.choice([32, 40, 64, 64, 80, 96, 128, 128, 256])
     value_head = draw.choice([head, head, head, 32, 64, 128])
+    head_bytes = (head + value_head) * max(ELEMENT_BYTES[kind], 2)
     words = [
         f"-operation attention -arch {arch} -t {kind} -g {batch}",
         f"-num_heads_q {kv_heads * group} -num_heads_kv {kv_heads} -seq_len_q {queries} -seq_len_k {keys}",
         f"-head_dim_qk {head} -head_dim_v {value_head}",
+    ]
+    if head <= 128 and draw.random() < 0.4:
+        words.append(f"-perf_config {attention_config(draw, arch, kind, head_bytes)}")
+    return batch, " ".join(words)
+
+
+def attention(draw):
+    queries, keys = draw.choice([1, ragged(draw, 16, 2), ragged(draw, 64, 3)]), ragged(draw, 64, 5)
+    batch, problem = attention_problem(draw, ["f16", "f16", "bf16", "bf16", "f32", "i8"], queries, keys)
+    words = [
+        problem,
         draw.choice(["-bshd", "-transK", some(draw, "-transQ", "-transK", "-transV", "-transO")]),
         attention_masks(draw, batch, queries, keys),
         some(draw, "-sinks", "-return_lse", "-with-attn-bias", "-with-attn-scale", "-softcap 3", chance=0.2),
@@ -83,4 +105,22 @@ def attention(draw):
     return " ".join(words)
 
 
-SWEEPS = {"gemm": gemm, "attention": attention}
+def decode(draw):
+    queries, keys = draw.choice([1, 1, 1, 2, 5]), 16 * draw.randint(1, 70)
+    batch, problem = attention_problem(draw, ["f16", "bf16", "f32"], queries, keys)
+    write = f"-cache_write {draw.choice(['scatter', 'select']) if queries == 1 else 'scatter'}"
+    layout = draw.choice(["-transK", "-bshd", ""])
+    splits = f"-split_kv {draw.choice([2, 3, 4, 8])}"
+    words = [
+        f"{problem} -softmax_scale 0.5 -current_seq_len={per_batch(draw, batch, queries - 1, keys - 1)}",
+        draw.choice([layout, f"{layout} {write}", f"-page_size {draw.choice([1, 4, 16])}"]),
+        draw.choice(
+            ["", "", f"{splits} -combine_splits", "" if layout == "-bshd" else f"{splits} -return_lse"]
+        ),
+        draw.choice(["", "-rotary halves", "-rotary pairs", "-rotary halves -rotary_dim 16"]),
+        some(draw, "-causal -bottom_right", f"-sliding_window_size {draw.randint(0, keys)}", chance=0.3),
+    ]
+    return " ".join(words)
+
+
+SWEEPS = {"gemm": gemm, "attention": attention, "decode": decode}
