@@ -1,6 +1,6 @@
 #include "target/codegen.h"
 
-#include "target/branch_hazard.h"
+#include "target/workarounds.h"
 
 #include "mlir-c/Target/LLVMIR.h"
 #include "llvm-c/Target.h"
@@ -84,7 +84,7 @@ static bool compile_module(LLVMModuleRef module, const char *chip_name, CodeForm
   LLVMSetModuleDataLayout(module, data_layout);
   bool ok = optimise(module, machine, error);
   if (ok) {
-    add_uncounted_wait_states(module);
+    work_around_back_end(module);
     ok = emit(module, machine, form, out_code, error);
   }
   LLVMDisposeTargetData(data_layout);

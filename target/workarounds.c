@@ -1,0 +1,98 @@
+#include "target/workarounds.h"
+
+#include "support/table.h"
+
+#include <string.h>
+
+enum { DESCRIPTOR_SIZE_OPERAND = 2 }; // of llvm.amdgcn.make.buffer.rsrc
+
+static bool calls(LLVMValueRef instruction, const char *part_of_name) {
+  size_t length;
+  return LLVMIsAIntrinsicInst(instruction) &&
+         strstr(LLVMGetValueName2(LLVMGetCalledValue(instruction), &length), part_of_name);
+}
+
+// An overloaded intrinsic is so on its operand's type.
+static LLVMValueRef build_intrinsic(LLVMBuilderRef builder, const char *name, LLVMValueRef operand) {
+  LLVMModuleRef module = LLVMGetGlobalParent(LLVMGetBasicBlockParent(LLVMGetInsertBlock(builder)));
+  LLVMTypeRef type = LLVMTypeOf(operand);
+  unsigned id = LLVMLookupIntrinsicID(name, strlen(name));
+  LLVMValueRef callee = LLVMGetIntrinsicDeclaration(module, id, &type, LLVMIntrinsicIsOverloaded(id) ? 1 : 0);
+  return LLVMBuildCall2(builder, LLVMGlobalGetValueType(callee), callee, &operand, 1, "");
+}
+
+static LLVMValueRef assembly(LLVMTypeRef type, const char *text, const char *constraints, bool has_effect) {
+  return LLVMGetInlineAsm(type, text, strlen(text), constraints, strlen(constraints), has_effect,
+                          /*IsAlignStack=*/false, LLVMInlineAsmDialectATT, /*CanThrow=*/false);
+}
+
+// The hardware does not wait for a matrix instruction's result, so LLVM pads its first use with s_nop. To see
+// how many wait states have passed, it counts every instruction of the blocks in between. But in a block that
+// ends `s_cbranch A; s_branch B`, the second does not run on the way to A, and the use comes one early.
+// Inline assembly is a wait state that LLVM does not count. A loop of one block needs none: it falls through.
+static void add_uncounted_wait_state(LLVMBuilderRef builder, LLVMBasicBlockRef block) {
+  LLVMValueRef branch = LLVMGetBasicBlockTerminator(block);
+  if (LLVMGetNumSuccessors(branch) != 2 || LLVMGetSuccessor(branch, 0) == block ||
+      LLVMGetSuccessor(branch, 1) == block)
+    return;
+  LLVMContextRef context = LLVMGetValueContext(branch);
+  LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(context), nullptr, 0, false);
+  LLVMValueRef nothing_may_cross = LLVMConstInt(LLVMInt32TypeInContext(context), 0, false);
+  LLVMPositionBuilderBefore(builder, branch);
+  build_intrinsic(builder, "llvm.amdgcn.sched.barrier", nothing_may_cross);
+  LLVMBuildCall2(builder, type, assembly(type, "s_nop 0", "", true), nullptr, 0, "");
+}
+
+// False for what comes of constants and loop counters alone.
+static bool depends_on_call(Table *visited, LLVMValueRef value) {
+  if (!LLVMIsAInstruction(value) || table_get(visited, value))
+    return false;
+  table_put(visited, value, value);
+  bool found = LLVMIsACallInst(value);
+  for (int i = 0; !found && i < LLVMGetNumOperands(value); i++)
+    found = depends_on_call(visited, LLVMGetOperand(value, (unsigned)i));
+  return found;
+}
+
+// LLVM does some uniform arithmetic, such as that on a loop's run-time bounds, in vector registers. If a
+// buffer's size ends up there, each access becomes a loop over the lanes, which is slow, and after which LLVM
+// may place register copies while no lane is active. A readfirstlane brings the size back. LLVM would drop
+// one of a value that it knows to be uniform, so empty inline assembly hides that.
+static void keep_descriptor_scalar(LLVMBuilderRef builder, LLVMValueRef descriptor) {
+  LLVMValueRef size = LLVMGetOperand(descriptor, DESCRIPTOR_SIZE_OPERAND);
+  Arena arena = {};
+  bool at_risk = depends_on_call(&(Table){.arena = &arena}, size);
+  arena_free(&arena);
+  if (!at_risk)
+    return;
+  LLVMTypeRef i32 = LLVMInt32TypeInContext(LLVMGetValueContext(size)),
+              type = LLVMFunctionType(i32, &i32, 1, false);
+  LLVMPositionBuilderBefore(builder, descriptor);
+  LLVMValueRef word = LLVMBuildTrunc(builder, size, i32, "");
+  word = LLVMBuildCall2(builder, type, assembly(type, "", "=v,0", false), &word, 1, "");
+  word = build_intrinsic(builder, "llvm.amdgcn.readfirstlane", word);
+  LLVMSetOperand(descriptor, DESCRIPTOR_SIZE_OPERAND, LLVMBuildZExt(builder, word, LLVMTypeOf(size), ""));
+}
+
+static void work_around_in(LLVMBuilderRef builder, LLVMValueRef kernel) {
+  bool multiplies_matrices = false;
+  for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(kernel); block;
+       block = LLVMGetNextBasicBlock(block)) {
+    for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at)) {
+      multiplies_matrices |= calls(at, ".mfma.");
+      if (calls(at, ".make.buffer.rsrc"))
+        keep_descriptor_scalar(builder, at);
+    }
+  }
+  for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(kernel); multiplies_matrices && block;
+       block = LLVMGetNextBasicBlock(block))
+    add_uncounted_wait_state(builder, block);
+}
+
+void work_around_back_end(LLVMModuleRef module) {
+  LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(module));
+  for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
+       function = LLVMGetNextFunction(function))
+    work_around_in(builder, function);
+  LLVMDisposeBuilder(builder);
+}
