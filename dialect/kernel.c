@@ -159,6 +159,22 @@ Exprs kernel_nodes(const Kernel *kernel, Opcode opcode) {
   return nodes_with(&all, opcode);
 }
 
+bool try_batch_digits(Kernel *kernel, bool (*rewrite)(Kernel *, int64_t, int64_t)) {
+  int64_t batches = kernel->extents.of[AXIS_G];
+  LIST(int64_t) divisors = {}; // rising, up to the square root
+  for (int64_t divisor = 1; divisor * divisor <= batches; divisor++)
+    if (batches % divisor == 0)
+      PUSH(kernel->pool->arena, divisors, divisor);
+  for (int i = divisors.count - 1; i >= 0; i--)
+    if (divisors.at[i] * divisors.at[i] < batches)
+      PUSH(kernel->pool->arena, divisors, batches / divisors.at[i]);
+  for (int i = divisors.count - 1; i > 0; i--)
+    for (int j = 0; j < divisors.count; j++)
+      if (batches / divisors.at[i] % divisors.at[j] == 0 && rewrite(kernel, divisors.at[j], divisors.at[i]))
+        return true;
+  return false;
+}
+
 bool epilogue_uses(const Kernel *kernel, const Expr *argument) {
   Nodes all = {};
   for (int i = 0; i < kernel->writes.count; i++)

@@ -77,6 +77,9 @@ Rewrite at_output_position(const Kernel *kernel, const Index *position);
 Kernel kernel_rewritten(const Kernel *kernel, Rewrite *rewrite);
 Exprs kernel_nodes(const Kernel *kernel, Opcode opcode);
 
+// Offers `rewrite` each digit of g, by its weight and extent and the longest first, until it takes one.
+bool try_batch_digits(Kernel *kernel, bool (*rewrite)(Kernel *, int64_t weight, int64_t extent));
+
 bool epilogue_uses(const Kernel *kernel, const Expr *argument);
 
 // A write that ignores one of `axes`, such as one for each row, happens only where that axis is 0.

@@ -32,9 +32,9 @@ static bool verify_region(MlirOperation op, const KernelForm *form, int position
   int indices = __builtin_popcount(form->regions[position].axes);
   for (int i = 0; indices + i < mlirBlockGetNumArguments(block); i++) {
     MlirType type = type_of(mlirBlockGetArgument(block, indices + i));
-    bool real = position == PART_COUNT || type_is_float(yielded_type(op, PART_A));
     if (i >= MAX_KERNEL_ARGUMENTS || !form->regions[position].arguments[i])
       return op_error(op, "gives its '%s' region too many arguments", name);
+    bool real = position == PART_COUNT || type_is_float(yielded_type(op, PART_A));
     if (type_bits(type) != 32 || type_is_float(type) != real)
       return op_error(op, "must take '%s' as an %s", form->regions[position].arguments[i],
                       real ? "f32" : "i32");

@@ -217,12 +217,22 @@ static const Expr *fold_two_valued(Opcode opcode, const Expr *x, const Expr *y) 
              : nullptr;
 }
 
+// The f32 that an f64 equals exactly, or null.
+static const Expr *as_f32(const Expr *x) {
+  bool exact = is_constant(x) ? (float)x->real == x->real
+                              : x->opcode == EXPR_CONVERT && type_is_float(x->operands[0]->type);
+  return type_is_float(x->type) && exact ? expr_convert(x, x->pool->f32) : nullptr;
+}
+
 const Expr *expr_binary(Opcode opcode, const Expr *x, const Expr *y) {
   if (opcodes[opcode].commutes && is_constant(x) && !is_constant(y))
     return expr_binary(opcode, y, x);
   MlirType type = opcode < EXPR_ADD ? x->pool->i1 : x->type;
   if (is_constant(x) && is_constant(y))
     return of_constants(opcode, type, x, y);
+  // Exporters compare with a Python number in f64.
+  if (opcode < EXPR_ADD && type_bits(x->type) == 64 && as_f32(x) && as_f32(y))
+    return expr_binary(opcode, as_f32(x), as_f32(y));
   const Expr *folded = is_constant(y) ? fold_constant_operand(opcode, x, y) : nullptr;
   if (!folded && known_index(x) && known_index(y))
     folded = fold_indices(opcode, x->type, known_index(x), known_index(y));

@@ -5,10 +5,22 @@ typedef struct {
   IndexPool *pool;
 } Leaves;
 
+// Only the ends of a range that were promised carry over. Those that followed from the old variables may not
+// hold.
+static const Index *rewrite_symbol(Rewrite *rewrite, const Term *term) {
+  const Expr *old = term->symbol, *x = rewrite_expr(rewrite, old);
+  Range known = expr_range(old);
+  bool low_promised = known.low<term->range.low, high_promised = known.high> term->range.high;
+  if (x != old && x->opcode == EXPR_INDEX && !low_promised && !high_promised)
+    return x->index;
+  return index_of_expr(
+      x, (Range){low_promised ? term->range.low : INT64_MIN, high_promised ? term->range.high : INT64_MAX});
+}
+
 static const Index *rewrite_leaf(void *context, const Term *term) {
   Leaves *leaves = context;
   if (term->kind == TERM_SYMBOL)
-    return index_of_expr(rewrite_expr(leaves->rewrite, term->symbol), term->range);
+    return rewrite_symbol(leaves->rewrite, term);
   const Index *replacement = leaves->rewrite->variables[term->number];
   return replacement ? replacement : index_of_term(leaves->pool, term);
 }

@@ -58,11 +58,20 @@ typedef struct {
   MlirValue descriptor, offset, step, zero;
 } BufferAccess;
 
+// LLVM moves an added constant into the instruction even if that leaves a negative offset, which is out of
+// range.
+static MlirValue hidden_from_llvm(Builder *b, MlirValue x) {
+  return BUILD(b, "llvm.inline_asm", .operands = VALUES(x), .type = type_of(x),
+               .attributes = {{"asm_string", string_attribute(b->context, "")},
+                              {"constraints", string_attribute(b->context, "=v,0")}});
+}
+
 static BufferAccess buffer_access(Target *target, MlirOperation op) {
   Builder *b = &target->b;
   BufferAccess access = {descriptor_for(target, op), .step = op_field(op, GLOBAL_STEP)};
-  access.offset =
-      build_select(b, op_field(op, GLOBAL_LIVE), op_field(op, GLOBAL_OFFSET), (int32_t)window_bytes);
+  MlirValue offset = op_field(op, GLOBAL_OFFSET);
+  offset = op_attribute(op, "whole_offset").ptr ? hidden_from_llvm(b, offset) : offset;
+  access.offset = build_select(b, op_field(op, GLOBAL_LIVE), offset, (int32_t)window_bytes);
   access.zero = constant_i32(b, 0);
   access.step = access.step.ptr ? access.step : access.zero;
   return access;

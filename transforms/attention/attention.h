@@ -12,14 +12,8 @@ void extract_band(const Graph *graph, Kernel *attention);
 // Moves constant factors of Q and K into the scores, so that both can be loaded as they are.
 void hoist_scales(Kernel *attention);
 
-// Makes the heads that share their K and V rows of one batch, so that they share one pass over them.
-void group_heads(Kernel *attention);
-
 // Makes each part of a split that the graph spells a batch of its own.
 void spread_parts(Kernel *attention);
-
-// Offers `rewrite` each digit of g, by its weight and extent and the longest first, until it takes one.
-bool try_batch_digits(Kernel *attention, bool (*rewrite)(Kernel *, int64_t weight, int64_t extent));
 
 // The factor, if the scores are only a positive constant times the product. Else 0.
 double plain_score_scale(const Kernel *attention);

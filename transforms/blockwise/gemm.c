@@ -33,8 +33,7 @@ static OperandRing operand_ring(Workgroup *w, Window window, Part part, Layout w
   const Expr *element = w->kernel.parts[part];
   window.tile[part == PART_A ? AXIS_N : AXIS_M] = 0;
   element = in_window(w, &window, element, AXIS_K, expr_like(element, 0));
-  if (w->kernel.extents.of[side] == 1) // else every row of the tile would load the only one
-    element = expr_select(expr_below(window_coordinate(&window, side), 1), element, expr_like(element, 0));
+
   return ring_for(w, &(Operand){part == PART_A ? "A" : "B", element, side, AXIS_K, wanted}, slots);
 }
 
@@ -79,10 +78,11 @@ void lower_gemm(Workgroup *w) {
   Values totals = {};
   Factor ones[MAX_KERNEL_ARGUMENTS][2] = {};
   PUSH(pool->arena, totals, map_tiles(w, &sums, (Values){}, zero));
-  for (int i = ARGUMENT_A_SUM; i <= ARGUMENT_B_SUM; i++) {
-    if (!epilogue_uses(gemm, expr_argument(pool, i, zero->type)) &&
-        !epilogue_uses(gemm, expr_argument(pool, ARGUMENT_B_SUM, zero->type)))
-      continue;
+  int last = ARGUMENT_B_SUM;
+  while (last > ARGUMENT_PRODUCT && !epilogue_uses(gemm, expr_argument(pool, last, zero->type)))
+    last--;
+  for (int i = ARGUMENT_A_SUM; i <= last; i++) {
+
     Part other = i == ARGUMENT_A_SUM ? PART_B : PART_A;
     Axis side = other == PART_B ? AXIS_N : AXIS_M;
     Layout narrow_sums = without_side(&sums, side, mma),

@@ -41,10 +41,12 @@ const Index *window_coordinate(const Window *window, Axis axis) {
 // The axes first grow to whole tiles, under a guard, while each is still one variable. Then they move.
 typedef struct {
   Rewrite grow, move;
+  Uses wide_axes;
+  const Expr *is_first_row;
 } Windowing;
 
 static Windowing windowing(Workgroup *w, const Window *window) {
-  Windowing steps = {.grow = {.guard = expr_bool(w->pool, true)}};
+  Windowing steps = {.grow = {.guard = expr_bool(w->pool, true)}, .is_first_row = expr_bool(w->pool, true)};
   for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
     int64_t extent = w->kernel.extents.of[axis];
     if (!window->tile[axis]) {
@@ -54,12 +56,25 @@ static Windowing windowing(Workgroup *w, const Window *window) {
     steps.grow.variables[axis] = axis_variable(w->pool, axis, round_up(extent, window->tile[axis]));
     steps.grow.guard = expr_and(steps.grow.guard, expr_below(steps.grow.variables[axis], extent));
     steps.move.variables[axis] = window_coordinate(window, axis);
+    steps.wide_axes |= window->tile[axis] > 1 ? USES(axis) : 0;
+    if (extent == 1)
+      steps.is_first_row = expr_and(steps.is_first_row, expr_below(steps.grow.variables[axis], 1));
   }
   return steps;
 }
 
+// Along an axis of one element, every row of the tile would load that element. Only the first needs to.
+static const Expr *load_once(Rewrite *rewrite, const Expr *x) {
+  const Windowing *steps = rewrite->context;
+  if (x->opcode != EXPR_READ || !(x->index->uses & steps->wide_axes))
+    return x;
+  return expr_read(x->value, x->index, expr_and(x->operands[0], steps->is_first_row));
+}
+
 const Expr *in_window(Workgroup *w, const Window *window, const Expr *x, Axis padded, const Expr *padding) {
   Windowing steps = windowing(w, window);
+  steps.grow.visit = load_once;
+  steps.grow.context = &steps;
   x = rewrite_expr(&steps.grow, x);
   if (padding)
     x = expr_select(expr_below(steps.grow.variables[padded], w->kernel.extents.of[padded]), x, padding);

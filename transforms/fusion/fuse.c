@@ -19,6 +19,7 @@ typedef struct {
   Graph *graph;
   Table floating; // by tensor, its plain map
   Table launches; // by kernel
+  Table joined;   // by tensor, the plain map that it was before it joined a launch
   Kernels kept;
 } Fusion;
 
@@ -105,6 +106,17 @@ static bool join_through(Fusion *fusion, Kernel *host, const Kernel *guest, Expr
   return join_with(fusion, host, guest, &rewrite);
 }
 
+// A reduction may also join the newest launch without reading it, if both sweep the same input or its
+// siblings.
+static Launch *sweep_of_same_rows(const Fusion *fusion, const Kernel *guest, Values inputs, Launch *last) {
+  const Kernel *newest = fusion->kept.count ? fusion->kept.at[fusion->kept.count - 1] : nullptr;
+  Values theirs = newest && newest->kind == guest->kind ? kernel_inputs(newest) : (Values){};
+  for (int i = 0; i < theirs.count; i++)
+    if (holds_value(inputs, theirs.at[i]) || (last && launch_of(fusion, theirs.at[i]) == last))
+      return table_get(&fusion->launches, newest);
+  return last;
+}
+
 static bool join(Fusion *fusion, const Kernel *guest) {
   Values inputs = kernel_inputs(guest);
   Launch *last = nullptr;
@@ -112,6 +124,8 @@ static bool join(Fusion *fusion, const Kernel *guest) {
     Launch *launch = launch_of(fusion, inputs.at[i]);
     last = launch && (!last || launch->position > last->position) ? launch : last;
   }
+  if (guest->kind == KERNEL_REDUCE)
+    last = sweep_of_same_rows(fusion, guest, inputs, last);
   if (!last || last->kernel->writes.count >= MAX_JOINED_OPS)
     return false;
   for (int i = 0; i < guest->writes.count; i++)
@@ -200,8 +214,11 @@ static void fuse_kernel(Fusion *fusion, Kernel *kernel) {
   place_updates(fusion, kernel);
   // A view waits for its reader, which may want it in another order, or not stored at all.
   bool plain = is_plain_map(kernel), view = plain && kernel->writes.at[0].value->opcode == EXPR_READ;
-  if (!view && join(fusion, kernel))
+  if (!view && join(fusion, kernel)) {
+    if (plain)
+      table_put(&fusion->joined, kernel->writes.at[0].result.ptr, kernel);
     return;
+  }
   if (plain && expr_size(kernel->writes.at[0].value) <= MAX_FLOATING_NODES)
     table_put(&fusion->floating, kernel->writes.at[0].result.ptr, kernel);
   else
@@ -209,7 +226,8 @@ static void fuse_kernel(Fusion *fusion, Kernel *kernel) {
 }
 
 void fuse_kernels(Graph *graph) {
-  Fusion fusion = {graph, {.arena = graph->pool->arena}, {.arena = graph->pool->arena}, {}};
+  Fusion fusion = {
+      graph, {.arena = graph->pool->arena}, {.arena = graph->pool->arena}, {.arena = graph->pool->arena}, {}};
   graph_tidy(graph);
   for (int i = 0; i < graph->kernels.count; i++)
     fuse_kernel(&fusion, graph->kernels.at[i]);
@@ -217,4 +235,5 @@ void fuse_kernels(Graph *graph) {
     graph->results.at[i] = stored(&fusion, graph->results.at[i]);
   graph->kernels = fusion.kept;
   graph_tidy(graph);
+  recompute_cheap_tensors(graph, &fusion.joined);
 }

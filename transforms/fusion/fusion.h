@@ -6,6 +6,10 @@
 void fold_constants(Graph *graph);
 void fuse_kernels(Graph *graph);
 
+// Stops storing a tensor that its readers can cheaply compute from others that are stored anyway.
+// `plain_maps` gives, by tensor, how.
+void recompute_cheap_tensors(Graph *graph, const Table *plain_maps);
+
 // Computes short reductions again where a longer row kernel reads them, as in the combine of a split.
 void inline_short_reductions(Graph *graph);
 

@@ -110,10 +110,9 @@ static bool tile_kernel(Builder *b, const Chip *chip, Kernel kernel, Requests re
     return true;
   }
   kernel.origin.stem = string_attribute(b->context, kernel_stem(&kernel));
-  if (kernel.kind == KERNEL_ATTENTION) {
+  if (kernel.kind == KERNEL_ATTENTION)
     spread_parts(&kernel);
-    group_heads(&kernel);
-  }
+  group_batches(&kernel);
   Config config;
   if (!widen_operands(chip, &kernel, PART_A, PART_B) ||
       (kernel.kind == KERNEL_ATTENTION && !widen_operands(chip, &kernel, PART_V, PART_V)) ||

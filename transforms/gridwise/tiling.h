@@ -38,6 +38,8 @@ bool perf_config_is_for(const char *text, KernelKind kind);
 const char *parse_perf_config(const Chip *chip, const Kernel *kernel, const char *text, Config *out);
 const char *perf_config_text(const Chip *chip, const Kernel *kernel, const Config *config);
 
+void group_batches(Kernel *kernel);
+
 // A kernel that stores partial results for each part of the split, and the reduction that finishes it.
 typedef struct {
   Kernel parts, combine;

@@ -86,6 +86,18 @@ static Address split_address(const Index *bytes, bool may_step) {
   return (Address){index_subtract(shared, step), step, offset};
 }
 
+// A symbol such as x + 128 is in range, but what is left when its constant moves away need not be.
+static bool has_negative_part(const Index *offset) {
+  for (int i = 0; i < offset->count; i++) {
+    const Expr *symbol = offset->summands[i].term->symbol;
+    if (offset->summands[i].stride < 0 || offset->summands[i].term->range.low < 0 ||
+        (symbol && symbol->opcode != EXPR_XOR && symbol->opcode != EXPR_MINIMUM &&
+         symbol->opcode != EXPR_MAXIMUM))
+      return true;
+  }
+  return false;
+}
+
 static OpParts access_parts(Lane *l, MlirValue buffer, const Index *start, const Expr *guard, bool may_step) {
   Emitter *emitter = &l->emitter;
   Address address = split_address(index_scale(start, type_bytes(type_of(buffer))), may_step);
@@ -98,7 +110,8 @@ static OpParts access_parts(Lane *l, MlirValue buffer, const Index *start, const
         *group = expr_and(*group, conjuncts.at[i]);
       }
   bool near = address.offset->range.high <= INT32_MAX - GRANULE_BYTES;
-  OpParts parts = {};
+  OpParts parts = {
+      .attributes = {{"whole_offset", flag_attribute(l->pool->context, has_negative_part(address.offset))}}};
   PUSH(l->pool->arena, parts.groups[GLOBAL_BUFFER], buffer);
   PUSH(l->pool->arena, parts.groups[GLOBAL_BASE], emit_index(emitter, address.base, l->pool->i64));
   PUSH(l->pool->arena, parts.groups[GLOBAL_STEP],
@@ -201,8 +214,8 @@ bool emit_direct_copy(Lane *l, const Expr *read, int width, MlirValue view, cons
   MlirValue index = emit_index(&l->emitter, destination, l->pool->index);
   parts.groups[GLOBAL_DATA] = (Values){&view, 1};
   parts.groups[GLOBAL_LDS_INDEX] = (Values){&index, 1};
-  parts.attributes[0].name = "bytes";
-  parts.attributes[0].value =
+  parts.attributes[1].name = "bytes";
+  parts.attributes[1].value =
       integer_attribute(l->pool->context, 64, (int64_t)width * type_bytes(read->type));
   build_row_op(here(&l->emitter), &rock_threadwise_load_to_lds_op, &parts);
   return true;

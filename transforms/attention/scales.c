@@ -1,0 +1,36 @@
+// Constant factors of an attention's scores.
+#include "transforms/attention/attention.h"
+
+#include <math.h>
+
+// Strips constant factors from x, and multiplies `scale` by them.
+static const Expr *without_factors(const Expr *x, double *scale) {
+  if (x->opcode != EXPR_MULTIPLY || x->operands[1]->opcode != EXPR_CONSTANT ||
+      !isfinite(x->operands[1]->real))
+    return x;
+  *scale *= x->operands[1]->real;
+  return without_factors(x->operands[0], scale);
+}
+
+void hoist_scales(Kernel *attention) {
+  ExprPool *pool = attention->pool;
+  for (Part part = PART_A; part <= PART_B && type_is_float(attention->parts[part]->type); part++) {
+    const Expr *operand = attention->parts[part];
+    double scale = 1;
+    const Expr *plain =
+        expr_convert(without_factors(expr_convert(operand, pool->f32), &scale), operand->type);
+    if (plain->opcode != EXPR_READ) // the factor may be what keeps a wider value in range
+      continue;
+    const Expr *product = expr_argument(pool, ARGUMENT_PRODUCT, pool->f32);
+    attention->parts[part] = plain;
+    attention->parts[PART_SCORE] = rewrite_expr(
+        &(Rewrite){.arguments = {expr_with(EXPR_MULTIPLY, product, scale)}}, attention->parts[PART_SCORE]);
+  }
+}
+
+double plain_score_scale(const Kernel *attention) {
+  double scale = 1;
+  const Expr *product = expr_convert(
+      expr_argument(attention->pool, ARGUMENT_PRODUCT, product_type(attention)), attention->pool->f32);
+  return without_factors(attention->parts[PART_SCORE], &scale) == product && scale > 0 ? scale : 0;
+}

@@ -1,0 +1,32 @@
+// Batches that share their second operand become rows of one batch: the heads of a group, or the sequences
+// that meet one matrix of weights. They then fill tiles together, and read that operand once.
+#include "transforms/gridwise/tiling.h"
+
+// With this many rows, a batch fills its own tiles well enough, and the cache serves the sharing.
+enum { MAX_GROUPED_ROWS = 128 };
+
+static bool move_into_rows(Kernel *kernel, int64_t weight, int64_t group) {
+  Kernel grouped = *kernel;
+  int64_t rows = kernel->extents.of[AXIS_M];
+  grouped.extents.of[AXIS_G] /= group;
+  grouped.extents.of[AXIS_M] *= group;
+  // Heads go below the query, so that a band still rises with m. Sequences go above, as they lie in memory.
+  bool attends = kernel->kind == KERNEL_ATTENTION;
+  const Index *m = kernel_axis(&grouped, AXIS_M),
+              *member = attends ? index_mod(m, group) : index_div(m, rows);
+  Rewrite regroup = {.variables = {with_digit(kernel_axis(&grouped, AXIS_G), weight, member, group),
+                                   attends ? index_div(m, group) : index_mod(m, rows)}};
+  for (Part part = PART_B; part <= (attends ? PART_V : PART_B); part++)
+    if (rewrite_expr(&regroup, kernel->parts[part])->uses & USES(AXIS_M))
+      return false;
+  *kernel = kernel_rewritten(&grouped, &regroup);
+  kernel_note(kernel,
+              attends ? "%ld query heads share each pass over K and V" : "%ld batches share each pass over B",
+              (long)group);
+  return true;
+}
+
+void group_batches(Kernel *kernel) {
+  if (kernel->extents.of[AXIS_M] < MAX_GROUPED_ROWS)
+    try_batch_digits(kernel, move_into_rows);
+}
