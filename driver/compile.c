@@ -23,6 +23,12 @@ bool compile_options_valid(const CompileOptions *options, Error *error) {
     return fail(error, "--lds-transpose is '%s', but takes on or off", options->lds_transpose);
   if (split && !is_one_of(split, "off", "auto") && !(made_of(split, "0123456789") && *split > '0'))
     return fail(error, "--split-kv is '%s', but takes off, auto or a number of splits", split);
+  for (int i = 0; i < options->shapes.count; i++)
+    if (!shape_setting_valid(options->shapes.at[i], error))
+      return false;
+  for (int i = 0; i < options->aliases.count; i++)
+    if (!alias_setting_valid(options->aliases.at[i], error))
+      return false;
   return true;
 }
 
@@ -38,10 +44,12 @@ static bool append_option(Text *pass, const char *name, const char *value, Error
 // A null level runs to the end.
 static bool lower_until(Source *source, MlirOperation module, const CompileOptions *options,
                         const char *level) {
-  Text pass = {.arena = &source->arena};
+  Text pass = {.arena = &source->arena}, configs = pass;
+  for (int i = 0; i < options->perf_configs.count; i++)
+    text_printf(&configs, "%s%s", i ? ";" : "", options->perf_configs.at[i]);
   Error error;
   bool spelled = append_option(&pass, "arch", options->arch, &error) &&
-                 append_option(&pass, "perf-config", options->perf_config, &error) &&
+                 append_option(&pass, "perf-config", configs.chars, &error) &&
                  append_option(&pass, "lds-transpose", options->lds_transpose, &error) &&
                  append_option(&pass, "split-kv", options->split_kv, &error) &&
                  append_option(&pass, "fuse", options->no_fuse ? "off" : nullptr, &error) &&
@@ -81,13 +89,17 @@ static const char *draw(Source *source, const CompileOptions *options) {
 
 bool compile(Source *source, const CompileOptions *options, Compiled *out_compiled) {
   *out_compiled = (Compiled){};
+  if (!settle_entries(mlirModuleGetOperation(source->module), options->entries, options->shapes,
+                      options->aliases))
+    return false;
   if (options->draw && !(out_compiled->picture = draw(source, options)))
     return false;
   Bundle *bundle = &out_compiled->bundle;
   MlirOperation module = mlirOperationClone(mlirModuleGetOperation(source->module));
-  bool ok = (!options->save_temps || lower_keeping_levels(source, module, options, bundle)) &&
-            lower_until(source, module, options, nullptr) &&
-            read_host_code(module, chip_of(module), bundle, &out_compiled->main_function);
+  bool ok =
+      (!options->save_temps || lower_keeping_levels(source, module, options, bundle)) &&
+      lower_until(source, module, options, nullptr) &&
+      read_host_code(module, chip_of(module), options->entries.count, bundle, &out_compiled->main_function);
   if (ok && options->explain)
     ok = (out_compiled->explanation = explain(source, module, chip_of(module), out_compiled));
   mlirOperationDestroy(module);

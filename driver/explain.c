@@ -71,7 +71,8 @@ const char *explain(Source *source, MlirOperation module, const Chip *chip, cons
     source_error(source, &error);
     return nullptr;
   }
-  explain_entry(&e, compiled->main_function, &bundle->main);
+  if (!bundle->entries.count)
+    explain_entry(&e, compiled->main_function, &bundle->main);
   for (int i = 0; i < bundle->entries.count; i++)
     explain_entry(&e, bundle->entries.at[i].name, &bundle->entries.at[i]);
   return text_string(&e.text);

@@ -11,15 +11,20 @@ enum { LAUNCH_GRID = 0, LAUNCH_BLOCK = 3, LAUNCH_ARGUMENTS = 6 }; // operands of
 typedef struct {
   Bundle *bundle;
   Arena *arena; // the bundle's
-  MlirOperation module;
+  MlirSymbolTable symbols;
   Table buffers; // from a memref, or a memref.global, to its index
 } Reader;
 
+MlirStringRef symbol_name(MlirOperation op) {
+  MlirAttribute name = op_attribute(op, "sym_name");
+  return name.ptr && mlirAttributeIsAString(name) ? mlirStringAttrGetValue(name) : (MlirStringRef){};
+}
+
 MlirOperation symbol_named(MlirOperation module, MlirStringRef name) {
-  MlirSymbolTable symbols = mlirSymbolTableCreate(module);
-  MlirOperation found = mlirSymbolTableLookup(symbols, name);
-  mlirSymbolTableDestroy(symbols);
-  return found;
+  FOR_EACH_OP(op, op_block(module, 0))
+    if (mlirStringRefEqual(symbol_name(op), name))
+      return op;
+  return (MlirOperation){};
 }
 
 MlirAttribute argument_attribute(MlirOperation function, int position, const char *name) {
@@ -76,7 +81,7 @@ static bool read_constant_data(Reader *r, MlirOperation global, BundleBuffer *bu
 // Functions that use the same constant share its buffer.
 static bool read_constant(Reader *r, MlirOperation get_global) {
   MlirOperation global =
-      symbol_named(r->module, mlirFlatSymbolRefAttrGetValue(op_attribute(get_global, "name")));
+      mlirSymbolTableLookup(r->symbols, mlirFlatSymbolRefAttrGetValue(op_attribute(get_global, "name")));
   MlirValue memref = op_result(get_global, 0);
   const int *index = table_get(&r->buffers, global.ptr);
   if (!index) {
@@ -166,39 +171,42 @@ static bool is_host_function(MlirOperation op) {
   return count > 0;
 }
 
-static const char *name_of(Arena *arena, MlirOperation function) {
-  return string_copy(arena, mlirStringAttrGetValue(op_attribute(function, "sym_name")));
+static bool read_functions(Reader *r, Operations functions, bool by_name, const char **out_main_function) {
+  for (int i = 0; i < functions.count; i++) {
+    BundleEntry entry = {.name = string_copy(r->arena, symbol_name(functions.at[i]))};
+    if (!read_function(r, functions.at[i], &entry))
+      return false;
+    if (by_name || functions.count > 1)
+      PUSH(r->arena, r->bundle->entries, entry);
+    if (i == 0 || !strcmp(entry.name, "main")) {
+      *out_main_function = entry.name;
+      r->bundle->main = entry;
+      r->bundle->main.name = nullptr;
+    }
+  }
+  return true;
 }
 
-bool read_host_code(MlirOperation module, const Chip *chip, Bundle *bundle, const char **out_main_function) {
-  Reader r = {bundle, &bundle->arena, module, {.arena = &bundle->arena}};
+bool read_host_code(MlirOperation module, const Chip *chip, bool by_name, Bundle *bundle,
+                    const char **out_main_function) {
   Operations functions = {};
-  MlirOperation main = {};
   FOR_EACH_OP(op, op_block(module, 0)) {
     if (op_is(op, "gpu.binary")) {
       MlirStringRef code =
           mlirGPUObjectAttrGetObject(mlirArrayAttrGetElement(op_attribute(op, "objects"), 0));
       bundle->code = (BundleFile){"kernels.hsaco", code.data, code.length};
     } else if (is_host_function(op)) {
-      PUSH(r.arena, functions, op);
-      if (!main.ptr || !strcmp(name_of(r.arena, op), "main"))
-        main = op;
+      PUSH(&bundle->arena, functions, op);
     }
   }
-  if (!main.ptr)
+  if (!functions.count)
     return error_at(mlirOperationGetLocation(module), "there is no function to compile");
   if (!bundle->code.name)
-    return error_at(mlirOperationGetLocation(main), "this function computes nothing, so it has no kernel");
-
+    return error_at(mlirOperationGetLocation(functions.at[0]),
+                    "this function computes nothing, so it has no kernel");
   bundle->arch = chip->name;
-  *out_main_function = name_of(r.arena, main);
-  bool ok = read_function(&r, main, &bundle->main);
-  for (int i = 0; ok && i < functions.count; i++) {
-    if (functions.at[i].ptr == main.ptr)
-      continue;
-    BundleEntry entry = {.name = name_of(r.arena, functions.at[i])};
-    ok = read_function(&r, functions.at[i], &entry);
-    PUSH(r.arena, bundle->entries, entry);
-  }
+  Reader r = {bundle, &bundle->arena, mlirSymbolTableCreate(module), {.arena = &bundle->arena}};
+  bool ok = read_functions(&r, functions, by_name, out_main_function);
+  mlirSymbolTableDestroy(r.symbols);
   return ok;
 }

@@ -6,8 +6,12 @@
 #include "target/chips.h"
 
 // The bundle borrows its code and constants from the module's context.
-bool read_host_code(MlirOperation module, const Chip *chip, Bundle *bundle, const char **out_main_function);
+// @main, or else the first function, is its main entry. Several functions, or any if `by_name`, are also
+// listed by name.
+bool read_host_code(MlirOperation module, const Chip *chip, bool by_name, Bundle *bundle,
+                    const char **out_main_function);
 
+MlirStringRef symbol_name(MlirOperation op);
 MlirOperation symbol_named(MlirOperation module, MlirStringRef name); // or null
 
 // An attribute of a function's argument, or null.

@@ -8,7 +8,9 @@ static const char usage[] =
     "usage: rock-compile IN.mlir -o DIR [options]\n"
     "\n"
     "Compiles MLIR text or bytecode into a bundle in DIR. `-` is standard input.\n"
-    "\n" COMPILE_FLAGS_HELP "  --explain          say what each launch does, and why\n"
+    "\n" COMPILE_FLAGS_HELP
+    "  --entry NAME       compile this function; may repeat (default: the public ones)\n"
+    "  --explain          say what each launch does, and why\n"
     "  --save-temps       keep each level's IR and the assembly in DIR\n"
     "  --draw FILE.svg    draw which lane reads which element of each LDS tile, and from which bank\n"
     "  -h, --help\n";
@@ -22,6 +24,7 @@ typedef struct {
 static bool parse_arguments(int argc, char **argv, Arguments *out, Error *error) {
   static const struct option names[] = {
       COMPILE_FLAGS,
+      {"entry", required_argument, nullptr, 'n'},
       {"explain", no_argument, nullptr, 'e'},
       {"save-temps", no_argument, nullptr, 's'},
       {"draw", required_argument, nullptr, 'D'},
@@ -31,6 +34,7 @@ static bool parse_arguments(int argc, char **argv, Arguments *out, Error *error)
   for (int letter; (letter = getopt_long(argc, argv, ":o:h", names, nullptr)) != -1;) {
     switch (letter) {
     case 'o': out->folder = optarg; break;
+    case 'n': PUSH(&out->options.arena, out->options.entries, optarg); break;
     case 'e': out->options.explain = true; break;
     case 's': out->options.save_temps = true; break;
     case 'D': out->picture = optarg; break;

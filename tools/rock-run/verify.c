@@ -63,8 +63,10 @@ static bool verify_entry(Verification *v) {
 
 bool verify_graph(const RunOptions *options, const CompileOptions *compile_options, uint64_t seed) {
   Verification v = {options, seed, .report.arena = &v.source.arena};
-  bool right = source_open(options->path, &v.source) && compile(&v.source, compile_options, &v.compiled) &&
-               verify_entry(&v);
+  CompileOptions of_entry = *compile_options;
+  of_entry.entries = (OptionValues){(const char *[]){options->entry}, options->entry != nullptr};
+  bool right =
+      source_open(options->path, &v.source) && compile(&v.source, &of_entry, &v.compiled) && verify_entry(&v);
   fputs(text_string(&v.source.diagnostics), stderr);
   // With `--stats -`, standard output holds JSON and nothing else.
   bool to_stdout = right && !(options->stats && !strcmp(options->stats, "-"));
