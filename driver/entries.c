@@ -39,8 +39,9 @@ static bool parse_setting(const char *text, Setting *out) {
     return false;
   do {
     rest++;
-    if (out->count == TENSOR_MAX_RANK || !take_position(&rest, &out->numbers[out->count++]))
+    if (out->count == TENSOR_MAX_RANK || !take_position(&rest, &out->numbers[out->count]))
       return false;
+    out->count++;
   } while (*rest == 'x');
   return !*rest;
 }
