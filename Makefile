@@ -20,7 +20,7 @@ RUFF := $(BUILD)/venv/bin/ruff
 LIT := scripts/run_lit.py $(LIT_FLAGS)
 sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1)))
 
-.PHONY: all packages demo test test-all suite lint format clean
+.PHONY: all packages demo test test-all suite models lint format clean
 
 all: $(BUILD)/build.ninja
 	@ninja -C $(BUILD)
@@ -44,6 +44,18 @@ test-all: all
 suite: all
 	$(if $(SUITE),,$(error name a suite file: make suite SUITE=FILE))
 	@$(LIT) $(BUILD)/test/e2e --param "suite=$(abspath $(SUITE))" --param arch=$(ARCH)
+
+$(BUILD)/models/venv/ready: examples/models/requirements.txt
+	@scripts/install-packages python3-venv
+	/usr/bin/python3 -m venv $(@D)
+	$(@D)/bin/pip install --quiet -r $<
+	@touch $@
+
+models: all $(BUILD)/models/venv/ready
+	for model in minilm resnet language; do \
+	  $(BUILD)/models/venv/bin/python examples/models/$$model.py \
+	    --bin $(BUILD)/bin --work $(BUILD)/models --arch $(ARCH) || exit 1; \
+	done
 
 $(RUFF): | packages
 	@scripts/install-packages $(LINT_PACKAGES)

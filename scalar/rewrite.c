@@ -10,7 +10,8 @@ typedef struct {
 static const Index *rewrite_symbol(Rewrite *rewrite, const Term *term) {
   const Expr *old = term->symbol, *x = rewrite_expr(rewrite, old);
   Range known = expr_range(old);
-  bool low_promised = known.low<term->range.low, high_promised = known.high> term->range.high;
+  bool low_promised = term->range.low > known.low;
+  bool high_promised = known.high > term->range.high;
   if (x != old && x->opcode == EXPR_INDEX && !low_promised && !high_promised)
     return x->index;
   return index_of_expr(

@@ -12,6 +12,7 @@ TEXT = (
 PROMPT_LENGTHS, NEW_TOKENS = (5, 40), 8
 CHUNK, CAPACITY = 16, 64  # the tokens of one prefill call, and of the cache
 MAX_LAUNCHES_PER_LAYER = 11
+LAUNCHES_AFTER_LAYERS = 2  # the last norm, and the head
 
 
 class Cache:
@@ -85,7 +86,7 @@ def main() -> None:
 
     for name in entries:
         launches, entry = rock.launches(name), rock.entry(name)
-        each = (launches.total() - launches["combine"]) / layers
+        each = (launches.total() - launches["combine"] - LAUNCHES_AFTER_LAYERS) / layers
         report(f"{name} takes {each:.1f} launches a layer: {dict(launches)}", each <= MAX_LAUNCHES_PER_LAYER)
         report(f"each attention of {name} is one kernel", launches["attention"] == layers)
         report(f"{name} updates the cache in place", entry["outputs"][1:] == entry["inputs"][3:])

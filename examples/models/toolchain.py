@@ -6,6 +6,7 @@ import subprocess
 import sys
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -58,7 +59,7 @@ class Toolchain:
         export(entries, graph)
         self.call("rock-compile", graph, "--arch", self.options.arch, "-o", self.bundle, *flags)
 
-    def entry(self, name: str) -> dict[str, list]:  # type: ignore[type-arg]
+    def entry(self, name: str) -> dict[str, list[Any]]:
         description = json.loads((self.bundle / "launch.json").read_text())
         return dict(description.get("entries", {}).get(name, description))
 

@@ -24,9 +24,10 @@ func.func @between_launches(%x: !t) -> !t {
   return %cube : !t
 }
 
+// CHECK: memref.global "private" constant @[[$MASK:.+]] : memref<4xi8> = dense<[1, 0, 0, 1]>
 // CHECK-LABEL: func.func @booleans_are_bytes
 // CHECK-SAME: %arg0: memref<4xi8> {rock.type = tensor<4xi1>}
-// CHECK: memref.get_global @[[$MASK:.+]] : memref<4xi8>
+// CHECK: memref.get_global @[[$MASK]] : memref<4xi8>
 func.func @booleans_are_bytes(%x: tensor<4xi1>) -> tensor<4xi1> {
   %mask = arith.constant dense<[true, false, false, true]> : tensor<4xi1>
   %y = tosa.logical_xor %x, %mask : (tensor<4xi1>, tensor<4xi1>) -> tensor<4xi1>
@@ -86,5 +87,3 @@ func.func @old_value_returned(%x: !t) -> (!t {rock.alias_arg = 0}, !t) {
   %y = tosa.exp %x : (!t) -> !t
   return %y, %x : !t, !t
 }
-
-// CHECK: memref.global "private" constant @[[$MASK]] : memref<4xi8> = dense<[1, 0, 0, 1]>

@@ -82,7 +82,6 @@ void lower_gemm(Workgroup *w) {
   while (last > ARGUMENT_PRODUCT && !epilogue_uses(gemm, expr_argument(pool, last, zero->type)))
     last--;
   for (int i = ARGUMENT_A_SUM; i <= last; i++) {
-
     Part other = i == ARGUMENT_A_SUM ? PART_B : PART_A;
     Axis side = other == PART_B ? AXIS_N : AXIS_M;
     Layout narrow_sums = without_side(&sums, side, mma),
