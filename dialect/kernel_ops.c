@@ -53,9 +53,11 @@ static bool verify_writes(MlirOperation op, const KernelForm *form) {
         return op_error(write, "must be in the kernel's last region");
       MlirType buffer = type_of(op_field(write, ACCESS_BUFFER));
       writes++;
-      if (mlirTypeIsATensor(buffer) && (results == mlirOperationGetNumResults(op) ||
-                                        !same_type(buffer, type_of(op_result(op, results++)))))
+      if (!mlirTypeIsATensor(buffer))
+        continue;
+      if (results == mlirOperationGetNumResults(op) || !same_type(buffer, type_of(op_result(op, results))))
         return op_error(write, "has no result of its type in the kernel");
+      results++;
     }
   if (results != mlirOperationGetNumResults(op) || (results && results != writes))
     return op_error(op, "must have one result for each write, or write only to memrefs");

@@ -142,7 +142,9 @@ bool digits_parse(const char *text, Digits *out) {
   *out = (Digits){};
   for (int count = 0; *text; count++) {
     Digit digit;
-    if (count == MAX_DIGITS || (count && *text++ != ',') || !parse_digit(&text, &digit) ||
+    if (count && *text++ != ',')
+      return false;
+    if (count == MAX_DIGITS || !parse_digit(&text, &digit) ||
         (int64_t)digits_size(out) * digit.extent > (int64_t)MAX_PARSED_NUMBER * 16)
       return false;
     digits_push(out, digit.extent, digit.axis, digit.stride);

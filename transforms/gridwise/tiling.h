@@ -45,4 +45,4 @@ typedef struct {
   Kernel parts, combine;
 } SplitKernel;
 
-SplitKernel split_kernel(Builder *b, const Kernel *kernel, const Config *config);
+SplitKernel split_kernel(Builder *b, const Kernel *whole, const Config *config);
