@@ -10,8 +10,11 @@ void bundle_free(Bundle *bundle) {
 }
 
 const char *argument_key(ArgumentKind kind) {
-  static const char *const keys[] = {
-      [ARGUMENT_BUFFER] = "buffer", [ARGUMENT_I32] = "i32", [ARGUMENT_I64] = "i64", [ARGUMENT_F32] = "f32"};
+  static const char *const keys[] = {[ARGUMENT_BUFFER] = "buffer",
+                                     [ARGUMENT_I32] = "i32",
+                                     [ARGUMENT_I64] = "i64",
+                                     [ARGUMENT_F32] = "f32",
+                                     [ARGUMENT_TENSOR_MAP] = "tensor_map"};
   return keys[kind];
 }
 

@@ -12,12 +12,37 @@ typedef struct {
   bool zeroed;      // a buffer that is neither an input, a constant nor zeroed starts as garbage
 } BundleBuffer;
 
-typedef enum { ARGUMENT_BUFFER, ARGUMENT_I32, ARGUMENT_I64, ARGUMENT_F32, ARGUMENT_KIND_COUNT } ArgumentKind;
+enum { TENSOR_MAP_MAX_RANK = 5 };
+
+// A strided view of a buffer, from which Hopper's copy engine fetches boxes. Axis 0 is the fastest, and is
+// dense. Elements of a box that lie outside the extents read as zeros.
+typedef struct {
+  int64_t offset; // in bytes, from the start of the buffer
+  int64_t element_bytes;
+  int rank;
+  int64_t extents[TENSOR_MAP_MAX_RANK];
+  int64_t strides[TENSOR_MAP_MAX_RANK - 1]; // in bytes, of the axes from 1 on
+  int64_t box[TENSOR_MAP_MAX_RANK];
+  int64_t swizzle; // its span in bytes, or 0
+} TensorMap;
+
+// Whether the hardware takes the map, and all of it lies within a buffer of that size.
+bool tensor_map_check(const TensorMap *map, size_t buffer_bytes, Error *error);
+
+typedef enum {
+  ARGUMENT_BUFFER,
+  ARGUMENT_I32,
+  ARGUMENT_I64,
+  ARGUMENT_F32,
+  ARGUMENT_TENSOR_MAP,
+  ARGUMENT_KIND_COUNT,
+} ArgumentKind;
 
 typedef struct {
   ArgumentKind kind;
-  int64_t integer; // an integer's value, or a buffer's index
+  int64_t integer; // an integer's value, or the index of the buffer that is passed or mapped
   float real;
+  TensorMap map;
 } LaunchArgument;
 
 typedef struct {
@@ -26,6 +51,7 @@ typedef struct {
   int64_t block[3]; // in work-items
   int64_t dynamic_lds;
   bool combine; // it only merges a split that rock chose
+  bool early;   // it may start before earlier launches end, because its kernel waits for them
   LIST(LaunchArgument) arguments;
 } Launch;
 
@@ -46,7 +72,7 @@ typedef struct {
 // Starts as {}. What it points to is in its arena, in its mappings, or borrowed from whoever filled it in.
 typedef struct {
   const char *arch;
-  BundleFile code; // named "kernels.hsaco" on AMD
+  BundleFile code; // named "kernels.hsaco" on AMD, "kernels.ptx" on NVIDIA
   LIST(BundleBuffer) buffers;
   BundleEntry main;
   LIST(BundleEntry) entries; // further entry points, over the same buffers

@@ -83,22 +83,51 @@ static bool read_buffer_index(Reader *r, const json_t *json, const char *key, in
   return read_integer(r, json, key, 0, r->bundle->buffers.count - 1, out_index);
 }
 
+static bool read_integers(Reader *r, const json_t *json, const char *key, int count, int64_t *out_values) {
+  if (!json_is_array(json) || json_array_size(json) != (size_t)count)
+    return fail(r->error, "\"%s\" must be a list of length %d", key, count);
+  for (int i = 0; i < count; i++)
+    if (!read_integer(r, json_array_get(json, i), key, 0, INT64_MAX, &out_values[i]))
+      return false;
+  return true;
+}
+
+static bool read_tensor_map(Reader *r, json_t *json, LaunchArgument *argument) {
+  json_t *buffer, *extents, *strides, *box;
+  json_int_t offset = 0, element_bytes, swizzle = 0;
+  if (!unpack(r, json, "{s:o, s?I, s:I, s:o, s:o, s:o, s?I}", "buffer", &buffer, "offset", &offset,
+              "element_bytes", &element_bytes, "extents", &extents, "strides", &strides, "box", &box,
+              "swizzle", &swizzle) ||
+      !read_buffer_index(r, buffer, "buffer", &argument->integer))
+    return false;
+  size_t rank = json_array_size(extents);
+  if (rank < 1 || rank > TENSOR_MAP_MAX_RANK)
+    return fail(r->error, "\"extents\" must list 1 to %d extents", TENSOR_MAP_MAX_RANK);
+  TensorMap *map = &argument->map;
+  *map = (TensorMap){.offset = offset, .element_bytes = element_bytes, .rank = (int)rank, .swizzle = swizzle};
+  return read_integers(r, extents, "extents", map->rank, map->extents) &&
+         read_integers(r, strides, "strides", map->rank - 1, map->strides) &&
+         read_integers(r, box, "box", map->rank, map->box) &&
+         tensor_map_check(map, tensor_bytes(&r->bundle->buffers.at[argument->integer].type), r->error);
+}
+
 static bool read_argument(Reader *r, const json_t *json, LaunchArgument *argument) {
   for (argument->kind = 0; argument->kind < ARGUMENT_KIND_COUNT; argument->kind++) {
     const char *key = argument_key(argument->kind);
-    const json_t *value = json_object_get(json, key);
+    json_t *value = json_object_get(json, key);
     if (!value)
       continue;
     switch (argument->kind) {
     case ARGUMENT_BUFFER: return read_buffer_index(r, value, key, &argument->integer);
     case ARGUMENT_I32: return read_integer(r, value, key, INT32_MIN, UINT32_MAX, &argument->integer);
     case ARGUMENT_I64: return read_integer(r, value, key, INT64_MIN, INT64_MAX, &argument->integer);
+    case ARGUMENT_TENSOR_MAP: return read_tensor_map(r, value, argument);
     default:
       argument->real = (float)json_number_value(value);
       return json_is_number(value) || fail(r->error, "\"%s\" must be a number", key);
     }
   }
-  return fail(r->error, "expected one of the keys \"buffer\", \"i32\", \"i64\" and \"f32\"");
+  return fail(r->error, "expected one of the keys \"buffer\", \"i32\", \"i64\", \"f32\" and \"tensor_map\"");
 }
 
 static bool read_extents(Reader *r, const json_t *json, const char *key, int64_t extents[3]) {
@@ -112,15 +141,17 @@ static bool read_extents(Reader *r, const json_t *json, const char *key, int64_t
 
 static bool read_launch(Reader *r, json_t *json, Launch *launch) {
   json_t *grid, *block, *arguments, *lds = nullptr;
-  int combine = false;
-  if (!unpack(r, json, "{s:s, s:o, s:o, s:o, s?o, s?b}", "kernel", &launch->kernel, "grid", &grid, "block",
-              &block, "arguments", &arguments, "dynamic_lds", &lds, "combine", &combine) ||
+  int combine = false, early = false;
+  if (!unpack(r, json, "{s:s, s:o, s:o, s:o, s?o, s?b, s?b}", "kernel", &launch->kernel, "grid", &grid,
+              "block", &block, "arguments", &arguments, "dynamic_lds", &lds, "combine", &combine, "early",
+              &early) ||
       !read_extents(r, grid, "grid", launch->grid) || !read_extents(r, block, "block", launch->block) ||
       (lds && !read_integer(r, lds, "dynamic_lds", 0, INT32_MAX, &launch->dynamic_lds)) ||
       !is_list(r, arguments, "arguments"))
     return false;
   launch->kernel = keep(r, launch->kernel);
   launch->combine = combine;
+  launch->early = early;
   for (size_t i = 0; i < json_array_size(arguments); i++) {
     LaunchArgument argument = {};
     if (!read_argument(r, json_array_get(arguments, i), &argument))

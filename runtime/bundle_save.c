@@ -36,19 +36,34 @@ static json_t *indices_json(BufferIndices indices) {
   return list;
 }
 
+static json_t *argument_json(const LaunchArgument *argument) {
+  const TensorMap *map = &argument->map;
+  switch (argument->kind) {
+  case ARGUMENT_F32: return json_real(argument->real);
+  case ARGUMENT_TENSOR_MAP:
+    return json_pack("{s:I, s:I, s:I, s:o, s:o, s:o, s:I}", "buffer", (json_int_t)argument->integer, "offset",
+                     (json_int_t)map->offset, "element_bytes", (json_int_t)map->element_bytes, "extents",
+                     extents_json(map->extents, map->rank), "strides",
+                     extents_json(map->strides, map->rank - 1), "box", extents_json(map->box, map->rank),
+                     "swizzle", (json_int_t)map->swizzle);
+  default: return json_integer(argument->integer);
+  }
+}
+
 // Null if JSON cannot say it: a name that is not UTF-8, or a float that is not finite.
 static json_t *launch_json(const Launch *launch) {
   json_t *arguments = json_array();
   bool ok = true;
   for (int i = 0; i < launch->arguments.count; i++) {
-    LaunchArgument argument = launch->arguments.at[i];
-    json_t *value = argument.kind == ARGUMENT_F32 ? json_real(argument.real) : json_integer(argument.integer);
-    ok &= json_array_append_new(arguments, json_pack("{s:o}", argument_key(argument.kind), value)) == 0;
+    const LaunchArgument *argument = &launch->arguments.at[i];
+    json_t *json = json_pack("{s:o}", argument_key(argument->kind), argument_json(argument));
+    ok &= json_array_append_new(arguments, json) == 0;
   }
-  json_t *json = json_pack("{s:s, s:o, s:o, s:I, s:O, s:o*}", "kernel", launch->kernel, "grid",
-                           extents_json(launch->grid, 3), "block", extents_json(launch->block, 3),
-                           "dynamic_lds", (json_int_t)launch->dynamic_lds, "arguments",
-                           ok ? arguments : nullptr, "combine", launch->combine ? json_true() : nullptr);
+  json_t *json =
+      json_pack("{s:s, s:o, s:o, s:I, s:O, s:o*, s:o*}", "kernel", launch->kernel, "grid",
+                extents_json(launch->grid, 3), "block", extents_json(launch->block, 3), "dynamic_lds",
+                (json_int_t)launch->dynamic_lds, "arguments", ok ? arguments : nullptr, "combine",
+                launch->combine ? json_true() : nullptr, "early", launch->early ? json_true() : nullptr);
   json_decref(arguments);
   return json;
 }

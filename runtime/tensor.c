@@ -1,13 +1,12 @@
 #include "runtime/tensor.h"
 
 #include <inttypes.h>
-#include <stdckdint.h>
 #include <string.h>
 
 bool tensor_type_valid(const TensorType *type) {
   int64_t bytes = element_info(type->element)->bytes;
   for (int axis = 0; axis < type->rank; axis++)
-    if (type->shape[axis] < 0 || ckd_mul(&bytes, bytes, type->shape[axis]))
+    if (type->shape[axis] < 0 || __builtin_mul_overflow(bytes, type->shape[axis], &bytes))
       return false;
   return bytes < 1LL << 48;
 }

@@ -49,10 +49,16 @@ static Bundle example(const char *code) {
   Arena *arena = &bundle.arena;
   PUSH(arena, bundle.buffers, (BundleBuffer){.type = {ELEMENT_BF16, 2, {3, 5}}, .zeroed = true});
   PUSH(arena, bundle.buffers, (BundleBuffer){.type = {ELEMENT_I8, 1, {4}}, .data = "abcd"});
-  Launch launch = {
-      .kernel = "k", .grid = {2, 3, 4}, .block = {64, 1, 1}, .dynamic_lds = 512, .combine = true};
+  Launch launch = {.kernel = "k",
+                   .grid = {2, 3, 4},
+                   .block = {64, 1, 1},
+                   .dynamic_lds = 512,
+                   .combine = true,
+                   .early = true};
   PUSH(arena, launch.arguments, (LaunchArgument){.kind = ARGUMENT_I64, .integer = INT64_MIN});
   PUSH(arena, launch.arguments, (LaunchArgument){.kind = ARGUMENT_F32, .real = 0.1F});
+  TensorMap map = {.element_bytes = 1, .rank = 2, .extents = {14, 2}, {16}, {32, 8}, .swizzle = 32};
+  PUSH(arena, launch.arguments, (LaunchArgument){.kind = ARGUMENT_TENSOR_MAP, .map = map});
   BundleEntry decode = {.name = "decode"};
   PUSH(arena, decode.launches, launch);
   PUSH(arena, decode.outputs, 1);
@@ -82,6 +88,9 @@ static void what_is_saved_is_loaded(void **) {
   assert_true(launch->grid[2] == 4 && launch->block[0] == 64 && launch->dynamic_lds == 512 &&
               launch->combine);
   assert_true(launch->arguments.at[0].integer == INT64_MIN && launch->arguments.at[1].real == 0.1F);
+  const TensorMap *map = &launch->arguments.at[2].map;
+  assert_true(launch->early && map->rank == 2 && map->extents[0] == 14 && map->strides[0] == 16 &&
+              map->box[1] == 8 && map->swizzle == 32);
   bundle_free(&bundle);
 }
 
@@ -113,7 +122,9 @@ static void a_bad_manifest_is_refused(void **) {
   const char *good =
       "{'format': 1, 'arch': 'gfx950', 'code': 'code', 'unknown': [],\n"
       " 'buffers': [{'type': 'f16', 'shape': [2]}], 'inputs': [0], 'outputs': [],\n"
-      " 'launches': [{'kernel': 'k', 'grid': [1, 1, 1], 'block': [64, 1, 1], 'arguments': [{'i32': 5}]}]}";
+      " 'launches': [{'kernel': 'k', 'grid': [1, 1, 1], 'block': [64, 1, 1], 'arguments': [{'i32': 5},\n"
+      " {'tensor_map': {'buffer': 0, 'offset': 0, 'element_bytes': 2, 'extents': [2, 1], 'strides': [16],\n"
+      "                 'box': [32, 4], 'swizzle': 64}}]}]}";
   const struct {
     const char *from, *to, *complaint;
   } edits[] = {
@@ -133,6 +144,16 @@ static void a_bad_manifest_is_refused(void **) {
       {"[1, 1, 1]", "[1, 1]", "launch 0: \"grid\" must list three extents"},
       {"'i32': 5", "'i32': 5000000000", "launch 0: argument 0: \"i32\" holds 5000000000"},
       {"'i32'", "'f16'", "argument 0: expected one of the keys"},
+      {"'extents': [2, 1]", "'extents': [3, 1]", "argument 1: the tensor map reaches past the 4 bytes"},
+      {"'extents': [2, 1]", "'extents': [2, 2]", "reaches past"},
+      {"'offset': 0", "'offset': 16", "reaches past"},
+      {"'offset': 0", "'offset': 2", "offset, 2, must be a multiple of 16"},
+      {"[16]", "[24]", "stride on axis 1, 24, must be a multiple of 16"},
+      {"[16]", "[]", "\"strides\" must be a list of length 1"},
+      {"[32, 4]", "[32, 257]", "box has 257 elements on axis 1"},
+      {"[32, 4]", "[64, 4]", "rows of 128 bytes"},
+      {"'swizzle': 64", "'swizzle': 16", "swizzle must span 0, 32, 64 or 128"},
+      {"'element_bytes': 2", "'element_bytes': 3", "elements must have 1, 2 or 4"},
   };
   write_text("code", "code");
   for (int i = 0; i < COUNT(edits); i++) {
