@@ -11,7 +11,7 @@
 enum { MAX_KEY_SPLITS = 1024 };
 
 static bool to_binary(ExprPool *, MlirOperation module, const Options *) {
-  return compile_to_binary(mlirModuleFromOperation(module), chip_of(module));
+  return compile_to_binary(module, chip_of(module), (Progress){});
 }
 
 static const struct {

@@ -26,7 +26,7 @@ MlirContext rock_context_create(void) {
   rock_register_passes();
   MlirDialectRegistry registry = mlirDialectRegistryCreate();
   rock_register_dialects(registry);
-  MlirContext context = mlirContextCreateWithRegistry(registry, /*threadingEnabled=*/false);
+  MlirContext context = mlirContextCreateWithRegistry(registry, /*threadingEnabled=*/true);
   mlirDialectRegistryDestroy(registry);
   mlirRegisterAllLLVMTranslations(context);
   return context;

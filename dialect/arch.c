@@ -75,3 +75,14 @@ bool settle_chip(MlirOperation module, const char *arch) {
   op_set_attribute(module, "rock.arch", string_attribute(mlirOperationGetContext(module), chip->name));
   return true;
 }
+
+Operations kernel_modules(Arena *arena, MlirOperation module) {
+  bool any_generated = false;
+  FOR_EACH_OP(op, op_block(module, 0))
+    any_generated |= op_attribute(op, ROCK_GENERATED).ptr != nullptr;
+  Operations found = {};
+  FOR_EACH_OP(op, op_block(module, 0))
+    if (op_is(op, "gpu.module") && (!any_generated || op_attribute(op, ROCK_GENERATED).ptr))
+      PUSH(arena, found, op);
+  return found;
+}

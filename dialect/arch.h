@@ -13,3 +13,8 @@ const Chip *require_chip(MlirOperation op); // reports an unknown chip
 
 // Records the chip on the module alone: the one that `arch` names, or if it is empty, the attributes'.
 bool settle_chip(MlirOperation module, const char *arch);
+
+// The gpu.modules that are rock's to compile: those that it generated, which carry this attribute. If it has
+// generated none, they are written by hand, and all count.
+#define ROCK_GENERATED "rock.generated"
+Operations kernel_modules(Arena *arena, MlirOperation module);

@@ -73,7 +73,7 @@ static bool lower_keeping_levels(Source *source, MlirOperation module, const Com
     keep(bundle, arena_printf(&bundle->arena, "%d-%s.mlir", i + 1, levels[i]), ir);
   }
   Text assembly = {.arena = &bundle->arena};
-  if (!compile_to_assembly(mlirModuleFromOperation(module), chip_of(module), &assembly))
+  if (!compile_to_assembly(module, chip_of(module), &assembly))
     return false;
   keep(bundle, "kernels.s", assembly);
   return true;

@@ -15,25 +15,6 @@ typedef struct {
   Table buffers; // from a memref, or a memref.global, to its index
 } Reader;
 
-MlirStringRef symbol_name(MlirOperation op) {
-  MlirAttribute name = op_attribute(op, "sym_name");
-  return name.ptr && mlirAttributeIsAString(name) ? mlirStringAttrGetValue(name) : (MlirStringRef){};
-}
-
-MlirOperation symbol_named(MlirOperation module, MlirStringRef name) {
-  FOR_EACH_OP(op, op_block(module, 0))
-    if (mlirStringRefEqual(symbol_name(op), name))
-      return op;
-  return (MlirOperation){};
-}
-
-MlirAttribute argument_attribute(MlirOperation function, int position, const char *name) {
-  MlirAttribute all = op_attribute(function, "arg_attrs");
-  return all.ptr
-             ? mlirDictionaryAttrGetElementByName(mlirArrayAttrGetElement(all, position), string_ref(name))
-             : all;
-}
-
 bool tensor_type_of(MlirType shaped, MlirLocation location, TensorType *out_type) {
   Arena arena = {};
   bool ok = mlirTypeIsAShaped(shaped) && mlirShapedTypeHasStaticShape(shaped) &&
@@ -93,6 +74,19 @@ static bool read_constant(Reader *r, MlirOperation get_global) {
   return true;
 }
 
+static bool read_code(Reader *r, MlirOperation launch) {
+  MlirOperation binary =
+      mlirSymbolTableLookup(r->symbols, mlirSymbolRefAttrGetRootReference(op_attribute(launch, "kernel")));
+  if (!op_is(binary, "gpu.binary"))
+    return op_error(launch, "launches a kernel that rock has not compiled");
+  MlirStringRef code =
+      mlirGPUObjectAttrGetObject(mlirArrayAttrGetElement(op_attribute(binary, "objects"), 0));
+  if (r->bundle->code.name && r->bundle->code.data != code.data)
+    return op_error(launch, "launches from a second binary, but a bundle has one");
+  r->bundle->code = (BundleFile){"kernels.hsaco", code.data, code.length};
+  return true;
+}
+
 static bool read_launch(Reader *r, MlirOperation op, BundleEntry *entry) {
   Launch launch = {.kernel =
                        string_copy(r->arena, mlirSymbolRefAttrGetLeafReference(op_attribute(op, "kernel"))),
@@ -119,7 +113,7 @@ static bool read_op(Reader *r, MlirOperation op, BundleEntry *entry) {
   if (op_is(op, "memref.get_global"))
     return read_constant(r, op);
   if (op_is(op, "gpu.launch_func"))
-    return read_launch(r, op, entry);
+    return read_code(r, op) && read_launch(r, op, entry);
   return op_is(op, "arith.constant") || op_is(op, "memref.dealloc") || op_is(op, "func.return") ||
          op_error(op, "has no place in a bundle, which only launches kernels");
 }
@@ -190,23 +184,15 @@ static bool read_functions(Reader *r, Operations functions, bool by_name, const 
 bool read_host_code(MlirOperation module, const Chip *chip, bool by_name, Bundle *bundle,
                     const char **out_main_function) {
   Operations functions = {};
-  FOR_EACH_OP(op, op_block(module, 0)) {
-    if (op_is(op, "gpu.binary")) {
-      MlirStringRef code =
-          mlirGPUObjectAttrGetObject(mlirArrayAttrGetElement(op_attribute(op, "objects"), 0));
-      bundle->code = (BundleFile){"kernels.hsaco", code.data, code.length};
-    } else if (is_host_function(op)) {
+  FOR_EACH_OP(op, op_block(module, 0))
+    if (is_host_function(op))
       PUSH(&bundle->arena, functions, op);
-    }
-  }
   if (!functions.count)
     return error_at(mlirOperationGetLocation(module), "there is no function to compile");
-  if (!bundle->code.name)
-    return error_at(mlirOperationGetLocation(functions.at[0]),
-                    "this function computes nothing, so it has no kernel");
   bundle->arch = chip->name;
   Reader r = {bundle, &bundle->arena, mlirSymbolTableCreate(module), {.arena = &bundle->arena}};
   bool ok = read_functions(&r, functions, by_name, out_main_function);
   mlirSymbolTableDestroy(r.symbols);
-  return ok;
+  return ok && (bundle->code.name || error_at(mlirOperationGetLocation(functions.at[0]),
+                                              "this function computes nothing, so it has no kernel"));
 }

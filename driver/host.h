@@ -11,11 +11,5 @@
 bool read_host_code(MlirOperation module, const Chip *chip, bool by_name, Bundle *bundle,
                     const char **out_main_function);
 
-MlirStringRef symbol_name(MlirOperation op);
-MlirOperation symbol_named(MlirOperation module, MlirStringRef name); // or null
-
-// An attribute of a function's argument, or null.
-MlirAttribute argument_attribute(MlirOperation function, int position, const char *name);
-
 // False, with an error at `location`, if no buffer can hold the type.
 bool tensor_type_of(MlirType shaped, MlirLocation location, TensorType *out_type);

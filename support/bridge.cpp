@@ -9,13 +9,13 @@
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/ExtensibleDialect.h"
+#include "mlir/IR/Threading.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "mlir/Pass/Pass.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 #include <mutex>
@@ -424,31 +424,46 @@ struct RowPass final : OperationPass<ModuleOp> {
   }
 };
 
+struct TemporaryFiles {
+  std::vector<std::string> paths;
+
+  ~TemporaryFiles() {
+    for (const std::string &path : paths)
+      std::ignore = llvm::sys::fs::remove(path);
+  }
+  std::error_code add(StringRef contents) {
+    SmallString<128> path;
+    int descriptor = -1;
+    if (std::error_code error = llvm::sys::fs::createTemporaryFile("kernels", "", descriptor, path))
+      return error;
+    paths.emplace_back(path);
+    llvm::raw_fd_ostream stream(descriptor, /*shouldClose=*/true);
+    (stream << contents).flush();
+    std::error_code error = stream.error();
+    stream.clear_error();
+    return error;
+  }
+};
+
 // lld reads and writes only files, and keeps global state.
-llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> linkElf(StringRef object) {
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> linkElf(ArrayRef<MlirStringRef> objects) {
   static std::mutex lldMutex;
-  SmallString<128> input, output;
-  int descriptor = -1;
-  if (std::error_code error = llvm::sys::fs::createTemporaryFile("kernels", "o", descriptor, input))
-    return llvm::createStringError(error, "cannot create a temporary file: " + error.message());
-  llvm::FileRemover removeInput(input);
-  llvm::raw_fd_ostream stream(descriptor, /*shouldClose=*/true);
-  (stream << object).flush();
-  std::error_code error = stream.error();
-  stream.clear_error();
-  if (error || (error = llvm::sys::fs::createTemporaryFile("kernels", "so", output)))
+  TemporaryFiles files;
+  std::error_code error = files.add(""); // the output
+  for (MlirStringRef object : objects)
+    error = error ? error : files.add(unwrap(object));
+  if (error)
     return llvm::createStringError(error, "cannot write a temporary file: " + error.message());
-  llvm::FileRemover removeOutput(output);
+  std::vector<const char *> arguments = {"ld.lld", "-shared", "--no-undefined", "--threads=1", "-o"};
+  for (const std::string &path : files.paths)
+    arguments.push_back(path.c_str());
 
   std::string message;
   llvm::raw_string_ostream messages(message);
   std::scoped_lock lock(lldMutex);
-  if (lld::lldMain(
-          {"ld.lld", "-shared", "--no-undefined", "--threads=1", input.c_str(), "-o", output.c_str()},
-          messages, messages, {{lld::Gnu, &lld::elf::link}})
-          .retCode != 0)
+  if (lld::lldMain(arguments, messages, messages, {{lld::Gnu, &lld::elf::link}}).retCode != 0)
     return llvm::createStringError(message);
-  return llvm::errorOrToExpected(llvm::MemoryBuffer::getFile(output));
+  return llvm::errorOrToExpected(llvm::MemoryBuffer::getFile(files.paths.front()));
 }
 
 } // namespace
@@ -515,8 +530,14 @@ void bridge_approximate_math(MlirOperation root, const char *const *op_names) {
   walkAndApplyPatterns(unwrap(root), std::move(patterns));
 }
 
-bool bridge_link_elf(MlirStringRef object, MlirStringCallback sink, void *user_data) {
-  auto linked = linkElf(unwrap(object));
+void bridge_parallel_for(MlirContext context, intptr_t count, void (*body)(intptr_t, void *),
+                         void *user_data) {
+  parallelFor(unwrap(context), 0, count,
+              [&](size_t index) { body(static_cast<intptr_t>(index), user_data); });
+}
+
+bool bridge_link_elf(intptr_t count, const MlirStringRef *objects, MlirStringCallback sink, void *user_data) {
+  auto linked = linkElf(ArrayRef(objects, count));
   if (!linked) {
     std::string message = llvm::toString(linked.takeError());
     sink(wrap(StringRef(message)), user_data);

@@ -98,8 +98,12 @@ bool bridge_constant_bytes(MlirAttribute constant, MlirStringRef *out_bytes);
 // Replaces the named math ops (a list that ends with null) by upstream's polynomials.
 void bridge_approximate_math(MlirOperation root, const char *const *op_names);
 
-// Links one ELF object into a shared one. `sink` gets the result, or on failure the linker's message.
-bool bridge_link_elf(MlirStringRef object, MlirStringCallback sink, void *user_data);
+// Calls `body` for each index, on the context's threads if it has any. Diagnostics keep the indices' order.
+void bridge_parallel_for(MlirContext context, intptr_t count, void (*body)(intptr_t index, void *user_data),
+                         void *user_data);
+
+// Links ELF objects into a shared one. `sink` gets the result, or on failure the linker's message.
+bool bridge_link_elf(intptr_t count, const MlirStringRef *objects, MlirStringCallback sink, void *user_data);
 
 int bridge_opt_main(int argc, char **argv, const char *title, MlirDialectRegistry registry);
 

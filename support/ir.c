@@ -81,6 +81,25 @@ void op_set_attribute(MlirOperation op, const char *name, MlirAttribute value) {
   mlirOperationSetAttributeByName(op, string_ref(name), value);
 }
 
+MlirStringRef symbol_name(MlirOperation op) {
+  MlirAttribute name = op_attribute(op, "sym_name");
+  return name.ptr && mlirAttributeIsAString(name) ? mlirStringAttrGetValue(name) : (MlirStringRef){};
+}
+
+MlirOperation symbol_named(MlirOperation module, MlirStringRef name) {
+  FOR_EACH_OP(op, op_block(module, 0))
+    if (mlirStringRefEqual(symbol_name(op), name))
+      return op;
+  return (MlirOperation){};
+}
+
+MlirAttribute argument_attribute(MlirOperation function, int position, const char *name) {
+  MlirAttribute all = op_attribute(function, "arg_attrs");
+  return all.ptr
+             ? mlirDictionaryAttrGetElementByName(mlirArrayAttrGetElement(all, position), string_ref(name))
+             : all;
+}
+
 MlirOperation defining_op(MlirValue value) {
   return mlirValueIsAOpResult(value) ? mlirOpResultGetOwner(value) : (MlirOperation){};
 }

@@ -40,6 +40,10 @@ MlirAttribute op_attribute(MlirOperation op, const char *name); // null if absen
 int64_t op_integer(MlirOperation op, const char *name);
 void op_set_attribute(MlirOperation op, const char *name, MlirAttribute value);
 
+MlirStringRef symbol_name(MlirOperation op);                          // empty if it is no symbol
+MlirOperation symbol_named(MlirOperation module, MlirStringRef name); // or null
+MlirAttribute argument_attribute(MlirOperation function, int position, const char *name); // or null
+
 MlirOperation defining_op(MlirValue value); // null for a block argument
 MlirType type_of(MlirValue value);
 MlirType element_type(MlirType type); // signless, as arith wants it; a scalar is its own element

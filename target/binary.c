@@ -1,5 +1,6 @@
 #include "target/binary.h"
 
+#include "dialect/arch.h"
 #include "support/build.h"
 #include "support/passes.h"
 #include "target/codegen.h"
@@ -8,28 +9,94 @@
 #include "mlir-c/Dialect/GPU.h"
 #include "mlir-c/RegisterEverything.h"
 
+#include <pthread.h>
+
 enum { GPU_OBJECT_FORMAT_BINARY = 3 }; // gpu::CompilationTarget::Binary
 
-// Works on a copy, so that the host's launches stay valid whatever happens.
-static bool compile_kernels(MlirOperation gpu_module, const Chip *chip, CodeForm form, Text *out_code) {
-  mlirRegisterAllLLVMTranslations(mlirOperationGetContext(gpu_module)); // an opt tool does not
-  MlirOperation copy = mlirOperationClone(gpu_module);
-  MlirModule holder = mlirModuleCreateEmpty(mlirOperationGetLocation(gpu_module)); // data layouts need one
-  mlirBlockAppendOwnedOperation(mlirModuleGetBody(holder), copy);
+// What one thread compiles.
+typedef struct {
+  MlirOperation gpu_module;
+  Arena arena;
+  Text code;
   Error error;
-  bool ok = lower_to_llvm_dialect(copy, chip) &&
-            (generate_code(copy, chip->name, form, out_code, &error) ||
-             error_at(mlirOperationGetLocation(gpu_module), "no code for %s: %s", chip->name, error.message));
-  mlirModuleDestroy(holder);
+  bool compiled;
+} Unit;
+
+typedef struct {
+  const Chip *chip;
+  CodeForm form;
+  Progress progress;
+  LIST(Unit) units;
+  pthread_mutex_t lock;
+  int done;
+} Batch;
+
+static bool holds_only_kernels(MlirOperation gpu_module) {
+  FOR_EACH_OP(op, op_block(gpu_module, 0))
+    if (!op_attribute(op, "gpu.kernel").ptr)
+      return false;
+  return mlirBlockGetFirstOperation(op_block(gpu_module, 0)).ptr;
+}
+
+// Kernels that may share a global or a function stay together.
+static void copy_as_units(Builder *b, MlirOperation gpu_module) {
+  if (!holds_only_kernels(gpu_module)) {
+    mlirBlockAppendOwnedOperation(b->block, mlirOperationClone(gpu_module));
+    return;
+  }
+  FOR_EACH_OP(kernel, op_block(gpu_module, 0)) {
+    b->location = mlirOperationGetLocation(kernel);
+    MlirOperation unit = BUILD_OP(
+        b, "gpu.module", .attributes = {{"sym_name", op_attribute(kernel, "sym_name")}}, .regions = 1);
+    mlirBlockAppendOwnedOperation(build_block(b, unit, 0, (Types){}).block, mlirOperationClone(kernel));
+  }
+}
+
+static void compile_unit(intptr_t index, void *shared) {
+  Batch *batch = shared;
+  Unit *unit = &batch->units.at[index];
+  unit->code.arena = &unit->arena;
+  unit->compiled = generate_code(unit->gpu_module, batch->chip->name, batch->form, &unit->code, &unit->error);
+  pthread_mutex_lock(&batch->lock);
+  batch->done++;
+  if (batch->progress.report)
+    batch->progress.report(batch->done, batch->units.count, batch->progress.context);
+  pthread_mutex_unlock(&batch->lock);
+}
+
+typedef LIST(MlirStringRef) Pieces;
+
+// Works on copies, so that the host's launches stay valid whatever happens.
+static bool compile_kernels(Arena *arena, MlirOperation gpu_module, Batch *batch, Pieces *out_pieces) {
+  Builder b = builder_before(arena, gpu_module);
+  mlirRegisterAllLLVMTranslations(b.context); // an opt tool does not
+  MlirModule copies = mlirModuleCreateEmpty(b.location);
+  b = builder_at_end(&b, mlirModuleGetBody(copies));
+  copy_as_units(&b, gpu_module);
+  bool ok = lower_to_llvm_dialect(mlirModuleGetOperation(copies), batch->chip);
+  FOR_EACH_OP(unit, b.block)
+    PUSH(arena, batch->units, (Unit){.gpu_module = unit});
+  if (ok)
+    bridge_parallel_for(b.context, batch->units.count, compile_unit, batch);
+  for (Unit *unit = batch->units.at; unit < batch->units.at + batch->units.count; unit++) {
+    ok = ok && (unit->compiled || error_at(mlirOperationGetLocation(unit->gpu_module), "no code for %s: %s",
+                                           batch->chip->name, unit->error.message));
+    PUSH(arena, *out_pieces,
+         mlirStringRefCreate(arena_copy(arena, unit->code.chars, unit->code.length), unit->code.length));
+    arena_free(&unit->arena);
+  }
+  mlirModuleDestroy(copies);
   return ok;
 }
 
-static bool replace_by_binary(Arena *arena, MlirOperation gpu_module, const Chip *chip) {
+static bool replace_by_binary(Arena *arena, MlirOperation gpu_module, const Chip *chip, Progress progress) {
   Builder b = builder_before(arena, gpu_module);
-  Text object = {.arena = arena}, linked = {.arena = arena};
-  if (!compile_kernels(gpu_module, chip, CODE_OBJECT_FILE, &object))
+  Batch batch = {chip, CODE_OBJECT_FILE, progress, .lock = PTHREAD_MUTEX_INITIALIZER};
+  Pieces objects = {};
+  Text linked = {.arena = arena};
+  if (!compile_kernels(arena, gpu_module, &batch, &objects))
     return false;
-  if (!bridge_link_elf(mlirStringRefCreate(object.chars, object.length), append_to_text, &linked))
+  if (!bridge_link_elf(objects.count, objects.at, append_to_text, &linked))
     return error_at(b.location, "the kernels do not link: %s", text_string(&linked));
 
   const char *target = arena_printf(arena, "#rocdl.target<chip = \"%s\">", chip->name);
@@ -44,19 +111,26 @@ static bool replace_by_binary(Arena *arena, MlirOperation gpu_module, const Chip
   return true;
 }
 
-bool compile_to_binary(MlirModule module, const Chip *chip) {
+bool compile_to_binary(MlirOperation module, const Chip *chip, Progress progress) {
   Arena arena = {};
+  Operations gpu_modules = kernel_modules(&arena, module);
   bool ok = true;
-  FOR_EACH_OP(op, mlirModuleGetBody(module))
-    if (ok && op_is(op, "gpu.module"))
-      ok = replace_by_binary(&arena, op, chip);
+  for (int i = 0; ok && i < gpu_modules.count; i++)
+    ok = replace_by_binary(&arena, gpu_modules.at[i], chip, progress);
   arena_free(&arena);
   return ok;
 }
 
-bool compile_to_assembly(MlirModule module, const Chip *chip, Text *out_assembly) {
-  FOR_EACH_OP(op, mlirModuleGetBody(module))
-    if (op_is(op, "gpu.module") && !compile_kernels(op, chip, CODE_ASSEMBLY, out_assembly))
-      return false;
-  return true;
+bool compile_to_assembly(MlirOperation module, const Chip *chip, Text *out_assembly) {
+  Arena arena = {};
+  Operations gpu_modules = kernel_modules(&arena, module);
+  Pieces listings = {};
+  bool ok = true;
+  for (int i = 0; ok && i < gpu_modules.count; i++)
+    ok = compile_kernels(&arena, gpu_modules.at[i],
+                         &(Batch){chip, CODE_ASSEMBLY, .lock = PTHREAD_MUTEX_INITIALIZER}, &listings);
+  for (int i = 0; i < listings.count; i++)
+    append_to_text(listings.at[i], out_assembly);
+  arena_free(&arena);
+  return ok;
 }

@@ -1,5 +1,6 @@
 // The last step: from kernels at the target level to a linked code object, all in this process.
-// Failures are reported as diagnostics. The same kernels always give the same bytes.
+// Kernels compile apart, in parallel if the context has threads, and always to the same bytes.
+// Failures are reported as diagnostics.
 #pragma once
 
 #include "support/text.h"
@@ -7,8 +8,14 @@
 
 #include "mlir-c/IR.h"
 
-// Replaces each gpu.module by a gpu.binary of the same name.
-bool compile_to_binary(MlirModule module, const Chip *chip);
+// `report` may be null. It is called from any thread, but from one at a time.
+typedef struct {
+  void (*report)(intptr_t done, intptr_t total, void *context);
+  void *context;
+} Progress;
+
+// Replaces each of rock's gpu.modules by a gpu.binary of the same name.
+bool compile_to_binary(MlirOperation module, const Chip *chip, Progress progress);
 
 // Appends the assembly of the same code, and leaves the module as it is.
-bool compile_to_assembly(MlirModule module, const Chip *chip, Text *out_assembly);
+bool compile_to_assembly(MlirOperation module, const Chip *chip, Text *out_assembly);

@@ -7,10 +7,10 @@
 
 // convert-gpu-to-rocdl leaves some vector ops behind. The pass for those cannot map the GPU's address
 // spaces, so it comes second. Nothing is simplified here, as LLVM is about to do that.
-static const char pipeline[] = "expand-strided-metadata, lower-affine, convert-scf-to-cf,"
+static const char pipeline[] = "gpu.module(expand-strided-metadata, lower-affine, convert-scf-to-cf,"
                                "convert-gpu-to-rocdl{chipset=%s use-bare-ptr-memref-call-conv=true},"
                                "convert-vector-to-llvm, convert-arith-to-llvm, convert-ub-to-llvm,"
-                               "reconcile-unrealized-casts";
+                               "reconcile-unrealized-casts)";
 
 // After a load straight into LDS, LLVM waits for it before every LDS access that may alias it, and that
 // drains the pipeline. rock places those waits itself, so it declares that no access does.
@@ -60,11 +60,11 @@ static void describe_kernel(Arena *arena, MlirOperation kernel, const Chip *chip
     op_set_attribute(kernel, "passthrough", parse_attribute(context, "[[\"amdgpu-agpr-alloc\", \"0\"]]"));
 }
 
-static void annotate(Arena *arena, MlirOperation gpu_module, const Chip *chip) {
-  MlirContext context = mlirOperationGetContext(gpu_module);
+static void annotate(Arena *arena, MlirOperation module, const Chip *chip) {
+  MlirContext context = mlirOperationGetContext(module);
   MlirAttribute scope = parse_attribute(context, copy_scope);
   MlirType lds_pointer = mlirTypeParseGet(context, string_ref("!llvm.ptr<3>"));
-  Operations ops = ops_within(arena, gpu_module);
+  Operations ops = ops_within(arena, module);
   for (int i = 0; i < ops.count; i++) {
     if (copies_into_lds(ops.at[i]))
       op_set_attribute(ops.at[i], "alias_scopes", scope);
@@ -75,11 +75,11 @@ static void annotate(Arena *arena, MlirOperation gpu_module, const Chip *chip) {
   }
 }
 
-bool lower_to_llvm_dialect(MlirOperation gpu_module, const Chip *chip) {
+bool lower_to_llvm_dialect(MlirOperation module, const Chip *chip) {
   Arena arena = {};
-  bool ok = run_passes_unverified(gpu_module, arena_printf(&arena, pipeline, chip->name));
+  bool ok = run_passes_unverified(module, arena_printf(&arena, pipeline, chip->name));
   if (ok)
-    annotate(&arena, gpu_module, chip);
+    annotate(&arena, module, chip);
   arena_free(&arena);
   return ok;
 }

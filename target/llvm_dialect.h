@@ -1,4 +1,5 @@
-// Brings a gpu.module down to the LLVM dialect with upstream's passes, then tells LLVM what it cannot infer.
+// Brings a module's gpu.modules down to the LLVM dialect with upstream's passes, then tells LLVM what it
+// cannot infer.
 #pragma once
 
 #include "target/chips.h"
@@ -6,4 +7,4 @@
 #include "mlir-c/IR.h"
 
 // A kernel with the unit attribute `rock.no_agprs` keeps its accumulators in ordinary vector registers.
-bool lower_to_llvm_dialect(MlirOperation gpu_module, const Chip *chip);
+bool lower_to_llvm_dialect(MlirOperation module, const Chip *chip);

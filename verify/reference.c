@@ -1,6 +1,5 @@
 #include "verify/reference.h"
 
-#include "driver/host.h"
 #include "support/build.h"
 #include "support/passes.h"
 #include "verify/rewrites.h"

@@ -56,9 +56,12 @@ static bool convert_function(Arena *arena, MlirOperation function) {
   return target.chip;
 }
 
-bool rock_to_amdgpu(ExprPool *pool, MlirOperation module, const Options *options) {
-  FOR_EACH_OP(op, op_block(module, 0))
-    if (op_is(op, "gpu.module") ? !rock_to_amdgpu(pool, op, options) : !convert_function(pool->arena, op))
-      return false;
+bool rock_to_amdgpu(ExprPool *pool, MlirOperation module, const Options *) {
+  Operations holders = kernel_modules(pool->arena, module);
+  PUSH(pool->arena, holders, module);
+  for (int i = 0; i < holders.count; i++)
+    FOR_EACH_OP(op, op_block(holders.at[i], 0))
+      if (!op_is(op, "gpu.module") && !convert_function(pool->arena, op))
+        return false;
   return true;
 }

@@ -8,22 +8,21 @@
 #include "transforms/gridwise/tiling.h"
 #include "transforms/passes.h"
 
-static const char module_name[] = "kernels";
-
 static Builder kernel_module(Arena *arena, MlirOperation module) {
   MlirBlock top = op_block(module, 0);
   Builder b = {arena, mlirOperationGetContext(module), mlirOperationGetLocation(module), top,
                mlirBlockGetFirstOperation(top)};
   FOR_EACH_OP(op, top)
-    if (op_is(op, "gpu.module") &&
-        string_is(mlirStringAttrGetValue(op_attribute(op, "sym_name")), module_name))
+    if (op_is(op, "gpu.module") && op_attribute(op, ROCK_GENERATED).ptr)
       return builder_at_end(&b, op_block(op, 0));
   op_set_attribute(module, "gpu.container_module", flag_attribute(b.context, true));
-  return build_block(&b,
-                     BUILD_OP(&b, "gpu.module",
-                              .attributes = {{"sym_name", string_attribute(b.context, module_name)}},
-                              .regions = 1),
-                     0, (Types){});
+  MlirSymbolTable symbols = mlirSymbolTableCreate(module);
+  MlirOperation kernels = BUILD_OP(&b, "gpu.module", .regions = 1,
+                                   .attributes = {{"sym_name", string_attribute(b.context, "kernels")},
+                                                  {ROCK_GENERATED, flag_attribute(b.context, true)}});
+  mlirSymbolTableInsert(symbols, kernels); // makes the name unique
+  mlirSymbolTableDestroy(symbols);
+  return build_block(&b, kernels, 0, (Types){});
 }
 
 typedef struct {
@@ -91,7 +90,8 @@ static void name_or_share(MlirOperation function, MlirAttribute name) {
   op_set_attribute(function, "sym_name", name);
 }
 
-static void build_launch(Builder *b, const Workgroup *w, const char *name, Values buffers) {
+static void build_launch(Builder *b, const Workgroup *w, MlirStringRef module_name, const char *name,
+                         Values buffers) {
   MlirValue one = build_integer(b, w->pool->index, 1), grid = build_integer(b, w->pool->index, w->grid);
   MlirValue sizes[] = {
       grid, one, one, build_integer(b, w->pool->index, (int64_t)w->waves * w->chip->wave_size), one, one};
@@ -109,7 +109,7 @@ static void build_launch(Builder *b, const Workgroup *w, const char *name, Value
   int32_t segments[] = {0, 1, 1, 1, 1, 1, 1, 0, 0, 0, 0, buffers.count, 0};
   BUILD_OP(
       b, "gpu.launch_func", .operands = operands,
-      .attributes = {{"kernel", mlirSymbolRefAttrGet(b->context, string_ref(module_name), 1, &inner)},
+      .attributes = {{"kernel", mlirSymbolRefAttrGet(b->context, module_name, 1, &inner)},
                      {"operandSegmentSizes", mlirDenseI32ArrayGet(b->context, COUNT(segments), segments)},
                      {"rock.explain", strings_attribute(b, lines)},
                      {"rock.combine", flag_attribute(b->context, origin->combines)}});
@@ -157,7 +157,7 @@ static bool outline(ExprPool *pool, MlirOperation module, MlirOperation op) {
 
   const char *name = kernel_name(&w, function);
   name_or_share(function, string_attribute(host.context, name));
-  build_launch(&host, &w, name, parameters.buffers);
+  build_launch(&host, &w, symbol_name(mlirBlockGetParentOperation(kernels.block)), name, parameters.buffers);
   mlirOperationDestroy(op);
   return true;
 }
