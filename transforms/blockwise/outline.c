@@ -63,18 +63,23 @@ static Kernel on_parameters(const Kernel *kernel, MlirOperation op, Parameters *
   return moved;
 }
 
-// The kind and the shape, then a digest of the code, so that only equal kernels share a name.
-static const char *kernel_name(const Workgroup *w, MlirOperation function) {
-  enum { DIGEST_BYTES = 5 };
-  Text code = {.arena = w->pool->arena}, name = code;
+static MlirStringRef function_text(Arena *arena, const Chip *chip, MlirOperation function) {
+  Text code = {.arena = arena};
   MlirOpPrintingFlags flags = mlirOpPrintingFlagsCreate();
   mlirOpPrintingFlagsUseLocalScope(flags);
   mlirOpPrintingFlagsAssumeVerified(flags);
-  text_printf(&code, "%s", w->chip->name);
+  text_printf(&code, "%s", chip->name);
   mlirOperationPrintWithFlags(function, flags, append_to_text, &code);
   mlirOpPrintingFlagsDestroy(flags);
+  return mlirStringRefCreate(code.chars, code.length);
+}
+
+// The kind and the shape, then a digest of the code, so that only equal kernels share a name.
+static const char *kernel_name(const Workgroup *w, MlirOperation function) {
+  enum { DIGEST_BYTES = 5 };
+  Text name = {.arena = w->pool->arena};
   uint8_t digest[DIGEST_BYTES];
-  digest_bytes(mlirStringRefCreate(code.chars, code.length), digest, sizeof digest);
+  digest_bytes(function_text(name.arena, w->chip, function), digest, sizeof digest);
   text_printf(&name, "%s_", kernel_stem(&w->kernel));
   for (int i = 0; i < DIGEST_BYTES; i++)
     text_printf(&name, "%02x", digest[i]);
@@ -90,28 +95,42 @@ static void name_or_share(MlirOperation function, MlirAttribute name) {
   op_set_attribute(function, "sym_name", name);
 }
 
-static void build_launch(Builder *b, const Workgroup *w, MlirStringRef module_name, const char *name,
+// All that a launch needs to know of its gpu.func.
+typedef struct {
+  const char *name;
+  int64_t grid, lanes;
+  Strings notes;
+  MlirAttribute written; // the positions of the parameters that it writes
+} Outlined;
+
+typedef struct {
+  Table digests, outlined;
+} Earlier;
+
+static void build_launch(Builder *b, MlirStringRef module_name, const Outlined *kernel, const Origin *origin,
                          Values buffers) {
-  MlirValue one = build_integer(b, w->pool->index, 1), grid = build_integer(b, w->pool->index, w->grid);
-  MlirValue sizes[] = {
-      grid, one, one, build_integer(b, w->pool->index, (int64_t)w->waves * w->chip->wave_size), one, one};
+  MlirType index = mlirIndexTypeGet(b->context);
+  MlirValue one = build_integer(b, index, 1), grid = build_integer(b, index, kernel->grid);
+  MlirValue sizes[] = {grid, one, one, build_integer(b, index, kernel->lanes), one, one};
   Values operands = {};
   for (int i = 0; i < COUNT(sizes) + buffers.count; i++)
     PUSH(b->arena, operands, i < COUNT(sizes) ? sizes[i] : buffers.at[i - COUNT(sizes)]);
-  const Origin *origin = &w->kernel.origin;
   Text fused = {.arena = b->arena};
   for (int i = 0; i < origin->fused.count; i++)
     text_printf(&fused, "%s%s", i ? ", " : "fused: ", origin->fused.at[i]);
   Strings lines = {};
   for (int i = fused.length ? -1 : 0; i < origin->notes.count; i++)
     PUSH(b->arena, lines, i < 0 ? text_string(&fused) : origin->notes.at[i]);
-  MlirAttribute inner = mlirFlatSymbolRefAttrGet(b->context, string_ref(name));
+  for (int i = 0; i < kernel->notes.count; i++)
+    PUSH(b->arena, lines, kernel->notes.at[i]);
+  MlirAttribute inner = mlirFlatSymbolRefAttrGet(b->context, string_ref(kernel->name));
   int32_t segments[] = {0, 1, 1, 1, 1, 1, 1, 0, 0, 0, 0, buffers.count, 0};
   BUILD_OP(
       b, "gpu.launch_func", .operands = operands,
       .attributes = {{"kernel", mlirSymbolRefAttrGet(b->context, module_name, 1, &inner)},
                      {"operandSegmentSizes", mlirDenseI32ArrayGet(b->context, COUNT(segments), segments)},
                      {"rock.explain", strings_attribute(b, lines)},
+                     {"rock.writes", kernel->written},
                      {"rock.combine", flag_attribute(b->context, origin->combines)}});
 }
 
@@ -127,9 +146,42 @@ static const char *gridwise_fault(const Chip *chip, const Kernel *kernel) {
   return fits ? nullptr : "it must lay whole waves, and no more than a workgroup has, along m and k";
 }
 
-static bool outline(ExprPool *pool, MlirOperation module, MlirOperation op) {
+static MlirAttribute written_parameters(const Kernel *kernel) {
+  int32_t *positions = NEW(kernel->pool->arena, int32_t, kernel->writes.count);
+  for (int i = 0; i < kernel->writes.count; i++)
+    positions[i] = (int32_t)mlirBlockArgumentGetArgNumber(kernel->writes.at[i].buffer);
+  return mlirDenseI32ArrayGet(kernel->pool->context, kernel->writes.count, positions);
+}
+
+static const Outlined *lower(Workgroup *w, MlirOperation function) {
   static void (*const lowerings[])(Workgroup *) = {
       [KERNEL_REDUCE] = lower_rows, [KERNEL_GEMM] = lower_gemm, [KERNEL_ATTENTION] = lower_attention};
+  MlirAttribute written = written_parameters(&w->kernel);
+  lowerings[w->kernel.kind](w);
+  BUILD_OP(here(&w->emitter), "gpu.return");
+  int32_t lanes = w->waves * w->chip->wave_size;
+  op_set_attribute(function, "known_block_size",
+                   mlirDenseI32ArrayGet(w->pool->context, 3, (int32_t[]){lanes, 1, 1}));
+  Outlined outlined = {kernel_name(w, function), w->grid, lanes, w->kernel.origin.notes, written};
+  name_or_share(function, string_attribute(w->pool->context, outlined.name));
+  return arena_copy(w->pool->arena, &outlined, sizeof outlined);
+}
+
+// A model repeats its layers, so a kernel that reads like an earlier one is not lowered again.
+static const Outlined *lower_once(Workgroup *w, MlirOperation function, Earlier *earlier) {
+  MlirOperation spelled = kernel_build(here(&w->emitter), &w->kernel);
+  uint8_t digest[32];
+  digest_bytes(function_text(w->pool->arena, w->chip, function), digest, sizeof digest);
+  mlirOperationDestroy(spelled);
+  const void *key = table_intern(&earlier->digests, digest, sizeof digest);
+  if (table_get(&earlier->outlined, key))
+    mlirOperationDestroy(function);
+  else
+    table_put(&earlier->outlined, key, lower(w, function));
+  return table_get(&earlier->outlined, key);
+}
+
+static bool outline(ExprPool *pool, MlirOperation module, MlirOperation op, Earlier *earlier) {
   const Chip *chip = require_chip(op);
   Kernel kernel = kernel_lift(pool, op);
   const char *fault = chip ? gridwise_fault(chip, &kernel) : nullptr;
@@ -144,20 +196,16 @@ static bool outline(ExprPool *pool, MlirOperation module, MlirOperation op) {
   Builder body = build_block(&kernels, function, 0, (Types){});
   Parameters parameters = {pool->arena, .body = body.block};
   Workgroup w = {emitter_create(pool, body), pool, chip, .kernel = on_parameters(&kernel, op, &parameters)};
-  lowerings[kernel.kind](&w);
-  BUILD_OP(&body, "gpu.return");
+  w.kernel.origin.fused = w.kernel.origin.notes = (Strings){}; // these belong to the launch
   Types types = types_of(pool->arena, parameters.buffers);
   op_set_attribute(function, "function_type",
                    mlirTypeAttrGet(mlirFunctionTypeGet(host.context, types.count, types.at, 0, nullptr)));
-  op_set_attribute(function, "known_block_size",
-                   mlirDenseI32ArrayGet(host.context, 3, (int32_t[]){w.waves * chip->wave_size, 1, 1}));
-  if (w.grid > INT32_MAX)
+  const Outlined *outlined = lower_once(&w, function, earlier);
+  if (outlined->grid > INT32_MAX)
     return error_at(host.location, "this needs %ld workgroups, which exceeds the limit of a launch",
-                    (long)w.grid);
-
-  const char *name = kernel_name(&w, function);
-  name_or_share(function, string_attribute(host.context, name));
-  build_launch(&host, &w, symbol_name(mlirBlockGetParentOperation(kernels.block)), name, parameters.buffers);
+                    (long)outlined->grid);
+  build_launch(&host, symbol_name(mlirBlockGetParentOperation(kernels.block)), outlined, &kernel.origin,
+               parameters.buffers);
   mlirOperationDestroy(op);
   return true;
 }
@@ -167,8 +215,9 @@ bool gridwise_to_blockwise(ExprPool *pool, MlirOperation module, const Options *
   for (int i = 0; i < ops.count; i++)
     if (is_gridwise(ops.at[i]))
       PUSH(pool->arena, kernels, ops.at[i]);
+  Earlier earlier = {{.arena = pool->arena}, {.arena = pool->arena}};
   for (int i = 0; i < kernels.count; i++)
-    if (!outline(pool, module, kernels.at[i]))
+    if (!outline(pool, module, kernels.at[i], &earlier))
       return false;
   return true;
 }
