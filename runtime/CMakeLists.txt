@@ -1,9 +1,50 @@
-# Bundles, host tensors and their files. It needs neither LLVM nor MLIR.
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
+# Bundles, host tensors and their files, and the GPU drivers. It needs neither LLVM nor MLIR.
+set(ROCK_JANSSON_SOURCE "" CACHE PATH "A source tree of jansson, to build in place of the system's")
+add_library(rock_jansson INTERFACE)
+if(ROCK_JANSSON_SOURCE)
+  block()
+    set(CMAKE_C_STANDARD 11)
+    set(CMAKE_POLICY_VERSION_MINIMUM 3.5)
+    set(CMAKE_POLICY_DEFAULT_CMP0077 NEW)
+    set(JANSSON_WITHOUT_TESTS ON)
+    foreach(part BUILD_DOCS EXAMPLES INSTALL)
+      set(JANSSON_${part} OFF)
+    endforeach()
+    add_subdirectory(${ROCK_JANSSON_SOURCE} jansson EXCLUDE_FROM_ALL)
+    target_compile_options(jansson PRIVATE -w)
+  endblock()
+  target_include_directories(rock_jansson SYSTEM INTERFACE ${CMAKE_CURRENT_BINARY_DIR}/jansson/include)
+  target_link_libraries(rock_jansson INTERFACE jansson)
+else()
+  find_path(JANSSON_INCLUDE_DIR jansson.h)
+  find_library(JANSSON_LIBRARY jansson)
+  if(NOT JANSSON_INCLUDE_DIR OR NOT JANSSON_LIBRARY)
+    message(FATAL_ERROR "rock needs jansson: install libjansson-dev, or name its source in ROCK_JANSSON_SOURCE")
+  endif()
+  target_include_directories(rock_jansson SYSTEM INTERFACE ${JANSSON_INCLUDE_DIR})
+  target_link_libraries(rock_jansson INTERFACE ${JANSSON_LIBRARY})
+endif()
 
-add_library(rock_runtime STATIC bundle.c bundle_load.c bundle_save.c element.c files.c inputs.c npy.c tensor.c
-                                tensor_map.c)
-target_link_libraries(rock_runtime PUBLIC rock_base PRIVATE PkgConfig::JANSSON m)
+add_library(rock_runtime STATIC bundle.c bundle_load.c bundle_save.c element.c executor.c files.c gpu.c gpu_run.c
+                                inputs.c module.c npy.c tensor.c tensor_map.c)
+target_include_directories(rock_runtime PUBLIC ${PROJECT_SOURCE_DIR}/capi/include)
+target_link_libraries(rock_runtime PUBLIC rock_base PRIVATE rock_jansson m ${CMAKE_DL_LIBS})
+
+# libRockRuntime.so: rock-c/Runtime.h, and nothing else.
+add_library(RockRuntime SHARED api.c)
+add_library(Rock::runtime ALIAS RockRuntime)
+target_include_directories(RockRuntime PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/capi/include>)
+target_link_libraries(RockRuntime PRIVATE rock_runtime)
+target_link_options(RockRuntime PRIVATE -Wl,-z,defs -Wl,--exclude-libs,ALL)
+
+if(ROCK_RUNTIME_ONLY)
+  set(sources dump.c main.c on_gpu.c run.c)
+  list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/tools/rock-run/)
+  add_executable(rock-run ${sources})
+  target_compile_definitions(rock-run PRIVATE ROCK_RUNTIME_ONLY)
+  target_link_libraries(rock-run PRIVATE rock_runtime)
+  return()
+endif()
 
 # Apart from the rest, which a machine that only launches bundles can link without these libraries.
 pkg_check_modules(CODE_OBJECT REQUIRED IMPORTED_TARGET GLOBAL libelf msgpack)

@@ -9,6 +9,54 @@ void bundle_free(Bundle *bundle) {
   *bundle = (Bundle){};
 }
 
+const BundleEntry *bundle_entry(const Bundle *bundle, int index) {
+  if (index < 0 || index > bundle->entries.count)
+    return nullptr;
+  return index ? &bundle->entries.at[index - 1] : &bundle->main;
+}
+
+int bundle_find_entry(const Bundle *bundle, const char *name) {
+  for (int i = 0; name && i < bundle->entries.count; i++)
+    if (strcmp(bundle->entries.at[i].name, name) == 0)
+      return i + 1;
+  return name ? -1 : 0;
+}
+
+int position_in(BufferIndices indices, int buffer) {
+  for (int i = 0; i < indices.count; i++)
+    if (indices.at[i] == buffer)
+      return i;
+  return -1;
+}
+
+int argument_buffer(const LaunchArgument *argument) {
+  return argument->kind == ARGUMENT_BUFFER || argument->kind == ARGUMENT_TENSOR_MAP ? (int)argument->integer
+                                                                                    : -1;
+}
+
+bool launch_takes(const Launch *launch, int buffer) {
+  for (int i = 0; i < launch->arguments.count; i++)
+    if (argument_buffer(&launch->arguments.at[i]) == buffer)
+      return true;
+  return false;
+}
+
+bool output_has_home(const Bundle *bundle, const BundleEntry *entry, int output) {
+  int buffer = entry->outputs.at[output];
+  return bundle->buffers.at[buffer].data || position_in(entry->inputs, buffer) >= 0 ||
+         position_in(entry->outputs, buffer) < output;
+}
+
+bool check_input_types(const Bundle *bundle, const BundleEntry *entry, const Tensor *inputs, Error *error) {
+  for (int i = 0; i < entry->inputs.count; i++) {
+    const TensorType *wanted = &bundle->buffers.at[entry->inputs.at[i]].type, *given = &inputs[i].type;
+    if (given->element != wanted->element || !tensor_same_shape(given, wanted))
+      return fail(error, "input %d must be %s, not %s", i, tensor_label(wanted).chars,
+                  tensor_label(given).chars);
+  }
+  return true;
+}
+
 const char *argument_key(ArgumentKind kind) {
   static const char *const keys[] = {[ARGUMENT_BUFFER] = "buffer",
                                      [ARGUMENT_I32] = "i32",

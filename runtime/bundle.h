@@ -88,6 +88,23 @@ bool bundle_load(const char *folder, Bundle *out_bundle, Error *error);
 bool bundle_save(const Bundle *bundle, const char *folder, Error *error);
 void bundle_free(Bundle *bundle);
 
+// Entry 0 is the main one, which a null name finds. What is absent is null, or -1.
+const BundleEntry *bundle_entry(const Bundle *bundle, int index);
+int bundle_find_entry(const Bundle *bundle, const char *name);
+
+int position_in(BufferIndices indices, int buffer);  // or -1
+int argument_buffer(const LaunchArgument *argument); // or -1 for a number
+bool launch_takes(const Launch *launch, int buffer);
+// Whether an output needs no memory of its own, being also an input, a constant or an earlier output.
+bool output_has_home(const Bundle *bundle, const BundleEntry *entry, int output);
+bool check_input_types(const Bundle *bundle, const BundleEntry *entry, const Tensor *inputs, Error *error);
+
+// Shows a run's buffers after each launch. Those that the launch takes are up to date; others may be empty.
+typedef struct {
+  void (*call)(int launch, const Tensor *buffers, void *context); // null for no hook
+  void *context;
+} LaunchHook;
+
 // For the reader and the writer of launch.json.
 const char *argument_key(ArgumentKind kind);
 bool stays_in_folder(const char *name);

@@ -45,6 +45,9 @@ static bool measure_block(Dispatch *dispatch, Error *error) {
 
 static bool measure(Dispatch *dispatch, Error *error) {
   const KernelDescriptor *descriptor = &dispatch->kernel->descriptor;
+  for (int i = 0; i < dispatch->launch->arguments.count; i++)
+    if (dispatch->launch->arguments.at[i].kind == ARGUMENT_TENSOR_MAP)
+      return fail(error, "%s has no tensor maps", dispatch->processor->name);
   dispatch->workgroups = 1;
   for (int axis = 0; axis < 3; axis++)
     if (ckd_mul(&dispatch->workgroups, dispatch->workgroups, dispatch->launch->grid[axis]) ||

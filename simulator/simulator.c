@@ -23,12 +23,21 @@ typedef struct {
   Error *error;
 } Run;
 
+// What follows a colon are features, which change nothing here.
+static const Processor *processor_of(const char *arch) {
+  char name[32];
+  snprintf(name, sizeof name, "%.*s", (int)strcspn(arch, ":"), arch);
+  return processor_named(name);
+}
+
+bool simulator_knows(const char *arch) { return processor_of(arch); }
+
 static bool load_code(Run *run) {
   const char *arch = run->bundle->arch, *built_for = "another chip";
   Text known = {.arena = &run->arena};
   for (int i = 0; processor_at(i); i++)
     text_printf(&known, "%s%s", i ? ", " : "", processor_at(i)->name);
-  run->processor = processor_named(arena_printf(&run->arena, "%.*s", (int)strcspn(arch, ":"), arch));
+  run->processor = processor_of(arch);
   if (!run->processor)
     return fail(run->error, "the simulator cannot run %s; it knows %s", arch, known.chars);
   if (!code_object_load(&run->arena, run->bundle->code, &run->object, run->error))
@@ -41,13 +50,6 @@ static bool load_code(Run *run) {
               arch);
 }
 
-static int position_in(BufferIndices indices, int buffer) {
-  for (int i = 0; i < indices.count; i++)
-    if (indices.at[i] == buffer)
-      return i;
-  return -1;
-}
-
 static bool starts_as_garbage(const Run *run, int index) {
   const BundleBuffer *buffer = &run->bundle->buffers.at[index];
   return !buffer->data && !buffer->zeroed && position_in(run->entry->inputs, index) < 0;
@@ -57,10 +59,6 @@ static bool create_tensor(Run *run, int index, const Tensor *inputs) {
   const BundleBuffer *buffer = &run->bundle->buffers.at[index];
   Tensor *tensor = &run->tensors[index];
   int input = position_in(run->entry->inputs, index);
-  if (input >= 0 && (inputs[input].type.element != buffer->type.element ||
-                     !tensor_same_shape(&inputs[input].type, &buffer->type)))
-    return fail(run->error, "input %d must be %s, not %s", input, tensor_label(&buffer->type).chars,
-                tensor_label(&inputs[input].type).chars);
   if (input >= 0 || buffer->data) {
     *tensor = (Tensor){buffer->type, input >= 0 ? inputs[input].data : (uint8_t *)buffer->data};
     return true;
@@ -120,13 +118,6 @@ static bool prepare(Run *run, Arena *arena, Dispatch *dispatch) {
   return dispatch_prepare(arena, dispatch, &run->memory, run->error);
 }
 
-static bool takes_buffer(const Launch *launch, int buffer) {
-  for (int i = 0; i < launch->arguments.count; i++)
-    if (launch->arguments.at[i].kind == ARGUMENT_BUFFER && launch->arguments.at[i].integer == buffer)
-      return true;
-  return false;
-}
-
 // Whether the launch may compute lengths or indices that steer a later one. An estimate then runs all of it.
 static bool feeds_integers_forward(const Run *run, const Dispatch *dispatch) {
   for (int i = 0; i < dispatch->program.count; i++)
@@ -135,11 +126,11 @@ static bool feeds_integers_forward(const Run *run, const Dispatch *dispatch) {
   const Launch *launches = run->entry->launches.at, *end = launches + run->entry->launches.count;
   for (int buffer = 0; buffer < run->bundle->buffers.count; buffer++) {
     const ElementInfo *element = element_info(run->tensors[buffer].type.element);
-    if (element->kind == NUMBER_FLOAT || element->bytes < 4 || !takes_buffer(dispatch->launch, buffer) ||
+    if (element->kind == NUMBER_FLOAT || element->bytes < 4 || !launch_takes(dispatch->launch, buffer) ||
         !run->memory.regions.at[REGION_FIRST_BUFFER + buffer].writable)
       continue;
     for (const Launch *later = dispatch->launch + 1; later < end; later++)
-      if (takes_buffer(later, buffer))
+      if (launch_takes(later, buffer))
         return true;
   }
   return false;
@@ -176,7 +167,7 @@ static bool run_launch(Run *run, int index, Simulation *simulation) {
 
 static const char *last_kernel_to_take(const Run *run, int buffer) {
   for (int i = run->entry->launches.count - 1; i >= 0; i--)
-    if (takes_buffer(&run->entry->launches.at[i], buffer))
+    if (launch_takes(&run->entry->launches.at[i], buffer))
       return run->entry->launches.at[i].kernel;
   return nullptr;
 }
@@ -200,9 +191,11 @@ bool simulate(const Bundle *bundle, const BundleEntry *entry, const Tensor *inpu
   *out_simulation = (Simulation){};
   Run run = {bundle, entry, options, .checks = !options->no_checks && !options->estimate, .error = error};
   run.tensors = NEW(&run.arena, Tensor, bundle->buffers.count);
-  bool ok = load_code(&run) && lay_out_memory(&run, inputs);
+  bool ok =
+      check_input_types(bundle, entry, inputs, error) && load_code(&run) && lay_out_memory(&run, inputs);
   for (int i = 0; ok && i < entry->launches.count; i++)
-    ok = run_launch(&run, i, out_simulation);
+    if ((ok = run_launch(&run, i, out_simulation)) && options->after_launch.call)
+      options->after_launch.call(i, run.tensors, options->after_launch.context);
   for (int i = 0; ok && i < entry->outputs.count; i++) {
     ok = check_written(&run, i);
     PUSH(&out_simulation->arena, out_simulation->outputs, run.tensors[entry->outputs.at[i]]);

@@ -18,6 +18,7 @@ typedef struct {
   // Called on the caller's thread between workgroups, if not null.
   void (*on_progress)(const SimulatorProgress *progress, void *context);
   void *context;
+  LaunchHook after_launch;
 } SimulatorOptions;
 
 typedef struct {
@@ -38,6 +39,8 @@ typedef struct {
   LIST(LaunchStatistics) launches;
   Arena arena;
 } Simulation;
+
+bool simulator_knows(const char *arch);
 
 // Runs an entry on one tensor for each of its inputs. As on a GPU, an in-place result overwrites its input,
 // whose memory the output then borrows; no other input changes. The caller frees the simulation, even on

@@ -18,6 +18,7 @@ config.test_exec_root = str(build / "test")
 # LLVM comes before the user's PATH, which may hold the tools of another version.
 config.environment["PATH"] = os.pathsep.join([str(build / "bin"), config.llvm_bin, os.environ["PATH"]])
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+config.environment["ROCK_DEVICE"] = "simulator"
 config.substitutions += [
     ("%{build}", str(build)),
     ("%libRock", str(build / "lib" / "libRock.so")),

@@ -1,7 +1,14 @@
 // rock-run: runs a compiled bundle, or verifies a graph.
+#include "tools/rock-run/run.h"
+
+#ifdef ROCK_RUNTIME_ONLY
+#define COMPILE_FLAGS_HELP ""
+#else
 #include "tools/compile_flags.h"
 #include "tools/rock-run/verify.h"
+#endif
 
+#include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,13 +24,17 @@ static const char usage[] =
     "  --input A          once for each input: a .npy file, `random`, or numbers that fill it (`7,9`)\n"
     "  --output R.npy     once for each output, or not at all\n"
     "  --entry NAME       run this entry point instead of the main one\n"
-    "  --device D         `gpu` or `simulator`\n"
+    "  --device D         `gpu` or `simulator` (default: $ROCK_DEVICE, else a GPU of that chip if any)\n"
+    "  --time             time the launches on a GPU\n"
+    "  --dump DIR         save the buffers that each launch changes, as .npy files\n"
+    "  -h, --help\n"
+    "\n"
+    "These choose the simulator:\n"
     "  --stats FILE       write each launch's counts as JSON; `-` is standard output\n"
     "  --estimate         get the counts from a few workgroups, and no results\n"
     "  --no-check         turn off the simulator's checks, for speed\n"
     "  --threads N        simulate on N threads (default: one per core)\n"
     "  --max-steps N      stop a workgroup after N instructions (default: 2^30)\n"
-    "  -h, --help\n"
     "\n"
     "With --verify:\n"
     "  --seed N           for the inputs, if --input does not give them (default: 1)\n" COMPILE_FLAGS_HELP;
@@ -31,7 +42,9 @@ static const char usage[] =
 typedef struct {
   RunOptions run;
   bool verify, has_verify_option;
+#ifndef ROCK_RUNTIME_ONLY
   CompileOptions compile;
+#endif
   int64_t seed;
 } Arguments;
 
@@ -40,6 +53,8 @@ static const struct option flags[] = {
     {"output", required_argument, nullptr, 'o'},
     {"entry", required_argument, nullptr, 'n'},
     {"device", required_argument, nullptr, 'd'},
+    {"time", no_argument, nullptr, 't'},
+    {"dump", required_argument, nullptr, 'u'},
     {"stats", required_argument, nullptr, 's'},
     {"estimate", no_argument, nullptr, 'e'},
     {"no-check", no_argument, nullptr, 'c'},
@@ -47,7 +62,9 @@ static const struct option flags[] = {
     {"max-steps", required_argument, nullptr, 'm'},
     {"verify", no_argument, nullptr, 'v'},
     {"seed", required_argument, nullptr, 'r'},
+#ifndef ROCK_RUNTIME_ONLY
     COMPILE_FLAGS,
+#endif
     {"help", no_argument, nullptr, 'h'},
     {},
 };
@@ -67,6 +84,28 @@ static int64_t positive_number(const char *text, int64_t most, const char *compl
   return number;
 }
 
+static DeviceChoice device_named(const char *name, const char *complaint) {
+  if (strcmp(name, "gpu") != 0 && strcmp(name, "simulator") != 0)
+    wrong_usage(complaint);
+  return strcmp(name, "gpu") == 0 ? DEVICE_GPU : DEVICE_SIMULATOR;
+}
+
+static void choose_device(RunOptions *options) {
+  const SimulatorOptions *s = &options->simulator;
+  const char *preferred = getenv("ROCK_DEVICE");
+  bool simulator = options->device == DEVICE_SIMULATOR || options->stats || s->estimate || s->no_checks ||
+                   s->threads || s->max_steps;
+  bool gpu = options->device == DEVICE_GPU || options->time;
+  if (simulator && gpu)
+    wrong_usage("--time and --device gpu do not go with the simulator's options");
+  if (options->dump && s->estimate)
+    wrong_usage("--estimate computes no results for --dump to save");
+  if (simulator || gpu)
+    options->device = gpu ? DEVICE_GPU : DEVICE_SIMULATOR;
+  else if (preferred && *preferred)
+    options->device = device_named(preferred, "ROCK_DEVICE must be `gpu` or `simulator`");
+}
+
 static void parse_flag(int flag, Arguments *arguments) {
   RunOptions *options = &arguments->run;
   SimulatorOptions *simulator = &options->simulator;
@@ -83,21 +122,21 @@ static void parse_flag(int flag, Arguments *arguments) {
   case 'm':
     simulator->max_steps = positive_number(optarg, INT64_MAX, "--max-steps takes a positive number");
     break;
-  case 'd':
-    options->wants_gpu = strcmp(optarg, "gpu") == 0;
-    if (!options->wants_gpu && strcmp(optarg, "simulator") != 0)
-      wrong_usage("--device takes `gpu` or `simulator`");
-    break;
+  case 'd': options->device = device_named(optarg, "--device takes `gpu` or `simulator`"); break;
+  case 't': options->time = true; break;
+  case 'u': options->dump = optarg; break;
   case 'h': fputs(usage, stdout); exit(EXIT_SUCCESS);
   case 'v': arguments->verify = true; break;
   case 'r':
     arguments->seed = positive_number(optarg, INT32_MAX, "--seed takes a positive number");
     arguments->has_verify_option = true;
     break;
-  default:
-    if (!take_compile_flag(flag, optarg, &arguments->compile))
-      wrong_usage(nullptr); // getopt has said why
-    arguments->has_verify_option = true;
+  default: arguments->has_verify_option = true;
+#ifndef ROCK_RUNTIME_ONLY
+    if (take_compile_flag(flag, optarg, &arguments->compile))
+      break;
+#endif
+    wrong_usage(nullptr); // getopt has said why
   }
 }
 
@@ -111,9 +150,21 @@ static void parse_arguments(int argc, char **argv, Arguments *arguments) {
     wrong_usage("--seed and the compiler's options go only with --verify");
   if (arguments->verify && arguments->run.simulator.estimate)
     wrong_usage("--estimate computes no results for --verify to check");
+  choose_device(&arguments->run);
+}
+
+static bool verify(const Arguments *arguments) {
+#ifdef ROCK_RUNTIME_ONLY
+  fprintf(stderr,
+          "rock-run: error: this rock-run was built with ROCK_RUNTIME_ONLY, so it cannot compile %s\n",
+          arguments->run.path);
+  return false;
+#else
   Error error;
   if (!compile_options_valid(&arguments->compile, &error))
     wrong_usage(error.message);
+  return verify_graph(&arguments->run, &arguments->compile, (uint64_t)arguments->seed);
+#endif
 }
 
 static bool run_bundle(const RunOptions *options) {
@@ -127,8 +178,7 @@ static bool run_bundle(const RunOptions *options) {
 int main(int argc, char **argv) {
   Arguments arguments = {.seed = 1};
   parse_arguments(argc, argv, &arguments);
-  bool ok = arguments.verify ? verify_graph(&arguments.run, &arguments.compile, (uint64_t)arguments.seed)
-                             : run_bundle(&arguments.run);
+  bool ok = arguments.verify ? verify(&arguments) : run_bundle(&arguments.run);
   arena_free(&arguments.run.arena);
   return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -1,29 +1,49 @@
 // What rock-run was asked to do, and the parts that do it.
 #pragma once
 
+#include "runtime/gpu.h"
 #include "simulator/simulator.h"
+#include "support/text.h"
+
+typedef enum { DEVICE_ANY, DEVICE_GPU, DEVICE_SIMULATOR } DeviceChoice;
 
 typedef struct {
   const char *path;
   const char *entry; // null for the main one
   LIST(const char *) inputs, outputs;
-  const char *stats;
-  bool wants_gpu;
+  const char *stats, *dump;
+  DeviceChoice device;
+  bool time;
   SimulatorOptions simulator;
   Arena arena;
 } RunOptions;
 
 const BundleEntry *find_entry(const RunOptions *options, const Bundle *bundle, Error *error); // or null
 
-// One tensor for each --input. An estimate with none takes random floats, but will not guess integers, which
-// may be lengths.
+// One tensor for each --input. An estimate or a timing with none takes random floats, but will not guess
+// integers, which may be lengths.
 bool make_inputs(const RunOptions *options, const Bundle *bundle, BufferIndices indices, Tensor *inputs,
                  Error *error);
 
-// Runs an entry, with progress on a terminal, says where it ran, and writes the outputs and statistics that
-// the options name. The caller frees the simulation, even on failure.
+// Runs an entry on a GPU or the simulator, says which, and writes the files that the options name. The caller
+// frees the outputs, which start as {}, even on failure, and before the bundle and the inputs.
 bool run_entry(const RunOptions *options, const Bundle *bundle, const BundleEntry *entry,
-               const Tensor *inputs, Simulation *out_simulation, Error *error);
+               const Tensor *inputs, Tensor *out_outputs, Error *error);
 
 // Loads the bundle at the options' path, makes its inputs, and runs it.
 bool run_folder(const RunOptions *options, Error *error);
+
+// One run, as either device sees it. Nothing is written or printed until all of it has succeeded.
+typedef struct {
+  const RunOptions *options;
+  const Bundle *bundle;
+  const BundleEntry *entry;
+  const Tensor *inputs;
+  Tensor *outputs;
+  LaunchHook after_launch;
+  FileBatch files;
+  Text summary, figures; // for standard error and for standard output
+} Job;
+
+bool run_on_gpu(Job *job, const Gpu *gpu, Error *error);
+bool run_on_simulator(Job *job, Error *error);

@@ -28,13 +28,14 @@ static bool gather_inputs(Verification *v, const BundleEntry *entry, MlirOperati
 static bool verify_function(Verification *v, const BundleEntry *entry, MlirOperation function) {
   Tensor *inputs = NEW(&v->source.arena, Tensor, entry->inputs.count);
   Oracle oracle = {};
-  Simulation simulation = {};
+  Tensor *outputs = NEW(&v->source.arena, Tensor, entry->outputs.count);
   Error error;
   bool right = gather_inputs(v, entry, function, inputs) && oracle_compute(function, inputs, &oracle) &&
-               (run_entry(v->options, &v->compiled.bundle, entry, inputs, &simulation, &error) ||
+               (run_entry(v->options, &v->compiled.bundle, entry, inputs, outputs, &error) ||
                 source_error(&v->source, &error)) &&
-               oracle_judge(&oracle, simulation.outputs.at, &v->report);
-  simulation_free(&simulation);
+               oracle_judge(&oracle, outputs, &v->report);
+  for (int i = 0; i < entry->outputs.count; i++)
+    tensor_free(&outputs[i]);
   oracle_free(&oracle);
   for (int i = 0; i < entry->inputs.count; i++)
     tensor_free(&inputs[i]);

@@ -1,0 +1,144 @@
+// rock-c/Runtime.h, over the runtime's own structures.
+#include "runtime/api.h"
+
+#include "runtime/executor.h"
+
+#include <stdlib.h>
+
+typedef struct {
+  Gpu gpu;
+  GpuModule module;
+} LoadedModule;
+
+static const RockError no_memory = {ROCK_ERROR_NO_MEMORY};
+
+const char *rockErrorGetMessage(RockError error) {
+  return error.ptr == ROCK_ERROR_NO_MEMORY ? "out of memory" : error.ptr ? error.ptr : "";
+}
+
+void rockErrorDestroy(RockError error) {
+  if (error.ptr != ROCK_ERROR_NO_MEMORY)
+    free(error.ptr);
+}
+
+RockError rockBundleLoad(const char *folder, RockBundle *outBundle) {
+  Error error;
+  if (!(outBundle->ptr = malloc(sizeof(Bundle))))
+    return no_memory;
+  if (bundle_load(folder, outBundle->ptr, &error))
+    return (RockError){};
+  rockBundleDestroy(*outBundle);
+  *outBundle = (RockBundle){};
+  return rock_error(error.message);
+}
+
+RockError rockBundleSave(RockBundle bundle, const char *folder) {
+  Error error;
+  return rock_result(bundle_save(bundle_of(bundle), folder, &error), &error);
+}
+
+void rockBundleDestroy(RockBundle bundle) {
+  if (bundle.ptr)
+    bundle_free(bundle_of(bundle));
+  free(bundle.ptr);
+}
+
+RockBundleInfo rockBundleGetInfo(RockBundle bundle) {
+  const Bundle *b = bundle_of(bundle);
+  return (RockBundleInfo){b->arch, b->code.data, b->code.size, b->buffers.count, 1 + b->entries.count};
+}
+
+RockBufferInfo rockBundleGetBuffer(RockBundle bundle, int buffer) {
+  if (buffer < 0 || buffer >= bundle_of(bundle)->buffers.count)
+    return (RockBufferInfo){};
+  const BundleBuffer *b = &bundle_of(bundle)->buffers.at[buffer];
+  return (RockBufferInfo){element_info(b->type.element)->name, b->type.rank, b->type.shape,
+                          tensor_bytes(&b->type), b->data};
+}
+
+RockEntryInfo rockBundleGetEntry(RockBundle bundle, int entry) {
+  const BundleEntry *e = bundle_entry(bundle_of(bundle), entry);
+  if (!e)
+    return (RockEntryInfo){};
+  return (RockEntryInfo){e->name,
+                         e->inputs.count,
+                         e->outputs.count,
+                         e->launches.count,
+                         e->inputs.at,
+                         e->outputs.at,
+                         workspace_bytes(bundle_of(bundle), e)};
+}
+
+RockLaunchInfo rockBundleGetLaunch(RockBundle bundle, int entry, int launch) {
+  const BundleEntry *e = bundle_entry(bundle_of(bundle), entry);
+  if (!e || launch < 0 || launch >= e->launches.count)
+    return (RockLaunchInfo){};
+  const Launch *l = &e->launches.at[launch];
+  RockLaunchInfo info = {.kernel = l->kernel, .dynamicLdsBytes = l->dynamic_lds, .combine = l->combine};
+  memcpy(info.grid, l->grid, sizeof info.grid);
+  memcpy(info.block, l->block, sizeof info.block);
+  return info;
+}
+
+int rockBundleFindEntry(RockBundle bundle, const char *name) {
+  return bundle_find_entry(bundle_of(bundle), name);
+}
+
+RockError rockModuleLoad(RockBundle bundle, int device, RockModule *outModule) {
+  Error error;
+  LoadedModule *loaded = outModule->ptr = calloc(1, sizeof(LoadedModule));
+  if (!loaded)
+    return no_memory;
+  if (gpu_open(bundle_of(bundle)->arch, device, &loaded->gpu, &error) &&
+      module_load(&loaded->gpu, bundle_of(bundle), &loaded->module, &error))
+    return (RockError){};
+  rockModuleDestroy(*outModule);
+  *outModule = (RockModule){};
+  return rock_error(error.message);
+}
+
+void rockModuleDestroy(RockModule module) {
+  LoadedModule *loaded = module.ptr;
+  if (!loaded)
+    return;
+  module_free(&loaded->module);
+  gpu_close(&loaded->gpu);
+  free(loaded);
+}
+
+RockError rockExecutorCreate(RockModule module, int entry, void *workspace, RockExecutor *outExecutor) {
+  Error error;
+  const GpuModule *m = &((LoadedModule *)module.ptr)->module;
+  const BundleEntry *e = bundle_entry(m->bundle, entry);
+  if (!(outExecutor->ptr = calloc(1, sizeof(Executor))))
+    return no_memory;
+  if (e ? executor_create(m, e, (DeviceAddress)workspace, outExecutor->ptr, &error)
+        : fail(&error, "the bundle has no entry %d", entry))
+    return (RockError){};
+  rockExecutorDestroy(*outExecutor);
+  *outExecutor = (RockExecutor){};
+  return rock_error(error.message);
+}
+
+void rockExecutorDestroy(RockExecutor executor) {
+  if (executor.ptr)
+    executor_free(executor.ptr);
+  free(executor.ptr);
+}
+
+RockError rockExecutorBind(RockExecutor executor, void *const *inputs, void *const *outputs) {
+  Error error;
+  return rock_result(
+      executor_bind(executor.ptr, (const DeviceAddress *)inputs, (const DeviceAddress *)outputs, &error),
+      &error);
+}
+
+RockError rockExecutorRecord(RockExecutor executor) {
+  Error error;
+  return rock_result(executor_record(executor.ptr, &error), &error);
+}
+
+RockError rockExecutorLaunch(RockExecutor executor, void *stream) {
+  Error error;
+  return rock_result(executor_launch(executor.ptr, stream, &error), &error);
+}

@@ -1,0 +1,71 @@
+#include "tools/rock-run/run.h"
+
+#include <time.h>
+#include <unistd.h>
+
+static const char clear_line[] = "\r\033[K";
+
+typedef struct {
+  double next_seconds;
+  bool shown;
+} ProgressLine;
+
+static double seconds_now(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+static void show_progress(const SimulatorProgress *progress, void *context) {
+  ProgressLine *line = context;
+  if (seconds_now() < line->next_seconds)
+    return;
+  *line = (ProgressLine){seconds_now() + 0.2, true};
+  fprintf(stderr, "%slaunch %d of %d, %.32s: %lld of %lld workgroups", clear_line, progress->launch + 1,
+          progress->launches, progress->kernel, (long long)progress->workgroups_done,
+          (long long)progress->workgroups);
+}
+
+static void describe_estimate(Text *text, const LaunchStatistics *launch) {
+  long long instructions = 0;
+  for (int i = 0; i < launch->instructions.count; i++)
+    instructions += launch->instructions.at[i].executions;
+  text_printf(text, "%s: %lld instructions, %lld LDS conflict cycles, %lld bytes read, %lld bytes written\n",
+              launch->kernel, instructions, (long long)launch->lds_conflict_cycles,
+              (long long)launch->global_bytes_read, (long long)launch->global_bytes_written);
+}
+
+static void report(Job *job, const Simulation *simulation) {
+  const RunOptions *options = job->options;
+  bool estimate = options->simulator.estimate;
+  int launches = simulation->launches.count;
+  text_printf(&job->summary, "rock-run: %s %d launch%s on the %s simulator, with checks %s\n",
+              estimate ? "estimated" : "ran", launches, launches == 1 ? "" : "es", job->bundle->arch,
+              estimate || options->simulator.no_checks ? "off" : "on");
+  if (estimate && options->outputs.count)
+    text_printf(&job->summary,
+                "rock-run: warning: an estimate computes no results, so --output is not written\n");
+  for (int i = 0; estimate && !options->stats && i < launches; i++)
+    describe_estimate(&job->figures, &simulation->launches.at[i]);
+}
+
+bool run_on_simulator(Job *job, Error *error) {
+  const char *stats = job->options->stats;
+  SimulatorOptions options = job->options->simulator;
+  ProgressLine line = {.next_seconds = seconds_now() + 0.5};
+  options.on_progress = isatty(STDERR_FILENO) ? show_progress : nullptr;
+  options.context = &line;
+  options.after_launch = job->after_launch;
+  Simulation simulation;
+  bool ok = simulate(job->bundle, job->entry, job->inputs, &options, &simulation, error) &&
+            (!stats || simulation_write_statistics(&simulation, &job->files, stats, error));
+  if (line.shown)
+    fputs(clear_line, stderr);
+  for (int i = 0; i < simulation.outputs.count; i++) {
+    job->outputs[i] = simulation.outputs.at[i];
+    simulation.outputs.at[i] = (Tensor){};
+  }
+  report(job, &simulation);
+  simulation_free(&simulation);
+  return ok;
+}
