@@ -22,6 +22,9 @@ config.environment["ROCK_DEVICE"] = "simulator"
 config.substitutions += [
     ("%{build}", str(build)),
     ("%libRock", str(build / "lib" / "libRock.so")),
+    # Runs a command with stand-ins for HIP and the CUDA driver.
+    ("%stand-in", f"env ROCK_DEVICE= LD_LIBRARY_PATH={build}/test/Runtime/stand-in"),
+    ("%{source}", str(source.parent)),
     ("%examples", str(source.parent / "examples")),
     ("%python", "/usr/bin/python3"),
 ]
