@@ -5,14 +5,10 @@ import argparse
 import math
 import sys
 import tempfile
-from fnmatch import fnmatch
 from pathlib import Path
 
 from measure import Measurement, ToolError, Tools, best_peer
-from workloads import WORKLOADS, Workload
-
-# Below this many FLOPs for each byte that must be read, memory sets the pace and not the matrix units.
-MEMORY_BOUND = 16
+from workloads import Problem, bound_by_memory, select
 
 Row = dict[str, str]
 
@@ -28,14 +24,14 @@ def print_table(title: str, rows: list[Row]) -> None:
         print(f"### {title}\n", *(f"| {' | '.join(line)} |" for line in lines), "", sep="\n")
 
 
-def compute_row(workload: Workload, ours: Measurement) -> Row:
+def compute_row(workload: Problem, ours: Measurement) -> Row:
     return {
         "MFMA work / needed": f"{ours.counts.mfma_flops / workload.flops:.3f}",
         "Conflict cycles": short(ours.counts.conflict_cycles),
     }
 
 
-def memory_row(workload: Workload, ours: Measurement) -> Row:
+def memory_row(workload: Problem, ours: Measurement) -> Row:
     grids = [math.prod(launch["grid"]) for launch in ours.manifest["launches"]]
     return {
         "Workgroups per launch": " + ".join(map(str, grids)),
@@ -53,21 +49,20 @@ def transposed_row(ours: Measurement, plain: Measurement) -> Row:
     }
 
 
-def report(tools: Tools, workloads: list[Workload], peers: Path | None) -> None:
+def report(tools: Tools, workloads: dict[str, Problem], peers: Path | None) -> None:
     compute: list[Row] = []
     memory: list[Row] = []
     transposed: list[Row] = []
-    for workload in workloads:
-        print(workload.name, file=sys.stderr)
-        ours, name = tools.measure(workload), {"Workload": workload.name}
-        bound_by_memory = workload.flops < MEMORY_BOUND * workload.needed_bytes
-        row = name | (memory_row if bound_by_memory else compute_row)(workload, ours)
+    for label, workload in workloads.items():
+        print(label, file=sys.stderr)
+        ours, name = tools.measure(workload), {"Workload": label}
+        row = name | (memory_row if bound_by_memory(workload) else compute_row)(workload, ours)
         row |= {"Spills": str(ours.spills), "Overhead": short(ours.counts.overhead)}
         if peers and (peer := best_peer(tools, peers, workload, ours)):
             row["Best peer's"] = short(peer.overhead)
             row["Ratio"] = f"{ours.counts.overhead / peer.overhead:.2f}"
-        (memory if bound_by_memory else compute).append(row)
-        if not bound_by_memory and ours.counts.executed(r"ds_read\w+_tr_"):
+        (memory if bound_by_memory(workload) else compute).append(row)
+        if not bound_by_memory(workload) and ours.counts.executed(r"ds_read\w+_tr_"):
             transposed.append(name | transposed_row(ours, tools.measure(workload, "--lds-transpose=off")))
     print_table("Bound by the matrix units", compute)
     print_table("Bound by memory", memory)
@@ -81,15 +76,14 @@ def main() -> int:
     parser.add_argument("--arch", default="gfx950")
     parser.add_argument("--only", default="*", metavar="GLOB", help="names of workloads")
     options = parser.parse_args()
-    workloads = [workload for workload in WORKLOADS if fnmatch(workload.name, options.only)]
-    if not workloads:
-        parser.error(f"--only matches none of: {', '.join(workload.name for workload in WORKLOADS)}")
     if options.peers and not any(options.peers.glob("*/launch.json")):
         parser.error(f"{options.peers} holds no bundles")
     try:
         with tempfile.TemporaryDirectory() as work:
-            report(Tools(options.bin.absolute(), Path(work), options.arch), workloads, options.peers)
-    except (OSError, ToolError) as error:
+            report(
+                Tools(options.bin.absolute(), Path(work), options.arch), select(options.only), options.peers
+            )
+    except (OSError, ToolError, ValueError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 1
     return 0

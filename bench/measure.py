@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from workloads import Workload
+from workloads import Gemm, Problem
 
 
 class ToolError(Exception):
@@ -80,12 +80,12 @@ class Tools:
             *(sum(launch[key] for launch in launches) for key in totals),
         )
 
-    def measure(self, workload: Workload, *options: str) -> Measurement:
+    def measure(self, workload: Problem, *options: str) -> Measurement:
         """Counts at full size, and verifies the same configuration at a small size, with all checks on."""
         graph, bundle = self.generate(workload.flags), self.work / "bundle"
         explanation = self.run("rock-compile", "-", "-o", bundle, "--explain", *options, text=graph)
         perf_config = re.findall(r"\b(?:attn:)?v\d:[\d,]+\d", explanation)[0]
-        small = self.generate(f"{workload.flags} {workload.small}")
+        small = self.generate(workload.small().flags)
         self.run("rock-run", "-", "--verify", "--perf-config", perf_config, *options, text=small)
 
         arguments = re.findall(r"%\w+: tensor<\w+>(?: {rock.values = array<i32: (.*)>})?", graph)
@@ -98,12 +98,22 @@ def operand_sizes(manifest: dict[str, Any]) -> list[int]:
     return [math.prod(manifest["buffers"][index]["shape"]) for index in manifest["inputs"][:2]]
 
 
-def best_peer(tools: Tools, folder: Path, workload: Workload, ours: Measurement) -> Counts | None:
+def computes(p: Problem) -> dict[str, object]:
+    if isinstance(p, Gemm):
+        return {"kind": "gemm", "transpose_a": p.transpose_a, "transpose_b": p.transpose_b}
+    return (
+        {"kind": "attention", "causal": p.causal}
+        if not p.live
+        else {"kind": "partial_attention" * (p.live == p.keys)}
+    )
+
+
+def best_peer(tools: Tools, folder: Path, workload: Problem, ours: Measurement) -> Counts | None:
     """Of the bundles in a folder that do the same work on the same chip, the one with the least overhead."""
     found = []
     for bundle in sorted(path.parent for path in folder.glob("*/launch.json")):
         peer = read_manifest(bundle)
-        same_work = workload.computes.items() <= peer.get("computes", {}).items()
+        same_work = computes(workload).items() <= peer.get("computes", {}).items()
         if same_work and peer["arch"] == tools.arch and operand_sizes(peer) == operand_sizes(ours.manifest):
             found.append(tools.count(bundle, ["random"] * len(peer["inputs"])))
     return min(found, key=lambda counts: counts.overhead) if found else None

@@ -1,81 +1,110 @@
-"""What is measured: production-sized problems, as rock-gen flags."""
+"""What is measured: production-sized problems in f16."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from fnmatch import fnmatch
 
 F16_BYTES = 2
+# Below this many FLOPs for each byte that must be read, memory sets the pace and not the matrix units.
+MEMORY_BOUND = 16
 
 
 @dataclass(frozen=True)
-class Workload:
-    name: str
-    flags: str
-    small: str  # flags that shrink it to a few tiles and several trips of its loop, for verification
-    flops: int  # that the answer needs
-    needed_bytes: int  # that must be read
-    computes: Mapping[str, object]  # how a peer's launch.json describes the same work
+class Gemm:
+    m: int
+    n: int
+    k: int
+    transpose_a: bool = False
+    transpose_b: bool = True
+
+    @property
+    def flags(self) -> str:
+        return (
+            f"-operation gemm -t f16 -m {self.m} -n {self.n} -k {self.k}"
+            f" -transA={self.transpose_a} -transB={self.transpose_b}"
+        )
+
+    @property
+    def flops(self) -> int:
+        return 2 * self.m * self.n * self.k
+
+    @property
+    def needed_bytes(self) -> int:
+        return (self.m + self.n) * self.k * F16_BYTES
+
+    def small(self) -> "Gemm":
+        """A few tiles and several trips of the loop, for verification."""
+        return replace(self, m=min(self.m, 512), n=512, k=self.k if self.m < 512 else 512)
 
 
-def gemm(name: str, layout: str, m: int, n: int, k: int) -> Workload:
-    """`layout` has a letter for A and one for B: n if it is stored plainly, t if transposed."""
-    a, b = (letter == "t" for letter in layout)
-    return Workload(
-        name,
-        f"-operation gemm -t f16 -m {m} -n {n} -k {k} -transA={a} -transB={b}",
-        f"-m {min(m, 512)} -n 512 -k {k if m < 512 else 512}",
-        2 * m * n * k,
-        (m + n) * k * F16_BYTES,
-        {"kind": "gemm", "transpose_a": a, "transpose_b": b},
-    )
+@dataclass(frozen=True)
+class Attention:
+    batch: int
+    queries: int
+    keys: int
+    head_size: int = 128
+    heads: int = 32
+    kv_heads: int = 32
+    causal: bool = False  # with the diagonal ending at the bottom right
+    live: int = 0  # if set, the keys are a cache, of which this many are in use; it is read at run time
+    step: bool = False  # Q and a new K are rotated, and the new K and V are written into the cache
+
+    @property
+    def flags(self) -> str:
+        return (
+            f"-operation attention -t f16 -g {self.batch} -seq_len_q {self.queries} -seq_len_k {self.keys}"
+            f" -num_heads_q {self.heads} -num_heads_kv {self.kv_heads} -transK -head_dim_qk {self.head_size}"
+            f" -head_dim_v {self.head_size} -softmax_scale {self.head_size**-0.5:.8f}"
+            + self.causal * " -causal -bottom_right"
+            + bool(self.live) * f" -current_seq_len={','.join([str(self.live - 1)] * self.batch)}"
+            + self.step * " -rotary halves -cache_write scatter"
+        )
+
+    @property
+    def seen_keys(self) -> int:
+        return self.live or self.keys
+
+    @property
+    def flops(self) -> int:
+        pairs = self.queries * self.seen_keys - self.causal * self.queries * (self.queries - 1) // 2
+        return self.batch * self.heads * pairs * 4 * self.head_size
+
+    @property
+    def needed_bytes(self) -> int:
+        rows = self.heads * self.queries + 2 * self.kv_heads * self.seen_keys
+        return self.batch * rows * self.head_size * F16_BYTES
+
+    def small(self) -> "Attention":
+        few = replace(self, batch=1, heads=2 * self.heads // self.kv_heads, kv_heads=2)
+        return (
+            few if self.live else replace(few, queries=512 + self.queries % 256, keys=768 + self.keys % 256)
+        )
 
 
-def attention_flags(batch: int, kv_heads: int, queries: int, keys: int, head: int) -> str:
-    return (
-        f"-operation attention -t f16 -g {batch} -num_heads_q 32 -num_heads_kv {kv_heads} -transK"
-        f" -seq_len_q {queries} -seq_len_k {keys} -head_dim_qk {head} -head_dim_v {head}"
-        f" -softmax_scale {head**-0.5:.8f}"
-    )
+Problem = Gemm | Attention
+
+WORKLOADS: dict[str, Problem] = {
+    "gemm-nn-8192": Gemm(8192, 8192, 8192, transpose_b=False),
+    "gemm-nt-8192": Gemm(8192, 8192, 8192),
+    "gemm-tn-8192": Gemm(8192, 8192, 8192, transpose_a=True, transpose_b=False),
+    "gemm-nt-4096": Gemm(4096, 4096, 4096),
+    "gemm-qkv-2048x9216x3072": Gemm(2048, 9216, 3072),
+    "attention-full": Attention(4, 4096, 4096),
+    "attention-causal": Attention(4, 4096, 4096, causal=True),
+    "attention-bottom-right": Attention(4, 2000, 8000, causal=True),
+    "gemv-1x9216x3072": Gemm(1, 9216, 3072),
+    "decode-gqa": Attention(8, 1, 8192, kv_heads=8, live=8192),
+    "decode-gqa-eighth": Attention(8, 1, 8192, kv_heads=8, live=1024),
+    "decode-phi-step": Attention(1, 1, 2048, head_size=96, live=2001, step=True),
+}
 
 
-def prefill(name: str, queries: int, keys: int, causal: bool) -> Workload:
-    """Batch 4, with 32 heads of 128. A causal diagonal ends at the bottom right."""
-    pairs = queries * keys - causal * queries * (queries - 1) // 2
-    return Workload(
-        name,
-        attention_flags(4, 32, queries, keys, 128) + causal * " -causal -bottom_right",
-        f"-g 1 -num_heads_q 2 -num_heads_kv 2 -seq_len_q {512 + queries % 256} -seq_len_k {768 + keys % 256}",
-        4 * 32 * pairs * 4 * 128,
-        4 * 32 * (queries + 2 * keys) * 128 * F16_BYTES,
-        {"kind": "attention", "causal": causal},
-    )
+def bound_by_memory(problem: Problem) -> bool:
+    return problem.flops < MEMORY_BOUND * problem.needed_bytes
 
 
-def decode(
-    name: str, batch: int, kv_heads: int, head: int, live: int, slots: int, more: str = ""
-) -> Workload:
-    """One token, with 32 query heads, against a cache whose length is read at run time."""
-    last_keys = ",".join([str(live - 1)] * batch)
-    return Workload(
-        name,
-        f"{attention_flags(batch, kv_heads, 1, slots, head)} -current_seq_len={last_keys} {more}",
-        f"-g 1 -num_heads_q {2 * 32 // kv_heads} -num_heads_kv 2 -current_seq_len={live - 1}",
-        batch * 32 * live * 4 * head,
-        batch * (32 + 2 * kv_heads * live) * head * F16_BYTES,
-        {"kind": "partial_attention" if live == slots else None},
-    )
-
-
-WORKLOADS = [
-    gemm("gemm-nn-8192", "nn", 8192, 8192, 8192),
-    gemm("gemm-nt-8192", "nt", 8192, 8192, 8192),
-    gemm("gemm-tn-8192", "tn", 8192, 8192, 8192),
-    gemm("gemm-nt-4096", "nt", 4096, 4096, 4096),
-    gemm("gemm-qkv-2048x9216x3072", "nt", 2048, 9216, 3072),
-    prefill("attention-full", 4096, 4096, causal=False),
-    prefill("attention-causal", 4096, 4096, causal=True),
-    prefill("attention-bottom-right", 2000, 8000, causal=True),
-    gemm("gemv-1x9216x3072", "nt", 1, 9216, 3072),
-    decode("decode-gqa", 8, 8, 128, live=8192, slots=8192),
-    decode("decode-gqa-eighth", 8, 8, 128, live=1024, slots=8192),
-    decode("decode-phi-step", 1, 32, 96, live=2001, slots=2048, more="-rotary halves -cache_write scatter"),
-]
+def select(patterns: str) -> dict[str, Problem]:
+    """The workloads whose names match any of the globs, which commas separate."""
+    for pattern in patterns.split(","):
+        if not any(fnmatch(name, pattern) for name in WORKLOADS):
+            raise ValueError(f"{pattern} matches none of: {', '.join(WORKLOADS)}")
+    return {n: p for n, p in WORKLOADS.items() if any(fnmatch(n, glob) for glob in patterns.split(","))}

@@ -145,12 +145,13 @@ static bool time_runs(Run *run, GpuTiming *timing) {
     return false;
   PUSH(&run->arena, run->allocations, flush);
   timing->runs = 0;
-  for (double spent = 0;
-       timing->runs < LEAST_RUNS || (timing->runs < MOST_RUNS && spent < timing_budget_seconds);
-       spent += whole[0][timing->runs++] / 1e3)
+  double spent = 0;
+  while (timing->runs < LEAST_RUNS || (timing->runs < MOST_RUNS && spent < timing_budget_seconds)) {
     if (!time_once(run, flush, false, whole, timing->runs) ||
         (timing->launch_seconds && !time_once(run, flush, true, parts, timing->runs)))
       return false;
+    spent += whole[0][timing->runs++] / 1e3;
+  }
   timing->seconds = median_seconds(whole[0], timing->runs);
   for (int i = 0; timing->launch_seconds && i < launches; i++)
     timing->launch_seconds[i] = median_seconds(parts[i], timing->runs);

@@ -77,7 +77,8 @@ static DriverResult admit(const char *call, bool needs_context) {
 }
 
 #define ADMIT(needs_context)                                                                                 \
-  for (DriverResult refusal = admit(__func__, needs_context); refusal;)                                      \
+  DriverResult refusal = admit(__func__, needs_context);                                                     \
+  if (refusal)                                                                                               \
   return refusal
 
 static DriverResult open_handle(void **out_handle, void *handle) {
