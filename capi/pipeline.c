@@ -10,6 +10,11 @@
 
 enum { MAX_KEY_SPLITS = 1024 };
 
+static bool to_instructions(ExprPool *pool, MlirOperation module, const Options *options) {
+  static Step *const conversions[] = {[VENDOR_AMD] = rock_to_amdgpu, [VENDOR_NVIDIA] = rock_to_nvvm};
+  return conversions[chip_of(module)->vendor](pool, module, options);
+}
+
 static bool to_binary(ExprPool *, MlirOperation module, const Options *) {
   return compile_to_binary(module, chip_of(module), (Progress){});
 }
@@ -22,7 +27,7 @@ static const struct {
     {assign_buffers, nullptr},   {gemm_to_gridwise, nullptr},
     {share_buffers, "gridwise"}, {gridwise_to_blockwise, "blockwise"},
     {schedule_loops, nullptr},   {blockwise_to_threadwise, "threadwise"},
-    {rock_to_amdgpu, "target"},  {to_binary, ""},
+    {to_instructions, "target"}, {to_binary, ""},
 };
 
 // Every pass takes the same options, and heeds those that concern it.
@@ -95,6 +100,7 @@ STEP_PASS(schedule_loops, "rock-schedule-loops", "Pipeline the loops, and derive
 STEP_PASS(blockwise_to_threadwise, "rock-blockwise-to-threadwise",
           "Write each kernel as the program of a lane");
 STEP_PASS(rock_to_amdgpu, "rock-to-amdgpu", "Select AMD instructions");
+STEP_PASS(rock_to_nvvm, "rock-to-nvvm", "Select NVIDIA instructions");
 
 static const PassDef pipeline_pass = {
     "rock-pipeline",
@@ -103,11 +109,10 @@ static const PassDef pipeline_pass = {
     run_pipeline};
 
 void register_rock_passes(void) {
-  const PassDef *passes[] = {&tosa_to_rock_pass,   &detect_flash_decoding_pass,
-                             &assign_buffers_pass, &gemm_to_gridwise_pass,
-                             &share_buffers_pass,  &gridwise_to_blockwise_pass,
-                             &schedule_loops_pass, &blockwise_to_threadwise_pass,
-                             &rock_to_amdgpu_pass, &pipeline_pass};
+  const PassDef *passes[] = {
+      &tosa_to_rock_pass,   &detect_flash_decoding_pass, &assign_buffers_pass, &gemm_to_gridwise_pass,
+      &share_buffers_pass,  &gridwise_to_blockwise_pass, &schedule_loops_pass, &blockwise_to_threadwise_pass,
+      &rock_to_amdgpu_pass, &rock_to_nvvm_pass,          &pipeline_pass};
   for (int i = 0; i < COUNT(passes); i++)
     bridge_register_pass(passes[i], &rock_dialect);
 }

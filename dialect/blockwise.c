@@ -1,5 +1,6 @@
 #include "dialect/blockwise.h"
 
+#include "dialect/arch.h"
 #include "dialect/rock.h"
 
 Ring ring_of(MlirValue ring_or_slot) {
@@ -7,11 +8,14 @@ Ring ring_of(MlirValue ring_or_slot) {
   if (op_is_row(op, &rock_acquire_op))
     return ring_of(op_operand(op, SLOT_RING));
   MlirType type = type_of(ring_or_slot);
+  bool has_signals = op_attribute(op, "signals").ptr;
   return (Ring){.value = ring_or_slot,
                 .lds = lds_of(op_attribute(op, "lds"), type),
                 .element = element_type(type),
                 .slots = (int)mlirShapedTypeGetDimSize(type, 0),
-                .offset_bytes = (int)op_integer(op, "offset")};
+                .offset_bytes = (int)op_integer(op, "offset"),
+                .has_signals = has_signals,
+                .signals_offset_bytes = has_signals ? (int)op_integer(op, "signals") : 0};
 }
 
 static Layout tile_op_shape(MlirOperation op) {
@@ -42,6 +46,18 @@ bool gemm_reads_transposed(MlirOperation gemm, int operand) {
   return op_attribute(gemm, operand == GEMM_A ? "a_transposed" : "b_transposed").ptr;
 }
 
+int gemm_across_operand(MlirOperation gemm) {
+  Layout a = gemm_operand_layout(gemm, GEMM_A), result = tile_layout(op_result(gemm, 0));
+  Digits rows = digits_without(&a.lanes, axis_of(op_attribute(gemm, "axis")));
+  return rows.at[0].axis == result.registers.at[0].axis ? GEMM_B : GEMM_A;
+}
+
+const Mma *gemm_instruction(Arena *arena, MlirOperation gemm) {
+  return chip_mma(chip_of(gemm), type_text(arena, element_type(type_of(op_operand(gemm, GEMM_A)))),
+                  type_text(arena, element_type(type_of(op_operand(gemm, GEMM_B)))), op_integer(gemm, "size"),
+                  op_integer(gemm, "depth"));
+}
+
 MlirOperation build_tile_map(Emitter *emitter, const Layout *layout, Values tiles, Region region) {
   Builder *b = here(emitter);
   Types arguments = {}, results = {};
@@ -59,10 +75,11 @@ void build_load_tile(Emitter *emitter, MlirValue ring, const Index *trip, int di
                      const Layout *staged, const Expr *element) {
   MlirValue number = emit_index(emitter, trip, emitter->pool->index);
   Builder *b = here(emitter);
-  MlirOperation op = BUILD_OP(b, &rock_blockwise_load_tile_op, .groups = {VALUES(ring), VALUES(number)},
-                              .attributes = {{direct_bytes ? "bytes" : "layout",
-                                              direct_bytes ? integer_attribute(b->context, 64, direct_bytes)
-                                                           : layout_attribute(b->context, staged)}});
+  MlirOperation op = BUILD_OP(
+      b, &rock_blockwise_load_tile_op, .groups = {VALUES(ring), VALUES(number)},
+      .attributes = {
+          {"bytes", direct_bytes ? integer_attribute(b->context, 64, direct_bytes) : (MlirAttribute){}},
+          {"layout", staged && !direct_bytes ? layout_attribute(b->context, staged) : (MlirAttribute){}}});
   emit_region(emitter, op, 0, tile_op_axes(op), (Types){}, (Region){.yields = {&element, 1}});
 }
 
@@ -96,7 +113,12 @@ Operations functions_with(Arena *arena, MlirOperation module, const OpDef *const
 }
 
 int workgroup_threads(MlirOperation function) {
-  return mlirDenseI32ArrayGetElement(op_attribute(function, "known_block_size"), 0);
+  int threads = mlirDenseI32ArrayGetElement(op_attribute(function, "known_block_size"), 0);
+  const Chip *chip = chip_of(function);
+  FOR_EACH_OP(op, op_block(function, 0))
+    if (chip && op_is_row(op, &rock_blockwise_roles_op))
+      return threads - (chip->producer_waves * chip->wave_size);
+  return threads;
 }
 
 void erase_unused_scalars(MlirOperation function) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dialect/emit.h"
+#include "target/chips.h"
 
 // A rock.lds_ring: a few slots in LDS, which successive trips of a loop use in turn.
 typedef struct {
@@ -9,7 +10,11 @@ typedef struct {
   LdsLayout lds; // of one slot
   MlirType element;
   int slots, offset_bytes;
+  bool has_signals; // one for each slot that says it is full, and then one for each that says it is free
+  int signals_offset_bytes;
 } Ring;
+
+enum { SIGNAL_BYTES = 8, SIGNALS_PER_SLOT = 2 };
 
 Ring ring_of(MlirValue ring_or_slot);
 
@@ -20,8 +25,11 @@ Region lift_tile_region(Lifter *lifter, MlirOperation op);
 // The layout in which a rock.blockwise_gemm takes operand GEMM_A or GEMM_B, and how it reads it from LDS.
 Layout gemm_operand_layout(MlirOperation gemm, int operand);
 bool gemm_reads_transposed(MlirOperation gemm, int operand);
+int gemm_across_operand(MlirOperation gemm); // the one that lies along the lanes of the result
+const Mma *gemm_instruction(Arena *arena, MlirOperation gemm);
 
 MlirOperation build_tile_map(Emitter *emitter, const Layout *layout, Values tiles, Region region);
+// With neither direct bytes nor a staging layout, it is a bulk copy.
 void build_load_tile(Emitter *emitter, MlirValue ring, const Index *trip, int direct_bytes,
                      const Layout *staged, const Expr *element);
 void build_barrier(Builder *b, int64_t copies_in_flight);             // a negative count waits for no copy
@@ -29,5 +37,5 @@ MlirValue build_grid_id(Builder *b, const char *name, int64_t count); // gpu.blo
 
 // The kernels, of known size, that hold any of `defs`, a list that ends with null.
 Operations functions_with(Arena *arena, MlirOperation module, const OpDef *const *defs);
-int workgroup_threads(MlirOperation function);
+int workgroup_threads(MlirOperation function); // that hold tiles, so without a producer's
 void erase_unused_scalars(MlirOperation function);

@@ -19,8 +19,11 @@ static bool verify_ring(MlirOperation op) {
     return false;
   if (element_count(type) > (chip->lds_bytes - op_integer(op, "offset")) / lds.element_bytes)
     return op_error(op, "ends past the %d bytes of LDS that %s has", chip->lds_bytes, chip->name);
-  return op_integer(op, "offset") % GRANULE_BYTES == 0 ||
-         op_error(op, "must start at a multiple of 16 bytes");
+  if (op_attribute(op, "signals").ptr &&
+      (!lds_is_line_swizzled(&lds) || op_integer(op, "signals") % SIGNAL_BYTES))
+    return op_error(op, "needs a layout that bulk copies can write, and aligned signals");
+  return op_integer(op, "offset") % chip->ring_alignment == 0 ||
+         op_error(op, "must start at a multiple of %d bytes", chip->ring_alignment);
 }
 
 // Which ring an op means must be plain from the text, or no pass could derive barriers. MLIR checks dominance
@@ -107,6 +110,9 @@ static bool verify_load_tile(MlirOperation op) {
     if (op_is_row(inner, &rock_write_op))
       return op_error(inner, "cannot be part of loading a tile");
   MlirAttribute staged = op_attribute(op, "layout");
+  if (ring_of(op_operand(op, SLOT_RING)).has_signals)
+    return (!staged.ptr && !op_attribute(op, "bytes").ptr) ||
+           op_error(op, "fills a ring with signals, which only a bulk copy can");
   if (!op_attribute(op, "bytes").ptr == !staged.ptr)
     return op_error(op, "must be either direct or through a layout of registers");
   return staged.ptr ? verify_covers_slot(op, layout_of(staged)) : verify_direct_copy(op);
@@ -177,6 +183,22 @@ static bool verify_gemm_operand(MlirOperation op, int operand, const char *name)
   return verify_threads(op, layout);
 }
 
+static bool verify_described(MlirOperation op) {
+  for (int operand = GEMM_A; operand <= GEMM_B; operand++) {
+    MlirValue value = op_operand(op, operand);
+    if (is_tile(type_of(value))) {
+      if (operand != gemm_across_operand(op))
+        return op_error(op, "can take from registers only the operand that lies across the lanes");
+      continue;
+    }
+    LdsLayout lds = ring_of(value).lds;
+    if (!lds_is_line_swizzled(&lds) ||
+        gemm_reads_transposed(op, operand) == (lds.offsets.at[0].axis == axis_of(op_attribute(op, "axis"))))
+      return op_error(op, "has an instruction that cannot read the layout of its slot");
+  }
+  return true;
+}
+
 static bool verify_gemm(MlirOperation op) {
   if (!verify_gemm_operand(op, GEMM_A, "a") || !verify_gemm_operand(op, GEMM_B, "b"))
     return false;
@@ -188,7 +210,8 @@ static bool verify_gemm(MlirOperation op) {
   Layout sums = tile_layout(op_result(op, 0));
   if (!extents_agree(&a, &sums) || !extents_agree(&b, &sums))
     return op_error(op, "must have an accumulator with the extents of its operands");
-  return verify_matrix_instruction(op) && verify_threads(op, sums);
+  const Mma *mma = verify_matrix_instruction(op);
+  return mma && (!mma_reads_lds(mma) || verify_described(op)) && verify_threads(op, sums);
 }
 
 static bool verify_reduce(MlirOperation op) {
@@ -209,14 +232,33 @@ static bool verify_scalar(MlirOperation op) {
   return verify_same_element_type(op, op_operand(op, 0), op_result(op, 0));
 }
 
+static bool verify_roles(MlirOperation op) {
+  const Chip *chip = require_chip(op);
+  if (!chip || !chip->producer_waves)
+    return chip && op_error(op, "needs a chip with bulk copies, which %s lacks", chip->name);
+  if (!op_is(mlirOperationGetParentOperation(op), "gpu.func") ||
+      op_integer(op, "workgroups") > op_integer(op, "tiles") || op_integer(op, "tiles") > INT32_MAX)
+    return op_error(op, "must be outermost in a kernel, and have a tile for each workgroup");
+  for (int role = ROLE_PRODUCER; role <= ROLE_CONSUMER; role++) {
+    MlirBlock block = op_block(op, role);
+    if (mlirBlockGetNumArguments(block) != 1 || !mlirTypeIsAIndex(type_of(mlirBlockGetArgument(block, 0))))
+      return op_error(op, "must give each role the number of a tile");
+  }
+  return true;
+}
+
+static const char *role_argument_name(MlirValue) { return "tile"; }
+
 #define SLOT                                                                                                 \
   [SLOT_RING] = {"ring", .type = &dense_lds_memref_type}, [SLOT_TRIP] = {"trip", .type = &index_type}
 
 const OpDef rock_lds_ring_op = {
     .name = "rock.lds_ring",
-    .syntax = "$lds at $offset attr-dict : type($ring)",
+    .syntax = "$lds at $offset signals_at?$signals attr-dict : type($ring)",
     .result = {"ring", .type = &dense_lds_memref_type},
-    .attributes = {{"lds", .rule = &lds_rule}, {"offset", .rule = &count_rule}},
+    .attributes = {{"lds", .rule = &lds_rule},
+                   {"offset", .rule = &count_rule},
+                   {"signals", &count_rule, OPTIONAL}},
     .verify = verify_ring,
 };
 
@@ -311,4 +353,13 @@ const OpDef rock_barrier_op = {
     .name = "rock.barrier",
     .syntax = "copies_in_flight?$copies attr-dict",
     .attributes = {{"copies", &count_rule, OPTIONAL}},
+};
+
+const OpDef rock_blockwise_roles_op = {
+    .name = "rock.blockwise_roles",
+    .syntax = "$tiles among $workgroups attr-dict produce $producer consume $consumer",
+    .attributes = {{"tiles", .rule = &positive_rule}, {"workgroups", .rule = &positive_rule}},
+    .regions = {"producer", "consumer"},
+    .verify = verify_roles,
+    .argument_name = role_argument_name,
 };

@@ -111,12 +111,13 @@ static const Expr *lift_guard(Lifter *lifter, MlirOperation op) {
 
 static const Expr *lift_variable(Lifter *lifter, MlirValue value) {
   MlirOperation op = defining_op(value);
-  if (op_is(op, "gpu.block_id") && op_attribute(op, "upper_bound").ptr) {
-    Range range = {0, op_integer(op, "upper_bound") - 1};
-    return expr_index(index_variable(&lifter->pool->indices, VARIABLE_WORKGROUP, range), type_of(value));
-  }
   MlirOperation loop =
       op.ptr ? (MlirOperation){} : mlirBlockGetParentOperation(mlirBlockArgumentGetOwner(value));
+  bool is_tile_number = op_is_row(loop, &rock_blockwise_roles_op);
+  if (is_tile_number || (op_is(op, "gpu.block_id") && op_attribute(op, "upper_bound").ptr)) {
+    Range range = {0, (is_tile_number ? op_integer(loop, "tiles") : op_integer(op, "upper_bound")) - 1};
+    return expr_index(index_variable(&lifter->pool->indices, VARIABLE_WORKGROUP, range), type_of(value));
+  }
   if (!op_is(loop, "scf.for") || mlirBlockArgumentGetArgNumber(value) != 0)
     return expr_value(lifter->pool, value,
                       USES(op_is_row(op, &rock_blockwise_scalar_op) ? VARIABLE_WORKGROUP : VARIABLE_LOCAL));

@@ -108,6 +108,27 @@ Tiling tiling_of(MlirAttribute attribute) {
   return read.tiling;
 }
 
+const RecordDef tensor_map_record = {"tensor_map",
+                                     {NUMBER("offset"), REQUIRED("columns"), REQUIRED("rows"),
+                                      REQUIRED("planes"), REQUIRED("row_stride"), REQUIRED("plane_stride"),
+                                      REQUIRED("box_columns"), REQUIRED("box_rows")},
+                                     .aliased = true};
+
+typedef union {
+  BulkView view;
+  int64_t numbers[sizeof(BulkView) / sizeof(int64_t)];
+} BulkNumbers;
+
+MlirAttribute bulk_view_attribute(MlirContext context, const BulkView *view) {
+  return make_numbers(context, &tensor_map_record, (BulkNumbers){.view = *view}.numbers, 0);
+}
+
+BulkView bulk_view_of(MlirAttribute attribute) {
+  BulkNumbers read = {};
+  read_numbers(&tensor_map_record, bridge_record_fields(&tensor_map_record, attribute), 0, read.numbers);
+  return read.view;
+}
+
 static MlirAttribute digits_attribute(MlirContext context, const Digits *digits) {
   Arena arena = {};
   MlirAttribute text =

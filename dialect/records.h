@@ -4,7 +4,7 @@
 #include "layout/lds.h"
 #include "scalar/expr.h"
 
-extern const RecordDef axes_record, tiling_record, layout_record, lds_record;
+extern const RecordDef axes_record, tiling_record, layout_record, lds_record, tensor_map_record;
 
 // An axis that a kernel lacks has extent 1.
 typedef struct {
@@ -23,12 +23,24 @@ typedef struct {
   int64_t band;             // rows of tiles that are walked together
 } Tiling;
 
+// A buffer seen as planes of rows, from which a bulk copy takes one box. What lies outside reads as zeros.
+// Every field is an int64_t that counts elements, in the order of the record's.
+typedef struct {
+  int64_t offset;
+  int64_t columns, rows, planes;
+  int64_t row_stride, plane_stride;
+  int64_t box_columns, box_rows;
+} BulkView;
+
 Extents unit_extents(void);
 MlirAttribute axes_attribute(MlirContext context, const Extents *extents);
 Extents axes_of(MlirAttribute attribute);
 
 MlirAttribute tiling_attribute(MlirContext context, const Tiling *tiling);
 Tiling tiling_of(MlirAttribute attribute);
+
+MlirAttribute bulk_view_attribute(MlirContext context, const BulkView *view);
+BulkView bulk_view_of(MlirAttribute attribute);
 
 MlirAttribute layout_attribute(MlirContext context, const Layout *layout);
 Layout layout_of(MlirAttribute attribute);

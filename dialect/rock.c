@@ -29,6 +29,7 @@ static const OpDef *const ops[] = {
     &rock_blockwise_any_op,
     &rock_blockwise_scalar_op,
     &rock_barrier_op,
+    &rock_blockwise_roles_op,
     &rock_threadwise_load_op,
     &rock_threadwise_store_op,
     &rock_threadwise_load_to_lds_op,
@@ -37,13 +38,20 @@ static const OpDef *const ops[] = {
     &rock_threadwise_pair_op,
     &rock_threadwise_any_op,
     &rock_threadwise_uniform_op,
+    &rock_threadwise_signal_init_op,
+    &rock_threadwise_signal_op,
+    &rock_threadwise_wait_op,
+    &rock_threadwise_bulk_load_op,
+    &rock_threadwise_describe_op,
+    &rock_threadwise_group_mma_op,
+    &rock_threadwise_registers_op,
     nullptr,
 };
 
-static const RecordDef *const records[] = {&axes_record, &tiling_record, &layout_record, &lds_record,
-                                           nullptr};
+static const RecordDef *const records[] = {&axes_record, &tiling_record,     &layout_record,
+                                           &lds_record,  &tensor_map_record, nullptr};
 
-static const char *const dependencies[] = {"amdgpu", "arith", "func", "gpu",    "llvm",   "math",
-                                           "memref", "rocdl", "scf",  "tensor", "vector", nullptr};
+static const char *const dependencies[] = {"amdgpu", "arith", "func", "gpu",    "llvm",   "math", "memref",
+                                           "nvvm",   "rocdl", "scf",  "tensor", "vector", nullptr};
 
 const DialectDef rock_dialect = {"rock", ops, records, dependencies};

@@ -17,7 +17,8 @@ extern const OpDef rock_map_op, rock_reduce_op, rock_gemm_op, rock_attention_op,
 // Blockwise level.
 extern const OpDef rock_lds_ring_op, rock_blockwise_load_tile_op, rock_blockwise_store_tile_op,
     rock_acquire_op, rock_release_op, rock_blockwise_gemm_op, rock_blockwise_map_op, rock_blockwise_reduce_op,
-    rock_blockwise_any_op, rock_blockwise_scalar_op, rock_barrier_op;
+    rock_blockwise_any_op, rock_blockwise_scalar_op, rock_barrier_op, rock_blockwise_roles_op;
+enum { ROLE_PRODUCER, ROLE_CONSUMER };
 enum { SLOT_RING, SLOT_TRIP, STORE_TILE_SOURCE };
 enum { GEMM_A, GEMM_B, GEMM_ACCUMULATOR };
 
@@ -36,3 +37,11 @@ enum {
   GLOBAL_LDS_INDEX
 };
 enum { TRANSPOSE_LOAD_SOURCE, TRANSPOSE_LOAD_INDICES };
+
+// Threadwise ops that work while the wave goes on.
+extern const OpDef rock_threadwise_signal_init_op, rock_threadwise_signal_op, rock_threadwise_wait_op,
+    rock_threadwise_bulk_load_op, rock_threadwise_describe_op, rock_threadwise_group_mma_op,
+    rock_threadwise_registers_op;
+enum { SIGNAL_MEMORY, SIGNAL_INDEX, WAIT_PARITY };
+enum { BULK_BUFFER = WAIT_PARITY, BULK_COORDINATES, BULK_LDS, BULK_LDS_INDEX };
+enum { GROUP_DOWN, GROUP_ACROSS, GROUP_ACCUMULATOR };

@@ -112,6 +112,8 @@ static bool is_tiling(MlirAttribute value) { return bridge_record_fields(&tiling
 static bool is_layout(MlirAttribute value) { return bridge_record_fields(&layout_record, value).ptr; }
 static bool is_lds(MlirAttribute value) { return bridge_record_fields(&lds_record, value).ptr; }
 
+static bool is_tensor_map(MlirAttribute value) { return bridge_record_fields(&tensor_map_record, value).ptr; }
+
 const AttributeRule unit_rule = {"a unit attribute", mlirAttributeIsAUnit};
 const AttributeRule integer_rule = {"an integer", is_integer};
 const AttributeRule count_rule = {"an integer that is not negative", is_count};
@@ -126,6 +128,8 @@ const AttributeRule axes_rule = {"a #rock.axes", is_axes};
 const AttributeRule tiling_rule = {"a #rock.tiling", is_tiling};
 const AttributeRule layout_rule = {"a #rock.layout", is_layout};
 const AttributeRule lds_rule = {"a #rock.lds", is_lds};
+const AttributeRule tensor_map_rule = {"a #rock.tensor_map", is_tensor_map};
+const AttributeRule type_rule = {"a type", mlirAttributeIsAType};
 
 bool verify_same_element_type(MlirOperation op, MlirValue a, MlirValue b) {
   if (same_type(element_type(type_of(a)), element_type(type_of(b))))

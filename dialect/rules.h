@@ -10,7 +10,8 @@ extern const TypeRule any_type, scalar_type, index_type, i1_type, i32_type, i64_
     matrix_operand_type, registers_type;
 
 extern const AttributeRule unit_rule, count_rule, positive_rule, integer_rule, string_rule, pairs_rule,
-    index_map_rule, combiner_rule, axis_rule, axes_rule, tiling_rule, layout_rule, lds_rule;
+    index_map_rule, combiner_rule, axis_rule, axes_rule, tiling_rule, layout_rule, lds_rule, tensor_map_rule,
+    type_rule;
 
 MlirAttribute lds_memory_space(MlirContext context);
 bool is_lds_memref(MlirType type);

@@ -45,6 +45,8 @@ static bool verify_mma(MlirOperation op) {
   const Mma *mma = verify_matrix_instruction(op);
   if (!mma)
     return false;
+  if (mma_reads_lds(mma))
+    return op_error(op, "names an instruction that reads LDS by itself");
   int lanes = chip_of(op)->wave_size, inputs = mma->size * mma->depth / lanes,
       outputs = mma->size * mma->size / lanes;
   if (element_count(type_of(op_operand(op, GEMM_A))) != inputs ||

@@ -47,7 +47,8 @@ static bool draw_kernel(Svg *svg, MlirOperation kernel) {
   for (const MlirOperation *op = ops.at; op < ops.at + ops.count; op++)
     for (int operand = GEMM_A; op_is_row(*op, &rock_blockwise_gemm_op) && operand <= GEMM_B; operand++) {
       MlirValue slot = op_operand(*op, operand);
-      if (!is_lds_memref(type_of(slot)) || table_get(&drawn, ring_of(slot).value.ptr))
+      if (!is_lds_memref(type_of(slot)) || mma_reads_lds(gemm_instruction(arena, *op)) ||
+          table_get(&drawn, ring_of(slot).value.ptr))
         continue;
       table_put(&drawn, ring_of(slot).value.ptr, op);
       if (!draw_operand(svg, *op, operand, name, has_keys(ops)))

@@ -3,6 +3,7 @@
 #include "driver/host.h"
 #include "runtime/code_object.h"
 #include "support/numbers.h"
+#include "target/back_end.h"
 
 #include <inttypes.h>
 
@@ -20,16 +21,23 @@ static int64_t product(const int64_t extents[3]) { return extents[0] * extents[1
 
 static void explain_resources(Explainer *e, const Launch *launch) {
   const Chip *chip = e->chip;
+  int64_t waves = ceil_div(product(launch->block), chip->wave_size);
+  text_printf(&e->text, "  workgroups: %" PRId64 ", each of %" PRId64 " wave%s\n", product(launch->grid),
+              waves, waves == 1 ? "" : "s");
+  if (back_end_of(chip)->ships_assembly) {
+    text_printf(&e->text,
+                "  LDS: %" PRId64 " of %d bytes\n  registers: the driver's assembler assigns them\n",
+                launch->dynamic_lds, chip->lds_bytes);
+    return;
+  }
   const DeviceKernel *kernel = code_object_kernel(&e->code, launch->kernel);
   KernelUsage usage = kernel->usage;
-  int64_t waves = ceil_div(product(launch->block), chip->wave_size), lds_bytes = kernel->descriptor.lds_bytes;
+  int64_t lds_bytes = kernel->descriptor.lds_bytes;
   int64_t waves_per_simd = smaller(chip->registers / kernel->vector_registers, MAX_WAVES_PER_SIMD);
   int64_t by_registers = waves_per_simd * chip->simds / waves,
           by_lds = chip->lds_bytes / larger(lds_bytes, 1);
   // LLVM rounds a kernel's registers up to what its LDS allows anyway, so a tie is due to LDS.
   int64_t resident = smaller(by_registers, by_lds);
-  text_printf(&e->text, "  workgroups: %" PRId64 ", each of %" PRId64 " wave%s\n", product(launch->grid),
-              waves, waves == 1 ? "" : "s");
   text_printf(&e->text, "  registers: %d vector, %d accumulator, %d scalar; spills: %d\n",
               usage.vgprs - usage.agprs, usage.agprs, usage.sgprs, usage.vgpr_spills + usage.sgpr_spills);
   text_printf(&e->text, "  LDS: %" PRId64 " of %d bytes\n", lds_bytes, chip->lds_bytes);
@@ -67,7 +75,8 @@ const char *explain(Source *source, MlirOperation module, const Chip *chip, cons
   const Bundle *bundle = &compiled->bundle;
   Explainer e = {source, module, chip, .text.arena = &source->arena};
   Error error;
-  if (!code_object_load(&source->arena, bundle->code, &e.code, &error)) {
+  if (!back_end_of(chip)->ships_assembly &&
+      !code_object_load(&source->arena, bundle->code, &e.code, &error)) {
     source_error(source, &error);
     return nullptr;
   }

@@ -1,12 +1,13 @@
 #include "driver/host.h"
 
+#include "dialect/arch.h"
+#include "dialect/launch.h"
 #include "support/table.h"
+#include "target/back_end.h"
 
 #include "mlir-c/Dialect/GPU.h"
 
 #include <string.h>
-
-enum { LAUNCH_GRID = 0, LAUNCH_BLOCK = 3, LAUNCH_ARGUMENTS = 6 }; // operands of gpu.launch_func
 
 typedef struct {
   Bundle *bundle;
@@ -83,28 +84,49 @@ static bool read_code(Reader *r, MlirOperation launch) {
       mlirGPUObjectAttrGetObject(mlirArrayAttrGetElement(op_attribute(binary, "objects"), 0));
   if (r->bundle->code.name && r->bundle->code.data != code.data)
     return op_error(launch, "launches from a second binary, but a bundle has one");
-  r->bundle->code = (BundleFile){"kernels.hsaco", code.data, code.length};
+  r->bundle->code = (BundleFile){back_end_of(chip_of(launch))->file_name, code.data, code.length};
+  return true;
+}
+
+static TensorMap tensor_map_of(const BulkView *view, int64_t bytes) {
+  return (TensorMap){.offset = view->offset * bytes,
+                     .element_bytes = bytes,
+                     .rank = 3,
+                     .extents = {view->columns, view->rows, view->planes},
+                     .strides = {view->row_stride * bytes, view->plane_stride * bytes},
+                     .box = {view->box_columns, view->box_rows, 1},
+                     .swizzle = view->box_columns * bytes};
+}
+
+static bool read_argument(Reader *r, Values arguments, int position, LaunchArgument *out) {
+  MlirValue buffer = arguments.at[position];
+  BulkView view;
+  bool is_view = launch_view(arguments, position, &buffer, &view);
+  const int *index = table_get(&r->buffers, buffer.ptr);
+  if (!index)
+    return false;
+  *out = (LaunchArgument){is_view ? ARGUMENT_TENSOR_MAP : ARGUMENT_BUFFER, .integer = *index};
+  if (is_view)
+    out->map = tensor_map_of(&view, type_bytes(type_of(buffer)));
   return true;
 }
 
 static bool read_launch(Reader *r, MlirOperation op, BundleEntry *entry) {
+  LaunchShape shape = launch_shape(r->arena, op);
   Launch launch = {.kernel =
                        string_copy(r->arena, mlirSymbolRefAttrGetLeafReference(op_attribute(op, "kernel"))),
-                   .combine = op_attribute(op, "rock.combine").ptr};
-  for (int i = 0; i < mlirOperationGetNumOperands(op); i++) {
-    MlirOperation constant = defining_op(op_operand(op, i));
-    const int *buffer = table_get(&r->buffers, op_operand(op, i).ptr);
-    if (i >= LAUNCH_ARGUMENTS ? !buffer : !op_is(constant, "arith.constant"))
-      return op_error(op, "must have constant sizes, and only buffers for arguments");
-    if (i >= LAUNCH_ARGUMENTS)
-      PUSH(r->arena, launch.arguments, (LaunchArgument){ARGUMENT_BUFFER, .integer = *buffer});
-    else if (i >= LAUNCH_BLOCK)
-      launch.block[i - LAUNCH_BLOCK] = op_integer(constant, "value");
-    else
-      launch.grid[i - LAUNCH_GRID] = op_integer(constant, "value");
+                   .dynamic_lds = shape.dynamic_lds_bytes,
+                   .combine = op_attribute(op, "rock.combine").ptr,
+                   .early = op_attribute(op, "rock.early").ptr};
+  bool fine = true;
+  for (int axis = 0; axis < COUNT(shape.grid); axis++)
+    fine &= (launch.grid[axis] = shape.grid[axis]) > 0 && (launch.block[axis] = shape.block[axis]) > 0;
+  for (int i = 0; fine && i < shape.arguments.count; i++) {
+    PUSH(r->arena, launch.arguments, (LaunchArgument){});
+    fine = read_argument(r, shape.arguments, i, &launch.arguments.at[i]);
   }
   PUSH(r->arena, entry->launches, launch);
-  return true;
+  return fine || op_error(op, "must have constant sizes, and only buffers for arguments");
 }
 
 static bool read_op(Reader *r, MlirOperation op, BundleEntry *entry) {
@@ -114,8 +136,8 @@ static bool read_op(Reader *r, MlirOperation op, BundleEntry *entry) {
     return read_constant(r, op);
   if (op_is(op, "gpu.launch_func"))
     return read_code(r, op) && read_launch(r, op, entry);
-  return op_is(op, "arith.constant") || op_is(op, "memref.dealloc") || op_is(op, "func.return") ||
-         op_error(op, "has no place in a bundle, which only launches kernels");
+  return op_is(op, "arith.constant") || op_is(op, "llvm.mlir.poison") || op_is(op, "memref.dealloc") ||
+         op_is(op, "func.return") || op_error(op, "has no place in a bundle, which only launches kernels");
 }
 
 static bool read_signature(Reader *r, MlirOperation function, BundleEntry *entry) {

@@ -2,15 +2,39 @@
 
 #include "support/numbers.h"
 
+#include <string.h>
+
 enum { BANK_ROW_BYTES = 256 }; // no chip's banks span more, so flipping higher bits changes nothing
 
-LdsLayout lds_panels(Axis inner, int inner_extent, Axis outer, int outer_extent, int element_bytes) {
-  int panel = (int)power_of_two_factor(inner_extent);
+LdsLayout lds_panels(TileSide inner, TileSide outer, int widest, int element_bytes) {
+  int panel = (int)power_of_two_factor(gcd(inner.extent, widest));
   LdsLayout lds = {.element_bytes = element_bytes};
-  digits_push(&lds.offsets, panel, inner, 1);
-  digits_push(&lds.offsets, outer_extent, outer, 1);
-  digits_push(&lds.offsets, inner_extent / panel, inner, panel);
+  digits_push(&lds.offsets, panel, inner.axis, 1);
+  digits_push(&lds.offsets, outer.extent, outer.axis, 1);
+  digits_push(&lds.offsets, inner.extent / panel, inner.axis, panel);
   return lds;
+}
+
+int lds_row_bytes(const LdsLayout *lds) { return lds->offsets.at[0].extent * lds->element_bytes; }
+
+Swizzle line_swizzle(int row_bytes) {
+  Swizzle swizzle = {};
+  for (; GRANULE_BYTES << swizzle.count < row_bytes; swizzle.count++) {
+    swizzle.flips[swizzle.count].from = LINE_BITS + swizzle.count;
+    swizzle.flips[swizzle.count].to = GRANULE_BITS + swizzle.count;
+  }
+  return swizzle;
+}
+
+bool lds_is_line_swizzled(const LdsLayout *lds) {
+  const Digit *digits = lds->offsets.at;
+  int row_bytes = lds_row_bytes(lds);
+  if (row_bytes <= GRANULE_BYTES || LINE_BYTES % row_bytes || digits[0].stride != 1 ||
+      digits[1].stride != 1 || digits[1].extent % (LINE_BYTES / GRANULE_BYTES) || digits[3].extent ||
+      (digits[2].extent && digits[2].axis != digits[0].axis))
+    return false;
+  Swizzle built_in = line_swizzle(row_bytes);
+  return memcmp(&built_in, &lds->swizzle, sizeof built_in) == 0;
 }
 
 int swizzle_apply(const Swizzle *swizzle, int byte_offset) {

@@ -22,8 +22,20 @@ typedef struct {
   int element_bytes;
 } LdsLayout;
 
-// Not yet swizzled. `inner` is the contiguous axis.
-LdsLayout lds_panels(Axis inner, int inner_extent, Axis outer, int outer_extent, int element_bytes);
+typedef struct {
+  Axis axis;
+  int extent;
+} TileSide;
+
+// Not yet swizzled. `inner` is the contiguous axis, and a panel's width divides `widest`.
+LdsLayout lds_panels(TileSide inner, TileSide outer, int widest, int element_bytes);
+int lds_row_bytes(const LdsLayout *lds);
+
+// The swizzle that is built into hardware that reads or writes whole panels, whose rows have 32 to 128 bytes.
+// It XORs the number of a granule with that of its line of 128 bytes.
+enum { LINE_BYTES = 128, LINE_BITS = 7 };
+Swizzle line_swizzle(int row_bytes);
+bool lds_is_line_swizzled(const LdsLayout *lds); // and made of such panels
 
 int swizzle_apply(const Swizzle *swizzle, int byte_offset);
 Swizzle swizzle_inverse(const Swizzle *swizzle);

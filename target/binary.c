@@ -3,15 +3,15 @@
 #include "dialect/arch.h"
 #include "support/build.h"
 #include "support/passes.h"
+#include "target/back_end.h"
 #include "target/codegen.h"
-#include "target/llvm_dialect.h"
 
 #include "mlir-c/Dialect/GPU.h"
 #include "mlir-c/RegisterEverything.h"
 
 #include <pthread.h>
 
-enum { GPU_OBJECT_FORMAT_BINARY = 3 }; // gpu::CompilationTarget::Binary
+enum { OBJECT_ASSEMBLY = 2, OBJECT_BINARY = 3 }; // gpu::CompilationTarget
 
 // What one thread compiles.
 typedef struct {
@@ -56,7 +56,7 @@ static void compile_unit(intptr_t index, void *shared) {
   Batch *batch = shared;
   Unit *unit = &batch->units.at[index];
   unit->code.arena = &unit->arena;
-  unit->compiled = generate_code(unit->gpu_module, batch->chip->name, batch->form, &unit->code, &unit->error);
+  unit->compiled = generate_code(unit->gpu_module, batch->chip, batch->form, &unit->code, &unit->error);
   pthread_mutex_lock(&batch->lock);
   batch->done++;
   if (batch->progress.report)
@@ -73,7 +73,7 @@ static bool compile_kernels(Arena *arena, MlirOperation gpu_module, Batch *batch
   MlirModule copies = mlirModuleCreateEmpty(b.location);
   b = builder_at_end(&b, mlirModuleGetBody(copies));
   copy_as_units(&b, gpu_module);
-  bool ok = lower_to_llvm_dialect(mlirModuleGetOperation(copies), batch->chip);
+  bool ok = back_end_of(batch->chip)->lower(arena, mlirModuleGetOperation(copies), batch->chip);
   FOR_EACH_OP(unit, b.block)
     PUSH(arena, batch->units, (Unit){.gpu_module = unit});
   if (ok)
@@ -92,16 +92,18 @@ static bool compile_kernels(Arena *arena, MlirOperation gpu_module, Batch *batch
 static bool replace_by_binary(Arena *arena, MlirOperation gpu_module, const Chip *chip, Progress progress) {
   Builder b = builder_before(arena, gpu_module);
   Batch batch = {chip, CODE_OBJECT_FILE, progress, .lock = PTHREAD_MUTEX_INITIALIZER};
+  const BackEnd *back_end = back_end_of(chip);
   Pieces objects = {};
   Text linked = {.arena = arena};
   if (!compile_kernels(arena, gpu_module, &batch, &objects))
     return false;
-  if (!bridge_link_elf(objects.count, objects.at, append_to_text, &linked))
+  if (!back_end->link(objects.count, objects.at, &linked))
     return error_at(b.location, "the kernels do not link: %s", text_string(&linked));
 
-  const char *target = arena_printf(arena, "#rocdl.target<chip = \"%s\">", chip->name);
+  const char *target = arena_printf(arena, "%s<chip = \"%s\">", back_end->target_attribute, chip->name);
   MlirAttribute code =
-      mlirGPUObjectAttrGet(b.context, parse_attribute(b.context, target), GPU_OBJECT_FORMAT_BINARY,
+      mlirGPUObjectAttrGet(b.context, parse_attribute(b.context, target),
+                           back_end->ships_assembly ? OBJECT_ASSEMBLY : OBJECT_BINARY,
                            mlirStringRefCreate(linked.chars, linked.length), (MlirAttribute){});
   BUILD_OP(&b, "gpu.binary",
            .attributes = {{"sym_name", op_attribute(gpu_module, "sym_name")},

@@ -4,48 +4,81 @@
 
 #include <string.h>
 
-enum { MFMA_LANES = 64, MFMA_RESULT_RUN = 4, MAX_BANKS = 64 };
+enum { MAX_LANES = 64, MAX_BANKS = 64 };
+
+static const MmaForm mfma_16 = {
+    .side = 16,
+    .result = {.registers = {{{4, AXIS_M, 1}}}, .lanes = {{{16, AXIS_N, 1}, {4, AXIS_M, 4}}}},
+    .operand_lanes = {{{16, AXIS_M, 1}, {4, AXIS_K, 1}}},
+    .runs = 1,
+    .waves = 1};
+
+static const MmaForm mfma_32 = {
+    .side = 32,
+    .result = {.registers = {{{4, AXIS_M, 1}, {4, AXIS_M, 8}}}, .lanes = {{{32, AXIS_N, 1}, {2, AXIS_M, 4}}}},
+    .operand_lanes = {{{32, AXIS_M, 1}, {2, AXIS_K, 1}}},
+    .runs = 1,
+    .waves = 1};
+
+// PTX calls n the rows, and the operand along it A. Two mma.sync of 16 rows by 8 columns make a square.
+#define PTX_SQUARE                                                                                           \
+  .side = 16,                                                                                                \
+  .result = {.registers = {{{2, AXIS_M, 1}, {2, AXIS_N, 8}, {2, AXIS_M, 8}}},                                \
+             .lanes = {{{4, AXIS_M, 2}, {8, AXIS_N, 1}}}},                                                   \
+  .operand_lanes = {{{4, AXIS_K, 1}, {8, AXIS_M, 1}}}, .runs = 2
+
+static const MmaForm mma_sync = {PTX_SQUARE, .waves = 1};
+static const MmaForm wgmma = {PTX_SQUARE, .waves = 4, .longest = 256};
 
 static const Mma cdna2_mmas[] = {
-    {{"f16"}, 16, 16, 32}, {{"f16"}, 32, 8, 64}, {{"bf16"}, 16, 16, 32},
-    {{"bf16"}, 32, 8, 64}, {{"i8"}, 16, 16, 32}, {{"i8"}, 32, 8, 64},
-    {{"f32"}, 16, 4, 32},  {{"f32"}, 32, 2, 64}, {},
+    {{"f16"}, 16, 16, 32, &mfma_16}, {{"f16"}, 32, 8, 64, &mfma_32}, {{"bf16"}, 16, 16, 32, &mfma_16},
+    {{"bf16"}, 32, 8, 64, &mfma_32}, {{"i8"}, 16, 16, 32, &mfma_16}, {{"i8"}, 32, 8, 64, &mfma_32},
+    {{"f32"}, 16, 4, 32, &mfma_16},  {{"f32"}, 32, 2, 64, &mfma_32}, {},
 };
 
 static const Mma cdna3_mmas[] = {
-    {{"f16"}, 16, 16, 16},
-    {{"f16"}, 32, 8, 32},
-    {{"bf16"}, 16, 16, 16},
-    {{"bf16"}, 32, 8, 32},
-    {{"i8"}, 16, 32, 16},
-    {{"i8"}, 32, 16, 32},
-    {{"f8E4M3FNUZ", "f8E5M2FNUZ"}, 16, 32, 16},
-    {{"f8E4M3FNUZ", "f8E5M2FNUZ"}, 32, 16, 32},
-    {{"f32"}, 16, 4, 32},
-    {{"f32"}, 32, 2, 64},
+    {{"f16"}, 16, 16, 16, &mfma_16},
+    {{"f16"}, 32, 8, 32, &mfma_32},
+    {{"bf16"}, 16, 16, 16, &mfma_16},
+    {{"bf16"}, 32, 8, 32, &mfma_32},
+    {{"i8"}, 16, 32, 16, &mfma_16},
+    {{"i8"}, 32, 16, 32, &mfma_32},
+    {{"f8E4M3FNUZ", "f8E5M2FNUZ"}, 16, 32, 16, &mfma_16},
+    {{"f8E4M3FNUZ", "f8E5M2FNUZ"}, 32, 16, 32, &mfma_32},
+    {{"f32"}, 16, 4, 32, &mfma_16},
+    {{"f32"}, 32, 2, 64, &mfma_32},
     {},
 };
 
 // The 32x32x64 fp8 instruction is left out: LLVM 22 waits one state too few for its result.
 static const Mma cdna4_mmas[] = {
-    {{"f16"}, 16, 32, 16},
-    {{"f16"}, 32, 16, 32},
-    {{"f16"}, 16, 16, 16},
-    {{"f16"}, 32, 8, 32},
-    {{"bf16"}, 16, 32, 16},
-    {{"bf16"}, 32, 16, 32},
-    {{"bf16"}, 16, 16, 16},
-    {{"bf16"}, 32, 8, 32},
-    {{"i8"}, 16, 64, 16},
-    {{"i8"}, 32, 32, 32},
-    {{"i8"}, 16, 32, 16},
-    {{"i8"}, 32, 16, 32},
-    {{"f8E4M3FN", "f8E5M2"}, 16, 128, 32},
-    {{"f8E4M3FN", "f8E5M2"}, 16, 32, 16},
-    {{"f8E4M3FN", "f8E5M2"}, 32, 16, 32},
-    {{"f32"}, 16, 4, 32},
-    {{"f32"}, 32, 2, 64},
+    {{"f16"}, 16, 32, 16, &mfma_16},
+    {{"f16"}, 32, 16, 32, &mfma_32},
+    {{"f16"}, 16, 16, 16, &mfma_16},
+    {{"f16"}, 32, 8, 32, &mfma_32},
+    {{"bf16"}, 16, 32, 16, &mfma_16},
+    {{"bf16"}, 32, 16, 32, &mfma_32},
+    {{"bf16"}, 16, 16, 16, &mfma_16},
+    {{"bf16"}, 32, 8, 32, &mfma_32},
+    {{"i8"}, 16, 64, 16, &mfma_16},
+    {{"i8"}, 32, 32, 32, &mfma_32},
+    {{"i8"}, 16, 32, 16, &mfma_16},
+    {{"i8"}, 32, 16, 32, &mfma_32},
+    {{"f8E4M3FN", "f8E5M2"}, 16, 128, 32, &mfma_16},
+    {{"f8E4M3FN", "f8E5M2"}, 16, 32, 16, &mfma_16},
+    {{"f8E4M3FN", "f8E5M2"}, 32, 16, 32, &mfma_32},
+    {{"f32"}, 16, 4, 32, &mfma_16},
+    {{"f32"}, 32, 2, 64, &mfma_32},
     {},
+};
+
+// Hopper's instruction for f32 rounds its inputs to 10 bits, so f32 goes through the one for f64.
+static const Mma hopper_mmas[] = {
+    {{"f16"}, 64, 16, 128, &wgmma},    {{"bf16"}, 64, 16, 128, &wgmma},
+    {{"i8"}, 64, 32, 128, &wgmma},     {{"f8E4M3FN", "f8E5M2"}, 64, 32, 128, &wgmma},
+    {{"f16"}, 16, 16, 13, &mma_sync},  {{"bf16"}, 16, 16, 13, &mma_sync},
+    {{"i8"}, 16, 32, 13, &mma_sync},   {{"f8E4M3FN", "f8E5M2"}, 16, 32, 32, &mma_sync},
+    {{"f32"}, 16, 16, 128, &mma_sync}, {},
 };
 
 static const TransposedRead no_transposed_reads[] = {{}};
@@ -59,6 +92,14 @@ static const TransposedRead cdna4_transposed_reads[] = {
     {8,
      {.registers = {{{8, AXIS_SOURCE_LANE, 2}}},
       .lanes = {{{8, AXIS_SOURCE_REGISTER, 1}, {2, AXIS_SOURCE_LANE, 1}, {4, AXIS_SOURCE_LANE, 16}}}}},
+    {},
+};
+
+// Register 2i + e of lane l gets in[8i + 2 (l % 4) + e][l / 4] from ldmatrix.x4.trans.
+static const TransposedRead hopper_transposed_reads[] = {
+    {16,
+     {.registers = {{{2, AXIS_SOURCE_LANE, 1}, {4, AXIS_SOURCE_LANE, 8}}},
+      .lanes = {{{4, AXIS_SOURCE_LANE, 2}, {8, AXIS_SOURCE_REGISTER, 1}}}}},
     {},
 };
 
@@ -80,8 +121,16 @@ static const BankRule cdna_write_banks[] = {
     {16, 32, 0xff, {8, 16, 24, 32, 40, 48, 56}},
 };
 
+static const BankRule hopper_banks[] = {
+    {4, 32, 0xffffffff, {}},
+    {8, 32, 0xffff, {16}},
+    {16, 32, 0xff, {8, 16, 24}},
+};
+
 #define CDNA_COMMON                                                                                          \
-  .wave_size = 64, .max_waves = 16, .simds = 4, .registers = 512, .write_banks = cdna_write_banks
+  .vendor = VENDOR_AMD, .wave_size = 64, .max_waves = 16, .simds = 4, .registers = 512,                      \
+  .lane_registers = 512, .band = 8, .access_alignment = 4, .ring_alignment = 16, .max_slots = 2,             \
+  .write_banks = cdna_write_banks
 
 // The first is the default.
 static const Chip chips[] = {
@@ -116,6 +165,27 @@ static const Chip chips[] = {
      .mmas = cdna2_mmas,
      .transposed_reads = no_transposed_reads,
      .read_banks = cdna3_read_banks},
+    {.name = "sm_90a",
+     .vendor = VENDOR_NVIDIA,
+     .wave_size = 32,
+     .max_waves = 32,
+     .compute_units = 132,
+     .dies = 1,
+     .simds = 4,
+     .registers = 512,
+     .lane_registers = 256,
+     .bytes_per_cycle = 64,
+     .band = 16,
+     .access_alignment = 16,
+     .lds_bytes = 227 * 1024,
+     .ring_alignment = 1024,
+     .max_slots = 6,
+     .producer_waves = 4,
+     .direct_copy_bytes = {16, 8, 4},
+     .mmas = hopper_mmas,
+     .transposed_reads = hopper_transposed_reads,
+     .read_banks = hopper_banks,
+     .write_banks = hopper_banks},
 };
 
 const Chip *chip_at(int position) { return position < COUNT(chips) ? &chips[position] : nullptr; }
@@ -133,23 +203,23 @@ const Chip *chip_find(const char *arch, size_t length) {
 }
 
 Layout mma_operand_layout(const Mma *mma) {
-  int groups = MFMA_LANES / mma->size, run = mma->depth / groups;
+  const MmaForm *form = mma->form;
+  Digits along_depth = digits_along(&form->operand_lanes, AXIS_K);
+  int groups = digits_size(&along_depth), rows = digits_size(&form->operand_lanes) / groups;
+  int run = mma->depth / (groups * form->runs);
   Layout layout = {};
   digits_push(&layout.registers, run, AXIS_K, 1);
-  digits_push(&layout.lanes, mma->size, AXIS_M, 1);
-  digits_push(&layout.lanes, groups, AXIS_K, run);
+  digits_push(&layout.registers, form->runs, AXIS_K, run * groups);
+  digits_push(&layout.registers, form->side / rows, AXIS_M, rows);
+  FOR_EACH_DIGIT(digit, &form->operand_lanes)
+    digits_push(&layout.lanes, digit->extent, digit->axis, digit->axis == AXIS_K ? run : 1);
   return layout;
 }
 
-Layout mma_result_layout(const Mma *mma) {
-  int groups = MFMA_LANES / mma->size, rows = groups * MFMA_RESULT_RUN;
-  Layout layout = {};
-  digits_push(&layout.registers, MFMA_RESULT_RUN, AXIS_M, 1);
-  digits_push(&layout.registers, mma->size / rows, AXIS_M, rows);
-  digits_push(&layout.lanes, mma->size, AXIS_N, 1);
-  digits_push(&layout.lanes, groups, AXIS_M, MFMA_RESULT_RUN);
-  return layout;
-}
+bool mma_reads_lds(const Mma *mma) { return mma->form->longest; }
+
+// wgmma keeps about 14 bits of a sum of 8-bit floats.
+bool mma_sums_coarsely(const Mma *mma) { return mma->form == &wgmma && mma_takes(mma, "f8E5M2", "f8E5M2"); }
 
 static bool takes_input(const Mma *mma, const char *type) {
   return strcmp(mma->inputs[0], type) == 0 || (mma->inputs[1] && strcmp(mma->inputs[1], type) == 0);
@@ -166,6 +236,13 @@ const Mma *chip_mma(const Chip *chip, const char *a_type, const char *b_type, in
   return nullptr;
 }
 
+int chip_largest_mma(const Chip *chip) {
+  int size = 0;
+  for (const Mma *mma = chip->mmas; mma->size; mma++)
+    size = (int)larger(size, mma->size);
+  return size;
+}
+
 const TransposedRead *chip_transposed_read(const Chip *chip, int element_bits) {
   for (const TransposedRead *read = chip->transposed_reads; read->element_bits; read++)
     if (read->element_bits == element_bits)
@@ -175,7 +252,7 @@ const TransposedRead *chip_transposed_read(const Chip *chip, int element_bits) {
 
 // Accesses are aligned and of one size, so their first words collide exactly when any of their words do.
 static int phase_conflicts(const BankRule *rule, int offset, const int *lane_addresses) {
-  int words[MAX_BANKS][MFMA_LANES], counts[MAX_BANKS] = {}, busiest = 1;
+  int words[MAX_BANKS][MAX_LANES], counts[MAX_BANKS] = {}, busiest = 1;
   for (uint64_t lanes = rule->first_phase; lanes; lanes &= lanes - 1) {
     int word = lane_addresses[__builtin_ctzll(lanes) ^ offset] / BANK_BYTES, bank = word % rule->banks,
         seen = 0;

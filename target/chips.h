@@ -5,16 +5,31 @@
 
 #include <stddef.h>
 
-// A matrix instruction: D[m][n] += sum over k of A[m][k] * B[n][k], on one wave.
+// How a matrix instruction lies on the lanes of one wave, which computes a square of the result.
+typedef struct {
+  int side;
+  Layout result;        // m runs down a lane's registers, and n across the lanes
+  Digits operand_lanes; // rows along AXIS_M; the lanes along AXIS_K share out the depth
+  int runs;             // in which a lane holds its share of a row's depth
+  int waves;            // that issue it together, side by side along n
+
+  // If not 0, it reads LDS by itself, in rows of up to 128 bytes, and takes up to this much of m at once.
+  // Only the operand along n may come from registers.
+  int longest;
+} MmaForm;
+
+// A matrix instruction: D[m][n] += sum over k of A[m][k] * B[n][k].
 typedef struct {
   const char *inputs[2]; // A and B may each have either element type; the second may be null
   int size, depth;       // m and n both have `size` elements, and k has `depth`
-  int cycles;
+  int cycles;            // summed over the SIMDs that it occupies
+  const MmaForm *form;
 } Mma;
 
-// How the lanes of a wave hold an instruction's A (by AXIS_M and AXIS_K; B is alike) and its D.
+// How the lanes of a wave hold an instruction's A, by AXIS_M and AXIS_K. B is alike.
 Layout mma_operand_layout(const Mma *mma);
-Layout mma_result_layout(const Mma *mma);
+bool mma_reads_lds(const Mma *mma);
+bool mma_sums_coarsely(const Mma *mma); // with fewer bits than an f32 has
 
 // Lanes reach LDS in phases. A phase takes as many cycles as its busiest bank has distinct words.
 typedef struct {
@@ -30,14 +45,22 @@ typedef struct {
   Layout source; // along AXIS_SOURCE_LANE and AXIS_SOURCE_REGISTER
 } TransposedRead;
 
+typedef enum { VENDOR_AMD, VENDOR_NVIDIA } Vendor; // whose instructions it takes
+
 typedef struct {
   const char *name;
+  Vendor vendor;
   int wave_size, max_waves; // the second in a workgroup
   int compute_units, dies, simds;
-  int registers;       // of each lane of one SIMD, shared by its waves
-  int bytes_per_cycle; // that one compute unit can load
-  int lds_bytes;
-  int direct_copy_bytes[3]; // a lane's share of a load straight into LDS, widest first; 0 ends the list
+  int registers;        // of each lane of one SIMD, shared by its waves
+  int lane_registers;   // the most that one wave can have
+  int bytes_per_cycle;  // that one compute unit can load
+  int band;             // rows of tiles to walk together, so that their operands stay in a cache
+  int access_alignment; // in bytes: a wider access of global memory needs no more
+  int lds_bytes, ring_alignment;
+  int max_slots;            // of a ring, beyond which more loads in flight gain nothing
+  int producer_waves;       // that it takes to copy whole tiles in bulk; 0 if it cannot
+  int direct_copy_bytes[4]; // a lane's share of a load straight into LDS, widest first; 0 ends the list
   int lane_swaps;           // the XOR distances, as a bit set, at which lanes can swap without LDS
   const Mma *mmas;          // the best first; this list and the next end with a row of zeros
   const TransposedRead *transposed_reads;
@@ -52,6 +75,7 @@ const Chip *chip_at(int position); // null past the last
 bool mma_takes(const Mma *mma, const char *a_type, const char *b_type);
 const Mma *chip_mma(const Chip *chip, const char *a_type, const char *b_type, int64_t size,
                     int64_t depth);                                             // or null
+int chip_largest_mma(const Chip *chip);                                         // its size
 const TransposedRead *chip_transposed_read(const Chip *chip, int element_bits); // or null
 
 enum { BANK_BYTES = 4 };

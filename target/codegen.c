@@ -1,6 +1,6 @@
 #include "target/codegen.h"
 
-#include "target/workarounds.h"
+#include "target/back_end.h"
 
 #include "mlir-c/Target/LLVMIR.h"
 #include "llvm-c/Target.h"
@@ -10,17 +10,9 @@
 #include <string.h>
 #include <threads.h>
 
-static const char triple[] = "amdgcn-amd-amdhsa";
-
-// Packed f32 instructions do not hide under a matrix instruction, as scalar ones do.
-static const char features[] = "-packed-fp32-ops";
-
-static void register_back_end(void) {
-  LLVMInitializeAMDGPUTargetInfo();
-  LLVMInitializeAMDGPUTarget();
-  LLVMInitializeAMDGPUTargetMC();
-  LLVMInitializeAMDGPUAsmPrinter();
-  LLVMInitializeAMDGPUAsmParser(); // for inline assembly
+static void register_back_ends(void) {
+  amdgpu_back_end.register_with_llvm();
+  nvptx_back_end.register_with_llvm();
 }
 
 // Takes over a message that LLVM allocated.
@@ -39,10 +31,13 @@ static void keep_first_error(LLVMDiagnosticInfoRef diagnostic, void *first) {
     fail_with(first, LLVMGetDiagInfoDescription(diagnostic));
 }
 
-static LLVMTargetMachineRef create_machine(const char *chip_name) {
+static LLVMTargetMachineRef create_machine(const Chip *chip) {
   static once_flag registered = ONCE_FLAG_INIT;
-  call_once(&registered, register_back_end);
-  return LLVMCreateTargetMachine(LLVMGetTargetFromName("amdgcn"), triple, chip_name, features,
+  call_once(&registered, register_back_ends);
+  const BackEnd *back_end = back_end_of(chip);
+  LLVMTargetRef target;
+  LLVMGetTargetFromTriple(back_end->triple, &target, nullptr);
+  return LLVMCreateTargetMachine(target, back_end->triple, chip->name, back_end->features,
                                  LLVMCodeGenLevelAggressive, LLVMRelocPIC, LLVMCodeModelDefault);
 }
 
@@ -63,10 +58,10 @@ static bool optimise(LLVMModuleRef module, LLVMTargetMachineRef machine, Error *
   return false;
 }
 
-static bool emit(LLVMModuleRef module, LLVMTargetMachineRef machine, CodeForm form, Text *out_code,
-                 Error *error) {
+static bool emit(LLVMModuleRef module, LLVMTargetMachineRef machine, CodeForm form, bool as_text,
+                 Text *out_code, Error *error) {
   LLVMSetTargetMachineAsmVerbosity(machine, form == CODE_ASSEMBLY);
-  LLVMCodeGenFileType file_type = form == CODE_ASSEMBLY ? LLVMAssemblyFile : LLVMObjectFile;
+  LLVMCodeGenFileType file_type = as_text ? LLVMAssemblyFile : LLVMObjectFile;
   LLVMMemoryBufferRef code;
   char *message;
   if (LLVMTargetMachineEmitToMemoryBuffer(machine, module, file_type, &message, &code))
@@ -76,30 +71,31 @@ static bool emit(LLVMModuleRef module, LLVMTargetMachineRef machine, CodeForm fo
   return true;
 }
 
-static bool compile_module(LLVMModuleRef module, const char *chip_name, CodeForm form, Text *out_code,
+static bool compile_module(LLVMModuleRef module, const Chip *chip, CodeForm form, Text *out_code,
                            Error *error) {
-  LLVMTargetMachineRef machine = create_machine(chip_name);
+  const BackEnd *back_end = back_end_of(chip);
+  LLVMTargetMachineRef machine = create_machine(chip);
   LLVMTargetDataRef data_layout = LLVMCreateTargetDataLayout(machine);
-  LLVMSetTarget(module, triple);
+  LLVMSetTarget(module, back_end->triple);
   LLVMSetModuleDataLayout(module, data_layout);
+  if (back_end->before_optimising)
+    back_end->before_optimising(module);
   bool ok = optimise(module, machine, error);
-  if (ok) {
-    work_around_back_end(module);
-    ok = emit(module, machine, form, out_code, error);
-  }
+  if (ok && back_end->after_optimising)
+    back_end->after_optimising(module);
+  ok = ok && emit(module, machine, form, form == CODE_ASSEMBLY || back_end->ships_assembly, out_code, error);
   LLVMDisposeTargetData(data_layout);
   LLVMDisposeTargetMachine(machine);
   return ok;
 }
 
-bool generate_code(MlirOperation gpu_module, const char *chip_name, CodeForm form, Text *out_code,
-                   Error *error) {
+bool generate_code(MlirOperation gpu_module, const Chip *chip, CodeForm form, Text *out_code, Error *error) {
   Error reported = {};
   LLVMContextRef context = LLVMContextCreate();
   LLVMContextSetDiscardValueNames(context, true);
   LLVMContextSetDiagnosticHandler(context, keep_first_error, &reported);
   LLVMModuleRef module = mlirTranslateModuleToLLVMIR(gpu_module, context);
-  bool ok = module ? compile_module(module, chip_name, form, out_code, error)
+  bool ok = module ? compile_module(module, chip, form, out_code, error)
                    : fail(error, "the kernels do not translate to LLVM IR");
   LLVMContextDispose(context); // and the module with it
   return reported.message[0] ? fail(error, "%s", reported.message) : ok;

@@ -1,16 +1,12 @@
 // Global accesses as buffer instructions. A descriptor starts at the access's base and covers 2 GiB, or
 // nothing if the access is not valid. A dead lane takes an offset past that: it loads zeros and stores
 // nothing.
-#include "conversion/rock-to-amdgpu/target.h"
+#include "conversion/rock-to-amdgpu/amdgpu.h"
 
 #include "dialect/rock.h"
 
 enum { RAW_BUFFER_FLAGS = 0x27000 };
 static const int64_t window_bytes = (int64_t)1 << 31;
-
-static MlirValue constant_i32(Builder *b, int32_t value) {
-  return build_integer(b, integer_type(b->context, 32), value);
-}
 
 static MlirValue build_select(Builder *b, MlirValue condition, MlirValue value, int64_t otherwise) {
   if (!condition.ptr)
@@ -23,9 +19,7 @@ static MlirValue build_select(Builder *b, MlirValue condition, MlirValue value, 
 static MlirValue pointer_into(Builder *b, MlirValue memref, const char *pointer_type, MlirValue offset,
                               int offset_bits) {
   MlirType i64 = integer_type(b->context, 64), pointer = parse_type(b, pointer_type);
-  MlirValue start = BUILD(b, "memref.extract_aligned_pointer_as_index", .operands = VALUES(memref),
-                          .type = mlirIndexTypeGet(b->context));
-  start = build_cast(b, "llvm.inttoptr", build_cast(b, "arith.index_cast", start, i64), pointer);
+  MlirValue start = build_cast(b, "llvm.inttoptr", memref_address(b, memref, i64), pointer);
   return BUILD(b, "llvm.getelementptr",
                .operands = VALUES(start, build_cast(b, "arith.index_cast", offset, i64)), .type = pointer,
                .attributes = {{"elem_type", mlirTypeAttrGet(integer_type(b->context, offset_bits))},
@@ -37,8 +31,8 @@ static MlirValue descriptor_for(Target *target, MlirOperation op) {
   Builder *b = &target->b;
   KnownDescriptor wanted = {b->block, op_field(op, GLOBAL_BUFFER), op_field(op, GLOBAL_BASE),
                             .valid = op_field(op, GLOBAL_VALID)};
-  for (const KnownDescriptor *known = target->descriptors.at;
-       known < target->descriptors.at + target->descriptors.count; known++)
+  KnownDescriptors *earlier = target->state;
+  for (const KnownDescriptor *known = earlier->at; known < earlier->at + earlier->count; known++)
     if (known->block.ptr == wanted.block.ptr && known->buffer.ptr == wanted.buffer.ptr &&
         known->base.ptr == wanted.base.ptr && known->valid.ptr == wanted.valid.ptr)
       return known->descriptor;
@@ -50,7 +44,7 @@ static MlirValue descriptor_for(Target *target, MlirOperation op) {
   wanted.descriptor = BUILD(b, "rocdl.make.buffer.rsrc",
                             .operands = VALUES(start, stride, size, constant_i32(b, RAW_BUFFER_FLAGS)),
                             .type = parse_type(b, "!llvm.ptr<8>"));
-  PUSH(b->arena, target->descriptors, wanted);
+  PUSH(b->arena, *earlier, wanted);
   return wanted.descriptor;
 }
 
@@ -75,12 +69,6 @@ static BufferAccess buffer_access(Target *target, MlirOperation op) {
   access.zero = constant_i32(b, 0);
   access.step = access.step.ptr ? access.step : access.zero;
   return access;
-}
-
-static MlirType as_words(MlirType type) {
-  int bits = (int)element_count(type) * type_bits(type);
-  MlirContext context = mlirTypeGetContext(type);
-  return bits < 32 ? integer_type(context, bits) : vector_type(integer_type(context, 32), bits / 32);
 }
 
 // Lanes too far apart for one descriptor each take a pointer, under a branch.
@@ -153,7 +141,7 @@ static Values transpose_load(Target *target, MlirOperation op, const Replacement
                                   .type = type_of(op_result(op, 0))));
 }
 
-const Replacement memory_replacements[] = {
+const Replacement amdgpu_memory_rows[] = {
     {"rock.threadwise_load", .build = load},
     {"rock.threadwise_store", .build = store},
     {"rock.threadwise_load_to_lds", .build = load_to_lds},

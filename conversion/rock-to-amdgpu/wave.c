@@ -1,5 +1,5 @@
 // Instructions in which the lanes of a wave, or the waves of a workgroup, act together.
-#include "conversion/rock-to-amdgpu/target.h"
+#include "conversion/rock-to-amdgpu/amdgpu.h"
 
 #include "dialect/rock.h"
 #include "support/numbers.h"
@@ -44,9 +44,8 @@ static Values pair(Target *target, MlirOperation op, const Replacement *) {
     MlirValue swapped =
         call_intrinsic(b, arena_printf(b->arena, "llvm.amdgcn.permlane%ld.swap", (long)distance),
                        VALUES(own, own, no, no), parse_type(b, "!llvm.struct<(i32, i32)>"));
-    for (int64_t i = 0; i < 2; i++)
-      both[i] = BUILD(b, "llvm.extractvalue", .operands = VALUES(swapped), .type = i32,
-                      .attributes = {{"position", mlirDenseI64ArrayGet(b->context, 1, &i)}});
+    for (int i = 0; i < 2; i++)
+      both[i] = struct_field(b, swapped, i, i32);
   } else if (distance < SWIZZLE_LANES) {
     both[1] = build_binary(b, "rocdl.ds_swizzle", own,
                            build_integer(b, i32, distance << SWIZZLE_XOR_SHIFT | SWIZZLE_KEEP_ALL));
@@ -82,7 +81,8 @@ static Values uniform(Target *target, MlirOperation op, const Replacement *) {
 // LLVM 22 counts the wait states after a matrix instruction along the first path that it finds, which may be
 // through a branch that is not taken. If the branch is longer than any wait, the search gives up in it, and
 // finds the other.
-void pad_branches(Arena *arena, MlirOperation function) {
+void pad_branches(Target *target, MlirOperation function) {
+  Arena *arena = target->b.arena;
   enum { LONGEST_WAIT = 20, STATES_PER_NOP = 16 };
   Operations ops = ops_within(arena, function);
   bool multiplies = false;
@@ -99,7 +99,7 @@ void pad_branches(Arena *arena, MlirOperation function) {
   }
 }
 
-const Replacement wave_replacements[] = {
+const Replacement amdgpu_wave_rows[] = {
     {"rock.threadwise_mma", .build = mma},         {"rock.barrier", .build = barrier},
     {"rock.threadwise_pair", .build = pair},       {"rock.threadwise_any", .build = any},
     {"rock.threadwise_uniform", .build = uniform}, {},

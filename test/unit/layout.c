@@ -133,14 +133,14 @@ static void reducing_leaves_parts_or_copies(void **) {
   assert_memory_equal(&reduced, &expected, sizeof expected);
 }
 
-#define FOR_EACH_MMA(chip, mma)                                                                              \
+#define FOR_EACH_MMA(chip, mma, maker)                                                                       \
   for (int position = 0; (chip = chip_at(position)); position++)                                             \
-    for (const Mma *mma = chip->mmas; mma->size; mma++)
+    for (const Mma *mma = chip->mmas; chip->vendor == maker && mma->size; mma++)
 
 static void matrix_instructions_follow_the_guide(void **) {
   const Chip *chip;
-  FOR_EACH_MMA(chip, mma) {
-    Layout a = mma_operand_layout(mma), d = mma_result_layout(mma);
+  FOR_EACH_MMA(chip, mma, VENDOR_AMD) {
+    Layout a = mma_operand_layout(mma), d = mma->form->result;
     int size = mma->size, share = size * mma->depth / LANES;
     assert_int_equal(digits_size(&a.registers), share);
     assert_int_equal(digits_size(&d.registers), size * size / LANES);
@@ -153,6 +153,20 @@ static void matrix_instructions_follow_the_guide(void **) {
         assert_true(same_point(layout_point(&d, r, l, 0), (Point){{[AXIS_M] = row, [AXIS_N] = l % size}}));
       }
     }
+  }
+}
+
+// In PTX, sum r of lane l of warp w lies in row 16 w + l / 4 + 8 (r / 2 % 2) and column
+// 8 (r / 4) + 2 (l % 4) + r % 2, however long the instruction.
+static void hopper_sums_follow_the_guide(void **) {
+  const Chip *chip;
+  FOR_EACH_MMA(chip, mma, VENDOR_NVIDIA) {
+    Layout d = result_layout(mma, (Side){AXIS_N, 96, 1}, (Side){AXIS_M, 128, 8});
+    for (int thread = 0; thread < 8 * 32; thread++)
+      for (int r = 0, w = thread / 32, l = thread % 32; r < digits_size(&d.registers); r++)
+        assert_true(same_point(layout_point(&d, r, l, w),
+                               (Point){{[AXIS_M] = (16 * w) + (l / 4) + (8 * (r / 2 % 2)),
+                                        [AXIS_N] = (8 * (r / 4)) + (2 * (l % 4)) + (r % 2)}}));
   }
 }
 
@@ -197,7 +211,7 @@ static void products_are_exact_and_transposed_reads_deliver_their_operands(void 
     int m_repeats, m_waves, n_repeats, n_waves, steps;
   } shapes[] = {{1, 1, 1, 1, 1}, {2, 2, 2, 2, 2}, {3, 2, 1, 4, 3}, {1, 16, 5, 1, 4}, {1, 1, 1, 8, 2}};
   const Chip *chip;
-  FOR_EACH_MMA(chip, mma)
+  FOR_EACH_MMA(chip, mma, VENDOR_AMD)
   for (auto s = shapes; s < shapes + COUNT(shapes); s++)
     check_product(mma, (Side){AXIS_M, mma->size * s->m_repeats * s->m_waves, s->m_waves},
                   (Side){AXIS_N, mma->size * s->n_repeats * s->n_waves, s->n_waves}, s->steps);
@@ -212,6 +226,7 @@ int main(void) {
       cmocka_unit_test(exact_means_that_each_element_is_held_once),
       cmocka_unit_test(reducing_leaves_parts_or_copies),
       cmocka_unit_test(matrix_instructions_follow_the_guide),
+      cmocka_unit_test(hopper_sums_follow_the_guide),
       cmocka_unit_test(products_are_exact_and_transposed_reads_deliver_their_operands),
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);

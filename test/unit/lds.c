@@ -49,7 +49,7 @@ static void phases_take_each_lane_once(void **) {
         for (int lane = 0; lane < LANES; lane++)
           served[lane ^ (phase ? rule->phase_offsets[phase - 1] : 0)] += (int)(rule->first_phase >> lane & 1);
       for (int lane = 0; lane < LANES; lane++)
-        assert_int_equal(served[lane], 1);
+        assert_int_equal(served[lane], lane < chip_at(position)->wave_size);
     }
 }
 
@@ -88,7 +88,7 @@ static int read_conflicts(const Chip *chip, const OperandPlan *plan) {
   assert_int_not_equal(run, 0);
   for (int wave = 0; wave < digits_size(&fetch.waves); wave++)
     for (int reg = 0; reg < digits_size(&fetch.registers); reg += run) {
-      for (int lane = 0; lane < LANES; lane++) {
+      for (int lane = 0; lane < chip->wave_size; lane++) {
         addresses[lane] = lds_address(&plan->lds, layout_point(&fetch, reg, lane, wave));
         assert_int_equal(addresses[lane] % (run * bytes), 0);
         for (int i = 1; i < run; i++)
@@ -111,8 +111,12 @@ static OperandPlan plan_tile(Workbench *bench, const Chip *chip, const Mma *mma,
       contiguous == AXIS_K ? index_add_scaled(k, m, ROW_ELEMENTS) : index_add_scaled(m, k, ROW_ELEMENTS);
   Side side = {AXIS_M, rows, 2};
   Layout sums = result_layout(mma, side, (Side){AXIS_N, 128, 2});
-  Operand operand = {"A", expr_read(tensor, index, expr_bool(bench->pool, true)), AXIS_M, AXIS_K,
-                     operand_layout(mma, side, widest_order(mma, AXIS_K, depth, bytes), &sums.waves)};
+  Operand operand = {"A",
+                     expr_read(tensor, index, expr_bool(bench->pool, true)),
+                     AXIS_M,
+                     AXIS_K,
+                     operand_layout(mma, side, widest_order(mma, AXIS_K, depth, bytes), &sums.waves),
+                     mma};
   return plan_operand(chip, &(Tiling){.direct = GRANULE_BYTES, .transposed_reads = true}, &operand);
 }
 
@@ -127,7 +131,7 @@ static void usual_tiles_are_read_without_conflicts(void **state) {
     for (const Mma *mma = chip->mmas; mma->size; mma++)
       for (int i = 0; i < 2 * COUNT(tiles); i++) {
         auto tile = tiles[i / 2];
-        if (tile.row_bytes < mma->depth)
+        if (tile.row_bytes < mma->depth || mma_reads_lds(mma))
           continue;
         OperandPlan plan = plan_tile(bench, chip, mma, tile.rows, tile.row_bytes, i % 2 ? AXIS_M : AXIS_K);
         assert_tile_fills_its_slot(&bench->arena, &plan.lds);

@@ -132,8 +132,8 @@ void lower_attention(Workgroup *w) {
   Window step = window_along(tile, AXIS_J, trip, t.j), score_window = only(&step, G | M | J);
   int64_t slots = smaller(t.slots, trip->range.high - trip->range.low + 1);
 
-  Operand query = {"Q", in_window(w, &query_window, q, AXIS_K, expr_like(q, 0)), AXIS_M, AXIS_K,
-                   operand_layout(scoring, queries, head, &scores.waves)};
+  Operand query = {"Q",    in_window(w, &query_window, q, AXIS_K, expr_like(q, 0)), AXIS_M,
+                   AXIS_K, operand_layout(scoring, queries, head, &scores.waves),   scoring};
   OperandRing query_ring = t.queries_in_lds ? ring_for(w, &query, 1) : (OperandRing){};
   if (t.queries_in_lds)
     fill(w, &query_ring, zero);
@@ -141,14 +141,14 @@ void lower_attention(Workgroup *w) {
     kernel_note(&w->kernel, "Q: read plainly, because it is held in registers");
   Factor held = t.queries_in_lds ? acquire(w, &query_ring, zero)
                                  : (Factor){.value = map_tiles(w, &query.wanted, (Values){}, query.element)};
-  OperandRing key =
-      key_ring(w, &step, &tiles,
-               (Operand){"K", k, AXIS_J, AXIS_K, operand_layout(scoring, keys, head, &scores.waves)}, slots);
-  OperandRing value =
-      key_ring(w, &step, &tiles,
-               (Operand){"V", v, AXIS_N, AXIS_J,
-                         operand_layout(weighing, values, order_of_result(&scores, AXIS_J), &scores.waves)},
-               slots);
+  OperandRing key = key_ring(
+      w, &step, &tiles,
+      (Operand){"K", k, AXIS_J, AXIS_K, operand_layout(scoring, keys, head, &scores.waves), scoring}, slots);
+  OperandRing value = key_ring(
+      w, &step, &tiles,
+      (Operand){"V", v, AXIS_N, AXIS_J,
+                operand_layout(weighing, values, order_of_result(&scores, AXIS_J), &scores.waves), weighing},
+      slots);
 
   // A plain scale is left for the softmax, which folds it into its exponent.
   const Expr *product = expr_argument(pool, ARGUMENT_PRODUCT, product_type(attention));
@@ -171,7 +171,10 @@ void lower_attention(Workgroup *w) {
   loop.carried.at[SOFTMAX_WEIGHTED] = multiply_tiles(w, weighing, AXIS_J, slot, (Factor){.value = weights},
                                                      loop.carried.at[SOFTMAX_WEIGHTED]);
   release(w, slot);
-  Values results = softmax_finish(&softmax, loop_end(w, loop, loop.carried));
+  Values state = loop_end(w, loop, loop.carried);
+  if (t.queries_in_lds)
+    release(w, held);
+  Values results = softmax_finish(&softmax, state);
 
   Window output = only(&tile, G | M | N);
   Layout merged = tile_layout(results.at[ARGUMENT_WEIGHTED]);

@@ -28,13 +28,14 @@ static Window place_tile(Workgroup *w, const Tiling *t) {
   return window_along(window, AXIS_N, named(column, (Range){0, columns - 1}), t->n);
 }
 
-static OperandRing operand_ring(Workgroup *w, Window window, Part part, Layout wanted, int64_t slots) {
+static OperandRing operand_ring(Workgroup *w, Window window, Part part, const Mma *mma, Layout wanted,
+                                int64_t slots) {
   Axis side = part == PART_A ? AXIS_M : AXIS_N;
   const Expr *element = w->kernel.parts[part];
   window.tile[part == PART_A ? AXIS_N : AXIS_M] = 0;
   element = in_window(w, &window, element, AXIS_K, expr_like(element, 0));
 
-  return ring_for(w, &(Operand){part == PART_A ? "A" : "B", element, side, AXIS_K, wanted}, slots);
+  return ring_for(w, &(Operand){part == PART_A ? "A" : "B", element, side, AXIS_K, wanted, mma}, slots);
 }
 
 // The sum of one operand alone is its product with ones. One instruction's width of them is enough.
@@ -49,6 +50,18 @@ static Layout without_side(const Layout *layout, Axis side, const Mma *mma) {
   return layout_renamed(&narrow, side, AXIS_COPY);
 }
 
+// An instruction whose sums are coarse starts afresh for each tile, so that its error does not grow with K.
+static MlirValue add_product(Workgroup *w, const Mma *mma, Factor a, Factor b, MlirValue total) {
+  if (!mma_sums_coarsely(mma))
+    return multiply_tiles(w, mma, AXIS_K, a, b, total);
+  Layout layout = tile_layout(total);
+  const Expr *sum = tile_element(w, 0, total);
+  MlirValue product =
+      multiply_tiles(w, mma, AXIS_K, a, b, map_tiles(w, &layout, (Values){}, expr_like(sum, 0)));
+  return map_tiles(w, &layout, VALUES(total, product),
+                   expr_binary(EXPR_ADD, sum, tile_element(w, 1, product)));
+}
+
 void lower_gemm(Workgroup *w) {
   const Kernel *gemm = &w->kernel;
   ExprPool *pool = w->pool;
@@ -58,10 +71,11 @@ void lower_gemm(Workgroup *w) {
                             type_text(pool->arena, b_element->type), t.mma_size, t.mma_depth);
 
   // A lane's neighbouring sums lie along the axis in which the first result is contiguous, so stores are
-  // wide.
+  // wide, unless waves that issue an instruction together lie along that axis.
   Side m = {AXIS_M, (int)t.m, (int)t.m_waves}, n = {AXIS_N, (int)t.n, (int)t.n_waves};
   bool stores_along_m = gemm->writes.count && runs_along(gemm->writes.at[0].index, AXIS_M, AXIS_N);
-  Layout sums = stores_along_m ? result_layout(mma, m, n) : result_layout(mma, n, m);
+  bool m_runs_down = m.waves % mma->form->waves || (stores_along_m && n.waves % mma->form->waves == 0);
+  Layout sums = m_runs_down ? result_layout(mma, m, n) : result_layout(mma, n, m);
   DepthOrder order = widest_order(mma, AXIS_K, (int)t.k, type_bytes(a_element->type));
 
   Window output = place_tile(w, &t);
@@ -70,8 +84,9 @@ void lower_gemm(Workgroup *w) {
   const Index *trip = trip_variable(first, end);
   Window step = window_along(output, AXIS_K, trip, t.k);
   int64_t slots = smaller(t.slots, end->constant);
-  OperandRing rings[] = {operand_ring(w, step, PART_A, operand_layout(mma, m, order, &sums.waves), slots),
-                         operand_ring(w, step, PART_B, operand_layout(mma, n, order, &sums.waves), slots)};
+  OperandRing rings[] = {
+      operand_ring(w, step, PART_A, mma, operand_layout(mma, m, order, &sums.waves), slots),
+      operand_ring(w, step, PART_B, mma, operand_layout(mma, n, order, &sums.waves), slots)};
 
   // The product, and for zero points the sums of A and of B, each with the operand that ones stand in for.
   const Expr *zero = expr_like(expr_argument(pool, 0, product_type(gemm)), 0);
@@ -95,8 +110,8 @@ void lower_gemm(Workgroup *w) {
   fill(w, &rings[PART_B], trip);
   Factor a = acquire(w, &rings[PART_A], trip), b = acquire(w, &rings[PART_B], trip);
   for (int i = 0; i < totals.count; i++)
-    loop.carried.at[i] = multiply_tiles(w, mma, AXIS_K, ones[i][PART_A].value.ptr ? ones[i][PART_A] : a,
-                                        ones[i][PART_B].value.ptr ? ones[i][PART_B] : b, loop.carried.at[i]);
+    loop.carried.at[i] = add_product(w, mma, ones[i][PART_A].value.ptr ? ones[i][PART_A] : a,
+                                     ones[i][PART_B].value.ptr ? ones[i][PART_B] : b, loop.carried.at[i]);
   release(w, a);
   release(w, b);
   totals = loop_end(w, loop, loop.carried);

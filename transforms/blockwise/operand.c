@@ -2,6 +2,7 @@
 
 #include "scalar/runs.h"
 #include "support/numbers.h"
+#include "transforms/blockwise/product.h"
 
 #include <ctype.h>
 
@@ -18,11 +19,6 @@ int plan_fetch(const Chip *chip, const LdsLayout *lds, const Layout *wanted, boo
              ? run
              : 0;
 }
-
-typedef struct {
-  Axis axis;
-  int extent;
-} TileSide;
 
 // The widest direct copy that fits, or 0 and the reason.
 static int plan_direct(const Chip *chip, const Tiling *tiling, const Expr *element, TileSide inner,
@@ -109,9 +105,33 @@ static const char *why_not_transposed(const Chip *chip, const Tiling *tiling, co
   if (!chip_transposed_read(chip, type_bits(operand->element->type)))
     return arena_printf(arena, "%s has no transposed read for %s", chip->name,
                         type_text(arena, operand->element->type));
-  return plan_fetch(chip, as_in_memory, &operand->wanted, true, &(Layout){})
+  return mma_reads_lds(operand->mma) || plan_fetch(chip, as_in_memory, &operand->wanted, true, &(Layout){})
              ? nullptr
              : "a lane needs too few terms of the sum";
+}
+
+// An instruction that reads LDS by itself needs panels of at most a line, and starts at a panel's edge.
+static LdsLayout panels_for(const Operand *operand, TileSide inner, TileSide outer) {
+  int bytes = type_bytes(operand->element->type), widest = inner.extent;
+  if (mma_reads_lds(operand->mma)) {
+    Digits sharing = digits_along(&operand->wanted.waves, inner.axis);
+    int groups = digits_size(&sharing) / waves_together(operand->mma, inner.axis, &operand->wanted.waves);
+    widest = (int)gcd(inner.extent / groups, LINE_BYTES / bytes);
+  }
+  return lds_panels(inner, outer, widest, bytes);
+}
+
+static Swizzle choose_swizzle(const Chip *chip, const Mma *mma, OperandPlan plan) {
+  if (mma_reads_lds(mma))
+    return line_swizzle(lds_row_bytes(&plan.lds));
+  Access accesses[3] = {{.rules = chip->read_banks}, {.rules = chip->write_banks}};
+  accesses[0].run = plan_fetch(chip, &plan.lds, &plan.wanted, plan.transposed, &accesses[0].layout);
+  if (!plan.direct_bytes) {
+    accesses[1].layout = layout_led_by(&plan.staged, plan.lds.offsets.at[0].axis);
+    accesses[1].run = lds_run(&plan.lds, &accesses[1].layout);
+  }
+  lds_search_swizzle(&plan.lds, conflict_cycles, accesses);
+  return plan.lds.swizzle;
 }
 
 OperandPlan plan_operand(const Chip *chip, const Tiling *tiling, const Operand *operand) {
@@ -124,24 +144,21 @@ OperandPlan plan_operand(const Chip *chip, const Tiling *tiling, const Operand *
   bool depth_is_strided = read && runs_along(read->index, side.axis, depth.axis);
   TileSide inner = depth_is_strided ? side : depth, outer = depth_is_strided ? depth : side;
 
-  OperandPlan plan = {lds_panels(inner.axis, inner.extent, outer.axis, outer.extent, bytes),
-                      .wanted = operand->wanted};
+  OperandPlan plan = {panels_for(operand, inner, outer), .wanted = operand->wanted};
   const char *why_plain = why_not_transposed(chip, tiling, operand, &plan.lds), *why_staged;
   plan.transposed = !why_plain;
   plan.direct_bytes = plan_direct(chip, tiling, operand->element, inner, outer, &why_staged);
+  if (depth_is_strided && !plan.transposed && plan.direct_bytes && mma_reads_lds(operand->mma)) {
+    plan.direct_bytes = 0;
+    why_staged = "the instruction cannot gather its elements";
+  }
   bool transposes_on_the_way = depth_is_strided && !plan.transposed && !plan.direct_bytes;
   if (transposes_on_the_way)
-    plan.lds = lds_panels(depth.axis, depth.extent, side.axis, side.extent, bytes);
-
-  Access accesses[3] = {{.rules = chip->read_banks}, {.rules = chip->write_banks}};
-  accesses[0].run = plan_fetch(chip, &plan.lds, &plan.wanted, plan.transposed, &accesses[0].layout);
-  if (!plan.direct_bytes) {
+    plan.lds = panels_for(operand, depth, side);
+  if (!plan.direct_bytes)
     plan.staged =
         plan_staging(chip, digits_size(&plan.wanted.waves), inner, outer, bytes, transposes_on_the_way);
-    accesses[1].layout = layout_led_by(&plan.staged, plan.lds.offsets.at[0].axis);
-    accesses[1].run = lds_run(&plan.lds, &accesses[1].layout);
-  }
-  lds_search_swizzle(&plan.lds, conflict_cycles, accesses);
+  plan.lds.swizzle = choose_swizzle(chip, operand->mma, plan);
 
   plan.reading = why_plain ? arena_printf(arena, "%s: read plainly, because %s", operand->name, why_plain)
                            : arena_printf(arena, "%s: read transposed from LDS", operand->name);

@@ -9,6 +9,7 @@ typedef struct {
   const Expr *element; // over the axes of one tile
   Axis side, depth;
   Layout wanted; // by the product
+  const Mma *mma;
 } Operand;
 
 typedef struct {

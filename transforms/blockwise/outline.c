@@ -2,6 +2,7 @@
 #include "transforms/blockwise/workgroup.h"
 
 #include "dialect/arch.h"
+#include "dialect/launch.h"
 #include "dialect/rock.h"
 #include "support/passes.h"
 #include "support/text.h"
@@ -109,12 +110,6 @@ typedef struct {
 
 static void build_launch(Builder *b, MlirStringRef module_name, const Outlined *kernel, const Origin *origin,
                          Values buffers) {
-  MlirType index = mlirIndexTypeGet(b->context);
-  MlirValue one = build_integer(b, index, 1), grid = build_integer(b, index, kernel->grid);
-  MlirValue sizes[] = {grid, one, one, build_integer(b, index, kernel->lanes), one, one};
-  Values operands = {};
-  for (int i = 0; i < COUNT(sizes) + buffers.count; i++)
-    PUSH(b->arena, operands, i < COUNT(sizes) ? sizes[i] : buffers.at[i - COUNT(sizes)]);
   Text fused = {.arena = b->arena};
   for (int i = 0; i < origin->fused.count; i++)
     text_printf(&fused, "%s%s", i ? ", " : "fused: ", origin->fused.at[i]);
@@ -124,14 +119,14 @@ static void build_launch(Builder *b, MlirStringRef module_name, const Outlined *
   for (int i = 0; i < kernel->notes.count; i++)
     PUSH(b->arena, lines, kernel->notes.at[i]);
   MlirAttribute inner = mlirFlatSymbolRefAttrGet(b->context, string_ref(kernel->name));
-  int32_t segments[] = {0, 1, 1, 1, 1, 1, 1, 0, 0, 0, 0, buffers.count, 0};
-  BUILD_OP(
-      b, "gpu.launch_func", .operands = operands,
-      .attributes = {{"kernel", mlirSymbolRefAttrGet(b->context, module_name, 1, &inner)},
-                     {"operandSegmentSizes", mlirDenseI32ArrayGet(b->context, COUNT(segments), segments)},
-                     {"rock.explain", strings_attribute(b, lines)},
-                     {"rock.writes", kernel->written},
-                     {"rock.combine", flag_attribute(b->context, origin->combines)}});
+  MlirOperation launch =
+      BUILD_OP(b, "gpu.launch_func",
+               .attributes = {{"kernel", mlirSymbolRefAttrGet(b->context, module_name, 1, &inner)},
+
+                              {"rock.explain", strings_attribute(b, lines)},
+                              {"rock.writes", kernel->written},
+                              {"rock.combine", flag_attribute(b->context, origin->combines)}});
+  set_launch_shape(b->arena, launch, (LaunchShape){{kernel->grid}, {kernel->lanes}, .arguments = buffers});
 }
 
 static const char *gridwise_fault(const Chip *chip, const Kernel *kernel) {

@@ -19,10 +19,14 @@ typedef struct {
 } DepthOrder;
 
 // Gives each lane runs as long as one read of LDS can fetch, even where that spans several instructions.
+// An instruction that reads LDS by itself has only its own order.
 DepthOrder widest_order(const Mma *mma, Axis axis, int depth, int element_bytes);
 
 // The order in which an earlier product left its result, so that the result can be an operand where it lies.
 DepthOrder order_of_result(const Layout *result, Axis axis);
+
+// How many of `waves` lie side by side along an axis within one instruction.
+int waves_together(const Mma *mma, Axis side, const Digits *waves);
 
 // The operand along `side`, for waves that are placed as `waves` says. Waves along any other axis share it.
 Layout operand_layout(const Mma *mma, Side side, DepthOrder order, const Digits *waves);

@@ -143,7 +143,7 @@ OperandRing ring_for(Workgroup *w, const Operand *operand, int64_t slots) {
   ring.value = BUILD(b, &rock_lds_ring_op, .type = lds_type(&ring, slots),
                      .attributes = {{"lds", lds_attribute(b->context, &ring.plan.lds)},
                                     {"offset", integer_attribute(b->context, 64, w->lds_bytes)}});
-  w->lds_bytes += (int)(slots * round_up(lds_bytes(&ring.plan.lds), GRANULE_BYTES));
+  w->lds_bytes += (int)round_up(slots * lds_bytes(&ring.plan.lds), w->chip->ring_alignment);
   return ring;
 }
 

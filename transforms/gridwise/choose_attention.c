@@ -5,6 +5,8 @@
 #include "support/numbers.h"
 
 enum {
+  SMALL_MMA = 16,
+  MIN_WIDE_QUERIES = 64,
   KEYS_PER_STEP = 64,
   MIN_KEYS_PER_WAVE = 32, // so that the second product has its full depth
   MAX_WAVES = 8,
@@ -37,56 +39,77 @@ static const Mma *first_product(const Chip *chip, const Kernel *attention, int64
   return best;
 }
 
+// The largest instruction, if there are queries enough to fill the chip with it and room for their sums.
+static const Mma *choose_product(const Chip *chip, const Kernel *attention) {
+  const int64_t *size = attention->extents.of;
+  const Mma *large =
+      best_mma(chip, attention->parts[PART_A], attention->parts[PART_B], chip_largest_mma(chip), 0);
+  bool wide =
+      mma_suits(chip, attention, large) && size[AXIS_M] >= MIN_WIDE_QUERIES &&
+      size[AXIS_G] * size[AXIS_M] >= (int64_t)large->form->side * chip->compute_units &&
+      (mma_reads_lds(large) ||
+       resident_registers(chip, attention, large->form->side) + WORKING_REGISTERS <= MAX_VECTOR_REGISTERS);
+  return first_product(chip, attention, wide ? large->size : SMALL_MMA);
+}
+
 // Gives up, in this order: keys of a step, waves along the keys, the second slot. Cutting the values is last,
-// since each piece computes the scores again.
-static void shrink_to_fit(const Chip *chip, const Kernel *attention, Tiling *t, bool slots_are_free) {
+// since each piece computes the scores again. Room that is left over goes to further slots.
+static void fit_in_lds(const Chip *chip, const Kernel *attention, int64_t side, Tiling *t,
+                       bool slots_are_free) {
   t->k = round_up(attention->extents.of[AXIS_K], t->mma_depth);
-  t->n = round_up(attention->extents.of[AXIS_N], t->mma_size);
-  while (tiling_lds_bytes(attention, t) > chip->lds_bytes) {
+  t->n = round_up(attention->extents.of[AXIS_N], side);
+  while (tiling_lds_bytes(chip, attention, t) > chip->lds_bytes) {
     int64_t each = t->j / t->j_waves;
-    if (slots_are_free && t->slots > 1 && (!t->direct || (t->j_waves == 1 && each == t->mma_size))) {
+    if (slots_are_free && t->slots > 1 && (!t->direct || (t->j_waves == 1 && each == side))) {
       t->slots = 1;
       continue;
     }
     if (each <= MIN_KEYS_PER_WAVE && t->j_waves > 1)
       t->j_waves /= 2;
-    else if (each == t->mma_size)
+    else if (each == side)
       break;
     t->j /= 2;
   }
   fit_heads(chip, attention, t);
+  for (Tiling deeper = *t; slots_are_free && t->direct && deeper.slots++ < chip->max_slots;)
+    if (tiling_lds_bytes(chip, attention, &deeper) <= chip->lds_bytes)
+      *t = deeper;
+}
+
+// Workgroups that cannot share a compute unit must not outnumber them, or the last would run alone.
+static int64_t choose_split(const Chip *chip, const Kernel *attention, const Tiling *t) {
+  bool alone = 2 * tiling_lds_bytes(chip, attention, t) > chip->lds_bytes;
+  int64_t tiles = ceil_div(attention->extents.of[AXIS_J], t->j),
+          wanted =
+              larger(1, (alone ? floor_div : ceil_div)(chip->compute_units, workgroups_of(attention, t)));
+  bool few_queries = attention->extents.of[AXIS_M] <= t->m || tiles >= MIN_TILES_TO_SPLIT * wanted;
+  return few_queries && tiles >= MIN_TILES_TO_SPLIT ? smaller(smaller(wanted, tiles), MAX_SPLIT) : 1;
 }
 
 Config choose_attention_config(const Chip *chip, const Kernel *attention, int schedule, int split) {
   const int64_t *size = attention->extents.of;
-  bool wide = size[AXIS_M] >= 64 && size[AXIS_G] * size[AXIS_M] >= (int64_t)32 * chip->compute_units &&
-              resident_registers(chip, attention, 32) + WORKING_REGISTERS <= MAX_VECTOR_REGISTERS;
-  const Mma *mma = first_product(chip, attention, wide ? 32 : 16);
+  const Mma *mma = choose_product(chip, attention);
+  int64_t side = mma->form->side, registers = resident_registers(chip, attention, side) + WORKING_REGISTERS;
   Tiling t = {.n = size[AXIS_N],
               .n_waves = 1,
               .mma_size = mma->size,
               .mma_depth = mma->depth,
               .slots = 2,
-              .band = DEFAULT_BAND};
+              .queries_in_lds = registers > chip->lane_registers,
+              .band = chip->band};
   apply_schedule(&t, chip, schedule);
 
-  bool roomy = resident_registers(chip, attention, mma->size) + WORKING_REGISTERS <=
-               wave_register_budget(chip, MAX_WAVES);
+  bool roomy = registers <= wave_register_budget(chip, MAX_WAVES);
   t.m_waves =
-      smaller(roomy ? MAX_WAVES : chip->simds, round_up_to_power_of_two(ceil_div(size[AXIS_M], mma->size)));
+      smaller(roomy ? MAX_WAVES : chip->simds, round_up_to_power_of_two(ceil_div(size[AXIS_M], side)));
   // A few queries must not read the keys twice, so their tile is never cut.
-  for (t.m = t.m_waves * mma->size;
-       t.m_waves > chip->simds && workgroups_of(attention, &t) < chip->compute_units; t.m /= 2)
+  for (t.m = t.m_waves * side; t.m_waves > chip->simds && workgroups_of(attention, &t) < chip->compute_units;
+       t.m /= 2)
     t.m_waves /= 2;
   t.j_waves = larger(1, smaller(chip->simds / t.m_waves,
                                 round_up_to_power_of_two(ceil_div(size[AXIS_J], MIN_KEYS_PER_WAVE))));
-  t.j = larger(t.j_waves * MIN_KEYS_PER_WAVE, smaller(KEYS_PER_STEP, round_up_to_power_of_two(size[AXIS_J])));
-  shrink_to_fit(chip, attention, &t, schedule == SCHEDULE_FREE);
-
-  int64_t tiles = ceil_div(size[AXIS_J], t.j),
-          wanted = ceil_div(chip->compute_units, workgroups_of(attention, &t));
-  bool few_queries = size[AXIS_M] <= t.m || tiles >= MIN_TILES_TO_SPLIT * wanted;
-  return (Config){t, split                                        ? split
-                     : few_queries && tiles >= MIN_TILES_TO_SPLIT ? smaller(smaller(wanted, tiles), MAX_SPLIT)
-                                                                  : 1};
+  int64_t step = larger(KEYS_PER_STEP, roomy ? 2 * mma->size : 0);
+  t.j = larger(t.j_waves * MIN_KEYS_PER_WAVE, smaller(step, round_up_to_power_of_two(size[AXIS_J])));
+  fit_in_lds(chip, attention, side, &t, schedule == SCHEDULE_FREE);
+  return (Config){t, split ? split : choose_split(chip, attention, &t)};
 }

@@ -7,7 +7,7 @@
 #include <math.h>
 
 enum {
-  MMA_SIZE = 16, // it reaches a higher clock than 32 does
+  MMA_SIZE = 16, // for one wave; it reaches a higher clock than 32 does
   MAX_TILE = 256,
   MAX_ROW_BYTES = 1024,
   MAX_SPLIT = 64,
@@ -41,21 +41,28 @@ static Source source_of(const Kernel *gemm, Part part, Axis side) {
                   x == read};
 }
 
-// As many waves as keep the matrix units fed, over wave tiles that are as square as they can be.
-static void share_among_waves(const Chip *chip, Tiling *t) {
-  int64_t waves = t->m * t->n > (int64_t)MAX_TILE * MAX_TILE / 4 ? 2 * chip->simds : chip->simds;
+// As many waves as keep the matrix units fed. A wave that reads its own operands takes a tile as square as
+// can be. An instruction that reads them for several waves is best at its longest.
+static bool share_among_waves(const Chip *chip, const Mma *mma, Tiling *t) {
+  int64_t side = mma->form->side,
+          waves = t->m * t->n > (int64_t)MAX_TILE * MAX_TILE / 4 ? 2 * chip->simds : chip->simds;
   t->m_waves = t->n_waves = t->j_waves = 1;
-  while (tiling_waves(t) < waves && larger(t->m / t->m_waves, t->n / t->n_waves) > MMA_SIZE)
+  if (mma_reads_lds(mma)) {
+    t->m_waves = t->m / side;
+    return t->m % mma->size == 0 && t->m_waves <= 2 * chip->simds;
+  }
+  while (tiling_waves(t) < waves && larger(t->m / t->m_waves, t->n / t->n_waves) > side)
     *(t->m / t->m_waves > t->n / t->n_waves ? &t->m_waves : &t->n_waves) *= 2;
+  return t->m % (t->m_waves * side) == 0 && t->n % (t->n_waves * side) == 0;
 }
 
 static double modelled_cycles(const Chip *chip, const Kernel *gemm, const Source sources[2], const Mma *mma,
                               const Config *config) {
   const Tiling *t = &config->tiling;
   const int64_t *size = gemm->extents.of, rows[] = {t->m, t->n},
-                wave_rows[] = {t->m / t->m_waves, t->n / t->n_waves};
+                wave_rows[] = {t->m / t->m_waves, t->n / t->n_waves / mma->form->waves};
   int64_t waves = tiling_waves(t), threads = waves * chip->wave_size,
-          registers = OTHER_REGISTERS + (t->m * t->n / threads);
+          registers = OTHER_REGISTERS + ((1 + mma_sums_coarsely(mma)) * t->m * t->n / threads);
   int64_t loading = 0, reading = 0;
   for (int i = 0; i < 2; i++) {
     int64_t bytes = rows[i] * t->k * sources[i].bytes, loads = bytes / sources[i].run_bytes;
@@ -78,10 +85,12 @@ static double modelled_cycles(const Chip *chip, const Kernel *gemm, const Source
   int64_t workgroups =
       size[AXIS_G] * ceil_div(size[AXIS_M], t->m) * ceil_div(size[AXIS_N], t->n) * config->split;
   int64_t each = ceil_div(workgroups, chip->compute_units);
-  int64_t together = larger(1, smaller(chip->lds_bytes / tiling_lds_bytes(gemm, t),
-                                       chip->registers / registers * chip->simds / waves));
+  int64_t together = mma_reads_lds(mma)
+                         ? 1
+                         : larger(1, smaller(chip->lds_bytes / tiling_lds_bytes(chip, gemm, t),
+                                             chip->registers / registers * chip->simds / waves));
   double busy = (double)each * ((trips * trip) + ((double)(t->m * t->n) * 2 / STORED_BYTES_PER_CYCLE));
-  double waiting = (double)ceil_div(each, together) * trips * LOAD_LATENCY;
+  double waiting = (double)ceil_div(each, together) * trips * LOAD_LATENCY / (double)larger(t->slots - 1, 1);
   // Each byte comes from memory once, and one compute unit can draw only its share of the bandwidth.
   double distinct_bytes = (double)(size[AXIS_G] * size[AXIS_K]) *
                           (double)((size[AXIS_M] * sources[0].bytes) + (size[AXIS_N] * sources[1].bytes));
@@ -94,31 +103,52 @@ static double modelled_cycles(const Chip *chip, const Kernel *gemm, const Source
   return fmax(busy, waiting) + (0.1 * fmin(busy, waiting)) + combining;
 }
 
-Config choose_gemm_config(const Chip *chip, const Kernel *gemm, int schedule) {
-  const Source sources[] = {source_of(gemm, PART_A, AXIS_M), source_of(gemm, PART_B, AXIS_N)};
-  const Mma *mma = best_mma(chip, gemm->parts[PART_A], gemm->parts[PART_B], MMA_SIZE, 0);
-  Config config = {{.j = 1, .mma_size = mma->size, .mma_depth = mma->depth, .band = DEFAULT_BAND}, 1},
-         best = {};
+typedef struct {
+  const Chip *chip;
+  const Kernel *gemm;
+  Source sources[2];
+  int schedule;
+  Config best;
+  double least;
+} Search;
+
+static void try_tile(Search *s, const Mma *mma, int64_t m, int64_t n) {
+  const Chip *chip = s->chip;
+  Config config = {{m, n, .j = 1, .mma_size = mma->size, .mma_depth = mma->depth, .band = chip->band}, 1};
   Tiling *t = &config.tiling;
-  double least = INFINITY;
-  for (t->m = MMA_SIZE; t->m <= MAX_TILE; t->m *= 2)
-    for (t->n = MMA_SIZE; t->n <= MAX_TILE; t->n *= 2)
-      for (t->k = mma->depth; t->k * sources[0].bytes <= MAX_ROW_BYTES; t->k *= 2)
-        for (int slots = 2; slots >= 1; slots--) {
-          share_among_waves(chip, t);
-          t->slots = slots;
-          apply_schedule(t, chip, schedule);
-          // A direct load into the only slot cannot overlap the products.
-          if (tiling_lds_bytes(gemm, t) > chip->lds_bytes || (!schedule && t->direct && slots == 1))
-            continue;
-          for (config.split = 1; config.split <= smaller(MAX_SPLIT, ceil_div(gemm->extents.of[AXIS_K], t->k));
-               config.split *= 2) {
-            double cycles = modelled_cycles(chip, gemm, sources, mma, &config);
-            if (cycles < least || !best.split) {
-              least = cycles;
-              best = config;
-            }
-          }
+  if (!share_among_waves(chip, mma, t))
+    return;
+  int64_t longest_row = mma_reads_lds(mma) ? LINE_BYTES : MAX_ROW_BYTES; // a longer one would only cost slots
+  for (t->k = mma->depth; t->k * s->sources[0].bytes <= longest_row; t->k *= 2)
+    for (int slots = chip->max_slots; slots >= 1; slots--) {
+      t->slots = slots;
+      apply_schedule(t, chip, s->schedule);
+      // A direct load into the only slot cannot overlap the products.
+      if (tiling_lds_bytes(chip, s->gemm, t) > chip->lds_bytes || (!s->schedule && t->direct && slots == 1))
+        continue;
+      for (config.split = 1; config.split <= smaller(MAX_SPLIT, ceil_div(s->gemm->extents.of[AXIS_K], t->k));
+           config.split *= 2) {
+        double cycles = modelled_cycles(chip, s->gemm, s->sources, mma, &config);
+        if (cycles < s->least || !s->best.split) {
+          s->least = cycles;
+          s->best = config;
         }
-  return best;
+      }
+    }
+}
+
+Config choose_gemm_config(const Chip *chip, const Kernel *gemm, int schedule) {
+  static const int sides[] = {16, 32, 64, 128, 192, MAX_TILE};
+  Search search = {chip,
+                   gemm,
+                   {source_of(gemm, PART_A, AXIS_M), source_of(gemm, PART_B, AXIS_N)},
+                   schedule,
+                   .least = INFINITY};
+  for (int size = MMA_SIZE; size <= chip_largest_mma(chip); size *= 2) {
+    const Mma *mma = best_mma(chip, gemm->parts[PART_A], gemm->parts[PART_B], size, 0);
+    if (mma_suits(chip, gemm, mma) && (size == MMA_SIZE || mma_reads_lds(mma)))
+      for (int i = 0; i < COUNT(sides) * COUNT(sides); i++)
+        try_tile(&search, mma, sides[i / COUNT(sides)], sides[i % COUNT(sides)]);
+  }
+  return search.best;
 }

@@ -88,7 +88,7 @@ static bool configure(const Chip *chip, Kernel *kernel, const char *text, const 
   int64_t schedule = !version.ptr                       ? SCHEDULE_FREE
                      : mlirAttributeIsAInteger(version) ? mlirIntegerAttrGetValueInt(version)
                                                         : -1;
-  if (schedule < 0 || schedule >= SCHEDULE_COUNT)
+  if (schedule < 0 || schedule > LAST_ROCMLIR_SCHEDULE)
     return error_at(origin->location, "schedule_version must be 1, 2, 3 or 4");
   *out = kernel->kind == KERNEL_GEMM
              ? choose_gemm_config(chip, kernel, (int)schedule)

@@ -84,12 +84,13 @@ static const char *read_fields(Arena *arena, const char *text, int64_t values[FI
 
 // rocMLIR takes the deepest instruction whose share for one lane fits in a pack. Failing that, any will do.
 static const Mma *named_mma(const Chip *chip, const Kernel *kernel, const int64_t values[FIELD_COUNT]) {
-  int64_t size = smaller(values[MMA_SIZE], 32), groups = larger(chip->wave_size / size, 1);
+  int64_t size = smaller(values[MMA_SIZE], chip_largest_mma(chip)),
+          groups = larger(chip->wave_size / size, 1);
   int64_t step = values[PACKS] * values[PACK],
           depth = values[PACK] == 1 ? step : gcd(step, values[PACK] * groups);
   const Expr *a = kernel->parts[PART_A], *b = kernel->parts[PART_B];
   const Mma *mma = best_mma(chip, a, b, size, depth), *shallower;
-  if (!mma || values[MMA_SIZE] > size) // a size of 64 asks for the older instruction
+  if (!mma || values[MMA_SIZE] > size) // a size that the chip lacks asks for the older instruction
     for (mma = best_mma(chip, a, b, size, step);
          mma && (shallower = best_mma(chip, a, b, size, mma->depth / 2));)
       mma = shallower;
@@ -102,8 +103,8 @@ const char *parse_perf_config(const Chip *chip, const Kernel *kernel, const char
   const char *fault = read_fields(arena, text, v);
   if (fault)
     return fault;
-  if (v[SCHEDULE] >= SCHEDULE_COUNT)
-    return "its schedule is not 1, 2, 3 or 4";
+  if (v[SCHEDULE] > LAST_SCHEDULE)
+    return arena_printf(arena, "its schedule is not from 1 to %d", LAST_SCHEDULE);
   if (!v[N_WAVE_TILE] && v[M_TILE] >= v[M_WAVE_TILE]) {
     int64_t m_waves = smaller(v[M_TILE] / v[M_WAVE_TILE], OLD_FORM_WAVES);
     v[M_WAVE_TILE] = v[M_TILE] / m_waves;
@@ -118,9 +119,8 @@ const char *parse_perf_config(const Chip *chip, const Kernel *kernel, const char
                         (long)(v[PACKS] * v[PACK]));
   int64_t m_waves = v[M_TILE] / v[M_WAVE_TILE], n_waves = v[N_TILE] / v[N_WAVE_TILE];
   Tiling *t = &out->tiling;
-  *t = (Tiling){
-      v[M_TILE], v[N_TILE], v[PACKS] * v[PACK], 1,          m_waves,
-      n_waves,   1,         mma->size,          mma->depth, .band = v[BAND] ? v[BAND] : DEFAULT_BAND};
+  *t = (Tiling){v[M_TILE], v[N_TILE], v[PACKS] * v[PACK], 1,          m_waves,
+                n_waves,   1,         mma->size,          mma->depth, .band = v[BAND] ? v[BAND] : chip->band};
   out->split = v[SPLIT];
   apply_schedule(t, chip, (int)v[SCHEDULE]);
   if (kernel->kind == KERNEL_ATTENTION) {
@@ -132,15 +132,16 @@ const char *parse_perf_config(const Chip *chip, const Kernel *kernel, const char
     bool head_takes_steps = t->k < kernel->extents.of[AXIS_K]; // rocMLIR then keeps Q in LDS
     fit_heads(chip, kernel, t);
     t->queries_in_lds = head_takes_steps;
-    t->queries_in_lds &= tiling_lds_bytes(kernel, t) <= chip->lds_bytes;
+    t->queries_in_lds &= tiling_lds_bytes(chip, kernel, t) <= chip->lds_bytes;
   }
   return tiling_fault(chip, kernel, t);
 }
 
 const char *perf_config_text(const Chip *chip, const Kernel *kernel, const Config *config) {
   const Tiling *t = &config->tiling;
-  long pack = t->mma_depth * t->mma_size / chip->wave_size,
-       schedule = (t->direct ? 2 : 0) + smaller(t->slots, 2);
+  const Mma *mma = best_mma(chip, kernel->parts[PART_A], kernel->parts[PART_B], t->mma_size, 0);
+  long pack = t->mma_depth * mma->form->side / chip->wave_size,
+       schedule = t->direct ? 2 + t->slots : smaller(t->slots, 2);
   if (kernel->kind == KERNEL_ATTENTION)
     return arena_printf(kernel->pool->arena, "attn:v3:%ld,%ld,%ld,%ld,%ld,%ld,%ld,%ld,%ld,%ld,2,0,1",
                         (long)t->j, (long)t->j, (long)t->m,
@@ -149,5 +150,5 @@ const char *perf_config_text(const Chip *chip, const Kernel *kernel, const Confi
   return arena_printf(kernel->pool->arena, "v4:%ld,%ld,%ld,%ld,%ld,%ld,%ld,%ld,%ld,2,0,%ld,1,1", (long)t->m,
                       (long)t->n, (long)t->k / pack, (long)(t->m / t->m_waves), (long)(t->n / t->n_waves),
                       (long)t->mma_size, pack, (long)config->split, schedule,
-                      t->band == DEFAULT_BAND ? 0 : (long)t->band);
+                      t->band == chip->band ? 0 : (long)t->band);
 }

@@ -9,22 +9,25 @@ typedef struct {
   int64_t split; // of K, or of the keys, among workgroups
 } Config;
 
-enum { DEFAULT_BAND = 8 };
-
 // rocMLIR's scheduleVersion: 1 and 2 load through registers and 3 and 4 directly; 2 and 4 use two slots.
+// rock goes on from there: 5 to 10 load directly into 3 to 8 slots.
 // SCHEDULE_FREE takes the better way for the chip, and leaves the slots as they are.
-enum { SCHEDULE_FREE, SCHEDULE_COUNT = 5 };
+enum { SCHEDULE_FREE, LAST_ROCMLIR_SCHEDULE = 4, LAST_SCHEDULE = 10 };
 void apply_schedule(Tiling *tiling, const Chip *chip, int schedule);
 
 // The best instruction of `size` for two operands whose depth divides `depth`. Null if there is none.
 const Mma *best_mma(const Chip *chip, const Expr *a, const Expr *b, int64_t size, int64_t depth);
+
+// Why an instruction cannot serve a kernel, or null. One that can may still be too coarse for its results.
+const char *mma_fault(const Chip *chip, const Kernel *kernel, const Mma *mma);
+bool mma_suits(const Chip *chip, const Kernel *kernel, const Mma *mma);
 
 // Why a tiling cannot work, or null.
 const char *tiling_fault(const Chip *chip, const Kernel *kernel, const Tiling *tiling);
 
 int64_t tiling_waves(const Tiling *tiling);
 int64_t wave_register_budget(const Chip *chip, int64_t waves);
-int64_t tiling_lds_bytes(const Kernel *kernel, const Tiling *tiling);
+int64_t tiling_lds_bytes(const Chip *chip, const Kernel *kernel, const Tiling *tiling);
 
 // Sets the K and N of an attention's tiling: whole heads, or as much of a value as registers and LDS hold.
 void fit_heads(const Chip *chip, const Kernel *attention, Tiling *tiling);

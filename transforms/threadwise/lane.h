@@ -23,6 +23,11 @@ typedef struct {
   MlirValue lds; // all of it, as bytes
   Table tiles;   // Registers, by tile
   Table views;   // flat memrefs, by ring
+  Table signals; // likewise
+
+  // A ring with signals goes on turning from one tile to the next. In a role, these count the workgroup's
+  // earlier tiles, their trips, and the trips that this tile has had. `turn` is that of the current trip.
+  const Index *round, *earlier_trips, *trips, *turn;
 } Lane;
 
 enum { PER_LANE = USES(VARIABLE_LANE) | USES(VARIABLE_WAVE) | USES(VARIABLE_LOCAL) };
@@ -48,6 +53,16 @@ MlirValue matching_registers(Lane *l, MlirValue tile, const Layout *anchor, int 
 // LDS.
 MlirValue build_lds_view(Lane *l, MlirType element, int offset_bytes, int64_t count);
 
+// The slot that an op names by its ring and trip. Its turn counts the times that any slot has been filled.
+typedef struct {
+  Ring ring;
+  MlirValue view;
+  const Index *turn, *start;
+} Slot;
+
+Slot slot_of(Lane *l, MlirOperation op);
+const Index *unswizzled_offset(const LdsLayout *lds, const Index *const at[AXIS_COUNT]);
+
 // Reads an operand from a slot, each run the first time that it is asked for.
 typedef struct SlotReader SlotReader;
 SlotReader *slot_reader(Lane *l, MlirValue slot, const Layout *wanted, bool transposed); // null if it cannot
@@ -56,6 +71,8 @@ MlirValue read_slot(SlotReader *reader, int first, int count);
 // One for each op. False once an error is reported.
 typedef bool Lowering(Lane *l, MlirOperation op);
 Lowering lower_ring, lower_load_tile, lower_store_tile, lower_tile_map, lower_tile_gemm, lower_tile_reduce,
-    lower_tile_any, lower_tile_scalar;
+    lower_tile_any, lower_tile_scalar, lower_roles, lower_bulk_load, lower_acquire, lower_release;
+
+bool lower_block(Lane *l, MlirBlock block, MlirOperation last);
 
 int64_t reduce_scratch_bytes(const Lane *l, MlirOperation reduce);

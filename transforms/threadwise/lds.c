@@ -65,30 +65,34 @@ static const Index *swizzled(Addresses *a, const Index *plain) {
   return elements;
 }
 
-// Where register `reg` of `layout` lies in a slot.
-static const Index *slot_offset(Addresses *a, const Digits *offsets, const Layout *layout, int reg) {
-  Point point = digits_point(&layout->registers, reg);
-  const Index *offset = index_constant(&a->l->pool->indices, 0);
+const Index *unswizzled_offset(const LdsLayout *lds, const Index *const at[AXIS_COUNT]) {
+  const Index *offset = index_constant(at[0]->pool, 0);
   int weight = 1;
-  FOR_EACH_DIGIT(digit, offsets) {
-    const Index *coordinate = index_plus(lane_coordinate(a->l, layout, digit->axis), point.at[digit->axis]);
-    offset = index_add_scaled(offset, index_digit(coordinate, digit->stride, digit->extent), weight);
+  FOR_EACH_DIGIT(digit, &lds->offsets) {
+    offset = index_add_scaled(offset, index_digit(at[digit->axis], digit->stride, digit->extent), weight);
     weight *= digit->extent;
   }
-  return swizzled(a, offset);
+  return offset;
 }
 
-typedef struct {
-  Ring ring;
-  MlirValue view;
-  const Index *start;
-} Slot;
+// Where register `reg` of `layout` lies in a slot.
+static const Index *slot_offset(Addresses *a, const LdsLayout *lds, const Layout *layout, int reg) {
+  Point point = digits_point(&layout->registers, reg);
+  const Index *at[AXIS_COUNT];
+  for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+    at[axis] = index_plus(lane_coordinate(a->l, layout, axis), point.at[axis]);
+  return swizzled(a, unswizzled_offset(lds, at));
+}
 
-static Slot slot_of(Lane *l, MlirOperation op) {
+Slot slot_of(Lane *l, MlirOperation op) {
   Ring ring = ring_of(op_operand(op, SLOT_RING));
-  const Index *number = index_mod(lift_index(&l->lifter, op_operand(op, SLOT_TRIP)), ring.slots);
-  return (Slot){
-      ring, {table_get(&l->views, ring.value.ptr)}, index_scale(number, digits_size(&ring.lds.offsets))};
+  const Index *turn = lift_index(&l->lifter, op_operand(op, SLOT_TRIP));
+  if (ring.has_signals && l->round)
+    turn = op_is(mlirOperationGetParentOperation(op), "scf.for") ? l->turn : l->round;
+  return (Slot){ring,
+                {table_get(&l->views, ring.value.ptr)},
+                turn,
+                index_scale(index_mod(turn, ring.slots), digits_size(&ring.lds.offsets))};
 }
 
 MlirValue build_lds_view(Lane *l, MlirType element, int offset_bytes, int64_t count) {
@@ -122,6 +126,8 @@ static void close_guard(Lane *l, const Expr *guard) {
 
 // Lanes land in LDS in order, so each works out which element belongs at its place, and fetches that.
 bool lower_load_tile(Lane *l, MlirOperation op) {
+  if (ring_of(op_operand(op, SLOT_RING)).has_signals)
+    return lower_bulk_load(l, op);
   if (!op_attribute(op, "bytes").ptr)
     return op_error(op, "is not scheduled; run --rock-schedule-loops first");
   Slot slot = slot_of(l, op);
@@ -174,9 +180,8 @@ bool lower_store_tile(Lane *l, MlirOperation op) {
       in_tile = expr_and(in_tile, expr_below(index_plus(lane_coordinate(l, &layout, axis),
                                                         digits_point(&layout.registers, reg).at[axis]),
                                              layout_extent(&extents, axis)));
-    MlirValue index =
-        emit_index(&l->emitter, index_add(slot.start, slot_offset(&addresses, &lds->offsets, &layout, reg)),
-                   l->pool->index);
+    MlirValue index = emit_index(
+        &l->emitter, index_add(slot.start, slot_offset(&addresses, lds, &layout, reg)), l->pool->index);
     MlirValue data = matching_registers(l, tile, &layout, reg, run);
     open_guard(l, in_tile);
     BUILD_OP(here(&l->emitter), run > 1 ? "vector.store" : "memref.store",
@@ -214,8 +219,7 @@ MlirValue read_slot(SlotReader *reader, int first, int count) {
     MlirValue *value = &reader->runs.pieces.at[piece];
     if (value->ptr)
       continue;
-    const Index *offset =
-        slot_offset(&reader->addresses, &slot->ring.lds.offsets, &reader->fetch, piece * run);
+    const Index *offset = slot_offset(&reader->addresses, &slot->ring.lds, &reader->fetch, piece * run);
     MlirValue index = emit_index(&l->emitter, index_add(slot->start, offset), l->pool->index);
     MlirType type = vector_type(slot->ring.element, run);
     Builder *b = here(&l->emitter);

@@ -2,8 +2,7 @@
 #include "transforms/threadwise/lane.h"
 
 #include "dialect/rock.h"
-
-enum { WORD_BYTES = 4 };
+#include "support/numbers.h"
 
 static MlirType type_for(const Lane *l, const Index *index) {
   return index_fits(index, INT32_MIN, INT32_MAX) ? l->pool->i32 : l->pool->i64;
@@ -123,10 +122,10 @@ static OpParts access_parts(Lane *l, MlirValue buffer, const Index *start, const
   return parts;
 }
 
-// An access of a word or more needs only a word's alignment.
-static const Index *access_start(MlirValue buffer, const Index *index, const Expr *guard, int width) {
-  int bytes = type_bytes(type_of(buffer)),
-      alignment = width * bytes < WORD_BYTES ? width : (WORD_BYTES + bytes - 1) / bytes;
+static const Index *access_start(const Lane *l, MlirValue buffer, const Index *index, const Expr *guard,
+                                 int width) {
+  int bytes = type_bytes(type_of(buffer));
+  int64_t alignment = smaller(width, ceil_div(l->chip->access_alignment, bytes));
   return width * bytes <= GRANULE_BYTES ? run_start(index, guard, width, alignment) : nullptr;
 }
 
@@ -170,7 +169,7 @@ MlirValue emit_lane_leaf(Emitter *emitter, Builder *b, const Expr *x) {
   if (x->opcode != EXPR_READ && width == 1)
     return x->opcode == EXPR_INDEX ? emit_integer(l, b, x->index, x->type) : emit_nonnegative(l, b, x->index);
   const Index *start =
-      x->opcode == EXPR_READ ? access_start(x->value, x->index, x->operands[0], width) : nullptr;
+      x->opcode == EXPR_READ ? access_start(l, x->value, x->index, x->operands[0], width) : nullptr;
   if (!start)
     return emit_by_halves(l, b, x);
   OpParts parts = access_parts(l, x->value, start, x->operands[0], true);
@@ -192,7 +191,7 @@ MlirValue emit_vector(Lane *l, const Expr *x, int width) {
 void emit_write(Lane *l, Write write, int width) {
   if (expr_is(write.guard, 0))
     return;
-  const Index *start = access_start(write.buffer, write.index, write.guard, width);
+  const Index *start = access_start(l, write.buffer, write.index, write.guard, width);
   for (int first = 0; !start && first < width; first += width / 2) {
     Half half = {l, first, width / 2};
     Rewrite rewrite = halving(&half);

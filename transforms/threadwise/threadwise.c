@@ -8,14 +8,11 @@
 #include "support/numbers.h"
 #include "transforms/passes.h"
 
-static bool lower_block(Lane *l, MlirBlock block, MlirOperation last);
-
 // Tiles cross the edges of regions in the pieces that they were computed in, so that nothing is copied.
 static int carried_width(const Lane *l, MlirValue yielded) {
   MlirOperation op = defining_op(yielded);
-  return op_is_row(op, &rock_blockwise_gemm_op)
-             ? (int)(op_integer(op, "size") * op_integer(op, "size") / l->chip->wave_size)
-             : 1;
+  const Mma *mma = op_is_row(op, &rock_blockwise_gemm_op) ? gemm_instruction(l->pool->arena, op) : nullptr;
+  return mma && !mma_reads_lds(mma) ? digits_size(&mma->form->result.registers) : 1;
 }
 
 static Values flatten_tiles(Lane *l, MlirOperation op, int first_operand, const int *widths) {
@@ -63,14 +60,24 @@ static bool lower_for(Lane *l, MlirOperation op) {
   MlirBlock old_body = op_block(op, 0);
   if (!gives_only_tiles(op))
     return false;
-  if (l->emitter.scope->outer || !expr_is(lift_expr(&l->lifter, op_operand(op, 2)), 1))
+  if (op_is(mlirOperationGetParentOperation(op), "scf.for") ||
+      op_is(mlirOperationGetParentOperation(op), "scf.if") ||
+      !expr_is(lift_expr(&l->lifter, op_operand(op, 2)), 1))
     return op_error(op, "must be outermost and go in steps of one at the blockwise level");
   int count = (int)mlirOperationGetNumResults(op), *widths = NEW(l->pool->arena, int, count);
   for (int i = 0; i < count; i++)
     widths[i] = carried_width(l, op_operand(mlirBlockGetTerminator(old_body), i));
   Values initial = flatten_tiles(l, op, BOUNDS_AND_STEP, widths), arguments = {};
-  MlirValue first = emit_index(&l->emitter, lift_index(&l->lifter, op_operand(op, 0)), l->pool->i32);
-  MlirValue end = emit_index(&l->emitter, lift_index(&l->lifter, op_operand(op, 1)), l->pool->i32);
+  const Index *from = lift_index(&l->lifter, op_operand(op, 0)),
+              *to = lift_index(&l->lifter, op_operand(op, 1));
+  MlirValue first = emit_index(&l->emitter, from, l->pool->i32),
+            end = emit_index(&l->emitter, to, l->pool->i32);
+  if (l->round) {
+    l->turn = index_add(index_add(l->earlier_trips, l->trips),
+                        index_subtract(lift_index(&l->lifter, mlirBlockGetArgument(old_body, 0)), from));
+    l->trips = index_add(
+        l->trips, index_clamped(expr_index(index_subtract(to, from), l->pool->i32), (Range){0, INT32_MAX}));
+  }
   Builder body;
   MlirOperation loop = build_for(here(&l->emitter), first, end, initial, &body);
   scope_open(&l->emitter, body, 0);
@@ -129,13 +136,15 @@ static const struct {
     {"rock.blockwise_any", lower_tile_any},
     {"rock.blockwise_scalar", lower_tile_scalar},
     {"rock.barrier", lower_barrier},
-    {"rock.acquire", lower_on_demand},
+    {"rock.blockwise_roles", lower_roles},
+    {"rock.acquire", lower_acquire},
+    {"rock.release", lower_release},
     {"gpu.block_id", lower_on_demand},
     {"scf.for", lower_for},
     {"scf.if", lower_if},
 };
 
-static bool lower_block(Lane *l, MlirBlock block, MlirOperation last) {
+bool lower_block(Lane *l, MlirBlock block, MlirOperation last) {
   for (MlirOperation op = mlirBlockGetFirstOperation(block); !mlirOperationEqual(op, last);
        op = mlirOperationGetNextInBlock(op)) {
     int i = 0;
@@ -155,6 +164,9 @@ static bool allocate_lds(Lane *l, MlirOperation function, Operations ops) {
     if (op_is_row(ops.at[i], &rock_lds_ring_op)) {
       Ring ring = ring_of(op_result(ops.at[i], 0));
       bytes = larger(bytes, ring.offset_bytes + ((int64_t)ring.slots * lds_bytes(&ring.lds)));
+      if (ring.has_signals)
+        bytes = larger(bytes,
+                       ring.signals_offset_bytes + ((int64_t)ring.slots * SIGNALS_PER_SLOT * SIGNAL_BYTES));
     } else if (op_is_row(ops.at[i], &rock_blockwise_reduce_op)) {
       bytes = larger(bytes, reduce_scratch_bytes(l, ops.at[i]));
     }
@@ -174,7 +186,7 @@ static bool allocate_lds(Lane *l, MlirOperation function, Operations ops) {
   return true;
 }
 
-static void bind_position(Lane *l, Operations ops) {
+static void bind_position(Lane *l, MlirOperation function, Operations ops) {
   Builder *b = here(&l->emitter);
   MlirType i32 = l->pool->i32;
   int lanes = l->chip->wave_size;
@@ -183,8 +195,8 @@ static void bind_position(Lane *l, Operations ops) {
       scope_bind(&l->emitter, VARIABLE_WORKGROUP,
                  build_cast(b, "arith.index_cast",
                             build_grid_id(b, "gpu.block_id", op_integer(ops.at[i], "upper_bound")), i32));
-  MlirValue thread =
-      build_cast(b, "arith.index_cast", build_grid_id(b, "gpu.thread_id", (int64_t)l->waves * lanes), i32);
+  int threads = mlirDenseI32ArrayGetElement(op_attribute(function, "known_block_size"), 0);
+  MlirValue thread = build_cast(b, "arith.index_cast", build_grid_id(b, "gpu.thread_id", threads), i32);
   MlirValue size = build_integer(b, i32, lanes);
   scope_bind(&l->emitter, VARIABLE_LANE, build_binary(b, "arith.remui", thread, size));
   MlirValue wave = build_binary(b, "arith.divui", thread, size);
@@ -210,13 +222,14 @@ static bool lower_function(ExprPool *pool, MlirOperation function) {
             chip,
             (int)ceil_div(workgroup_threads(function), chip->wave_size),
             .tiles = {.arena = pool->arena},
-            .views = {.arena = pool->arena}};
+            .views = {.arena = pool->arena},
+            .signals = {.arena = pool->arena}};
   l.emitter.emit_leaf = emit_lane_leaf;
   l.emitter.fastmath = parse_attribute(pool->context, "#arith.fastmath<contract, afn>");
   l.lane = index_variable(&pool->indices, VARIABLE_LANE, (Range){0, chip->wave_size - 1});
   l.wave = index_variable(&pool->indices, VARIABLE_WAVE, (Range){0, l.waves - 1});
   l.thread = index_add_scaled(l.lane, l.wave, chip->wave_size);
-  bind_position(&l, ops);
+  bind_position(&l, function, ops);
   if (!allocate_lds(&l, function, ops) || !lower_block(&l, body, old_return))
     return false;
   BUILD_OP(here(&l.emitter), "gpu.return");

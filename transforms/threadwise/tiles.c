@@ -1,4 +1,4 @@
-// Work on register tiles: regions and products.
+// Work on register tiles: regions, and what waves agree on.
 #include "transforms/threadwise/lane.h"
 
 #include "dialect/rock.h"
@@ -59,65 +59,6 @@ bool lower_tile_map(Lane *l, MlirOperation op) {
   }
   for (int i = 0; i < region.yields.count; i++)
     set_registers(l, op_result(op, i), (Registers){results[i].pieces, width});
-  return true;
-}
-
-typedef struct {
-  SlotReader *reader; // or null for registers
-  Registers registers;
-  int depth, fragments; // registers along the sum, and groups of them
-} Fragments;
-
-static bool fragments_of(Lane *l, MlirOperation gemm, int operand, Fragments *out) {
-  Layout layout = gemm_operand_layout(gemm, operand);
-  Digits order = digits_along(&layout.registers, axis_of(op_attribute(gemm, "axis")));
-  *out = (Fragments){.depth = digits_size(&order),
-                     .fragments = digits_size(&layout.registers) / digits_size(&order)};
-  MlirValue value = op_operand(gemm, operand);
-  if (is_tile(type_of(value))) {
-    out->registers = registers_of(l, value);
-    return true;
-  }
-  out->reader = slot_reader(l, value, &layout, gemm_reads_transposed(gemm, operand));
-  return out->reader || op_error(gemm, "cannot get its layout from that slot by transposed reads");
-}
-
-static MlirValue fragment(Lane *l, const Fragments *operand, int number, int first, int count) {
-  first += number * operand->depth;
-  return operand->reader ? read_slot(operand->reader, first, count)
-                         : take_registers(l, operand->registers, first, count);
-}
-
-// The instruction's first operand lies along the result's registers, and its second along the lanes.
-bool lower_tile_gemm(Lane *l, MlirOperation op) {
-  Layout result = tile_layout(op_result(op, 0));
-  bool a_is_across = gemm_operand_layout(op, GEMM_A).lanes.at[0].axis == result.lanes.at[0].axis;
-  Fragments down, across;
-  if (!fragments_of(l, op, a_is_across ? GEMM_B : GEMM_A, &down) ||
-      !fragments_of(l, op, a_is_across ? GEMM_A : GEMM_B, &across))
-    return false;
-  int size = (int)op_integer(op, "size"), share = size * (int)op_integer(op, "depth") / l->chip->wave_size;
-  int width = size * size / l->chip->wave_size;
-  if (share < 1 || down.depth % share ||
-      down.fragments * across.fragments * width != digits_size(&result.registers))
-    return op_error(op, "has layouts that are not made of whole instructions");
-
-  Registers sums = regrouped(l, registers_of(l, op_operand(op, GEMM_ACCUMULATOR)), width);
-  MlirValue *rows = NEW(l->pool->arena, MlirValue, down.fragments);
-  for (int first = 0; first < down.depth; first += share)
-    for (int j = 0; j < across.fragments; j++) {
-      MlirValue column = fragment(l, &across, j, first, share);
-      for (int i = 0; i < down.fragments; i++) {
-        if (j == 0)
-          rows[i] = fragment(l, &down, i, first, share);
-        MlirValue *sum = &sums.pieces.at[(j * down.fragments) + i];
-        *sum =
-            BUILD(here(&l->emitter), &rock_threadwise_mma_op,
-                  .groups = {VALUES(rows[i]), VALUES(column), VALUES(*sum)}, .type = type_of(*sum),
-                  .attributes = {{"size", op_attribute(op, "size")}, {"depth", op_attribute(op, "depth")}});
-      }
-    }
-  set_registers(l, op_result(op, 0), sums);
   return true;
 }
 

@@ -1,14 +1,14 @@
-// Turns a loop that was written once, with fills, acquires and releases, into a software pipeline.
+// The plain style: every wave both loads and computes, in a software pipeline.
 //
-//   fill(first)                          A fill runs as many trips ahead as its ring has spare slots, and at
-//   for trip:                            least one. One barrier a trip both publishes this trip's tiles and
-//     barrier, once fill(trip) is in     frees the last trip's slots. A fill through registers fetches where
-//     a fill(trip + 1)                     direct one would start, and stores after the products. A ring of
-//     one products of trip                   slot is written only then, after a second barrier.
-#include "dialect/blockwise.h"
+//   fill(first)                           A fill runs as many trips ahead as its ring has spare slots, and
+//   for trip:                             at least one. One barrier a trip both publishes this trip's tiles
+//     barrier, once fill(trip) is in      and frees the last trip's slots. A fill through registers fetches
+//     fill(trip + 1)                      where a direct one would start, and stores after the products. A
+//     products of trip                    ring of one slot is written only then, after a second barrier.
+#include "transforms/schedule/schedule.h"
+
 #include "dialect/rock.h"
 #include "support/numbers.h"
-#include "transforms/passes.h"
 
 typedef struct {
   Ring ring;
@@ -149,7 +149,7 @@ static void adopt(Scheduler *s, MlirValue value) {
     remember_value(s->emitter.scope, x->index->summands[0].term, value);
 }
 
-static void schedule_function(ExprPool *pool, MlirOperation function) {
+void schedule_with_barriers(ExprPool *pool, MlirOperation function) {
   MlirBlock body = op_block(function, 0);
   Scheduler s = {lifter_create(pool),
                  emitter_create(pool, builder_before(pool->arena, mlirBlockGetFirstOperation(body))),
@@ -178,12 +178,4 @@ static void schedule_function(ExprPool *pool, MlirOperation function) {
   for (int i = 0; i < spent.count; i++)
     mlirOperationDestroy(spent.at[i]);
   erase_unused_scalars(function);
-}
-
-// Scheduling consumes the releases, so a function that has none needs nothing.
-bool schedule_loops(ExprPool *pool, MlirOperation module, const Options *) {
-  Operations functions = functions_with(pool->arena, module, (const OpDef *[]){&rock_release_op, nullptr});
-  for (int i = 0; i < functions.count; i++)
-    schedule_function(pool, functions.at[i]);
-  return true;
 }

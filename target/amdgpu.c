@@ -1,7 +1,10 @@
-#include "target/llvm_dialect.h"
+#include "target/back_end.h"
 
 #include "support/build.h"
 #include "support/passes.h"
+#include "target/workarounds.h"
+
+#include "llvm-c/Target.h"
 
 #include <string.h>
 
@@ -75,11 +78,32 @@ static void annotate(Arena *arena, MlirOperation module, const Chip *chip) {
   }
 }
 
-bool lower_to_llvm_dialect(MlirOperation module, const Chip *chip) {
-  Arena arena = {};
-  bool ok = run_passes_unverified(module, arena_printf(&arena, pipeline, chip->name));
-  if (ok)
-    annotate(&arena, module, chip);
-  arena_free(&arena);
-  return ok;
+static bool lower(Arena *arena, MlirOperation module, const Chip *chip) {
+  if (!run_passes_unverified(module, arena_printf(arena, pipeline, chip->name)))
+    return false;
+  annotate(arena, module, chip);
+  return true;
 }
+
+static void register_with_llvm(void) {
+  LLVMInitializeAMDGPUTargetInfo();
+  LLVMInitializeAMDGPUTarget();
+  LLVMInitializeAMDGPUTargetMC();
+  LLVMInitializeAMDGPUAsmPrinter();
+  LLVMInitializeAMDGPUAsmParser(); // for inline assembly
+}
+
+static bool link_objects(int count, const MlirStringRef *pieces, Text *out) {
+  return bridge_link_elf(count, pieces, append_to_text, out);
+}
+
+const BackEnd amdgpu_back_end = {
+    .triple = "amdgcn-amd-amdhsa",
+    .features = "-packed-fp32-ops", // they do not hide under a matrix instruction, as scalar ones do
+    .target_attribute = "#rocdl.target",
+    .file_name = "kernels.hsaco",
+    .register_with_llvm = register_with_llvm,
+    .lower = lower,
+    .after_optimising = work_around_back_end,
+    .link = link_objects,
+};

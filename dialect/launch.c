@@ -1,0 +1,124 @@
+#include "dialect/launch.h"
+
+#include "dialect/rules.h"
+
+// The groups of gpu.launch_func's operands.
+enum {
+  WAITS,
+  GRID,
+  BLOCK = GRID + 3,
+  CLUSTER = BLOCK + 3,
+  DYNAMIC_LDS = CLUSTER + 3,
+  ARGUMENTS,
+  STREAM,
+  GROUP_COUNT
+};
+
+static Values operand_group(Arena *arena, MlirOperation launch, int group) {
+  MlirAttribute sizes = op_attribute(launch, "operandSegmentSizes");
+  int first = 0;
+  for (int i = 0; i < group; i++)
+    first += mlirDenseI32ArrayGetElement(sizes, i);
+  Values values = {};
+  for (int i = 0; i < mlirDenseI32ArrayGetElement(sizes, group); i++)
+    PUSH(arena, values, op_operand(launch, first + i));
+  return values;
+}
+
+// 0 if the group is empty or no constant.
+static int64_t constant_operand(Arena *arena, MlirOperation launch, int group) {
+  Values values = operand_group(arena, launch, group);
+  MlirOperation constant = values.count ? defining_op(values.at[0]) : (MlirOperation){};
+  return op_is(constant, "arith.constant") ? op_integer(constant, "value") : 0;
+}
+
+LaunchShape launch_shape(Arena *arena, MlirOperation launch) {
+  LaunchShape shape = {.dynamic_lds_bytes = constant_operand(arena, launch, DYNAMIC_LDS),
+                       .arguments = operand_group(arena, launch, ARGUMENTS)};
+  for (int axis = 0; axis < COUNT(shape.grid); axis++) {
+    shape.grid[axis] = constant_operand(arena, launch, GRID + axis);
+    shape.block[axis] = constant_operand(arena, launch, BLOCK + axis);
+  }
+  return shape;
+}
+
+void set_launch_shape(Arena *arena, MlirOperation launch, LaunchShape shape) {
+  Builder b = builder_before(arena, launch);
+  MlirType index = mlirIndexTypeGet(b.context);
+  Values old = {}, operands = {};
+  for (int i = 0; i < mlirOperationGetNumOperands(launch); i++)
+    PUSH(arena, old, op_operand(launch, i));
+  int32_t sizes[GROUP_COUNT] = {[DYNAMIC_LDS] = shape.dynamic_lds_bytes > 0,
+                                [ARGUMENTS] = shape.arguments.count};
+  MlirValue one = build_integer(&b, index, 1);
+  for (int group = GRID; group < CLUSTER; group++) {
+    sizes[group] = 1;
+    int64_t extent = group < BLOCK ? shape.grid[group - GRID] : shape.block[group - BLOCK];
+    PUSH(arena, operands, extent > 1 ? build_integer(&b, index, extent) : one);
+  }
+  if (shape.dynamic_lds_bytes)
+    PUSH(arena, operands, build_integer(&b, integer_type(b.context, 32), shape.dynamic_lds_bytes));
+  for (int i = 0; i < shape.arguments.count; i++)
+    PUSH(arena, operands, shape.arguments.at[i]);
+  mlirOperationSetOperands(launch, operands.count, operands.at);
+  op_set_attribute(launch, "operandSegmentSizes", mlirDenseI32ArrayGet(b.context, GROUP_COUNT, sizes));
+
+  Operations spent = {};
+  for (int i = 0; i < old.count; i++)
+    if (op_is(defining_op(old.at[i]), "arith.constant") && op_is_unused(defining_op(old.at[i])) &&
+        mlirOperationGetBlock(defining_op(old.at[i])).ptr) {
+      PUSH(arena, spent, defining_op(old.at[i]));
+      mlirOperationRemoveFromParent(spent.at[spent.count - 1]); // so that it is listed once
+    }
+  for (int i = 0; i < spent.count; i++)
+    mlirOperationDestroy(spent.at[i]);
+}
+
+void launch_note(Arena *arena, MlirOperation launch, const char *note) {
+  MlirContext context = mlirOperationGetContext(launch);
+  MlirAttribute old = op_attribute(launch, "rock.explain");
+  LIST(MlirAttribute) lines = {};
+  for (int i = 0; old.ptr && mlirAttributeIsAArray(old) && i < mlirArrayAttrGetNumElements(old); i++)
+    PUSH(arena, lines, mlirArrayAttrGetElement(old, i));
+  PUSH(arena, lines, string_attribute(context, note));
+  op_set_attribute(launch, "rock.explain", mlirArrayAttrGet(context, lines.count, lines.at));
+}
+
+MlirValue build_view_placeholder(Builder *b, MlirType type, int argument, MlirAttribute view) {
+  return BUILD(
+      b, "llvm.mlir.poison", .type = type,
+      .attributes = {{"rock.view", view}, {"rock.of_argument", integer_attribute(b->context, 64, argument)}});
+}
+
+bool launch_view(Values arguments, int position, MlirValue *out_buffer, BulkView *out_view) {
+  MlirOperation op = defining_op(arguments.at[position]);
+  if (!op_is(op, "llvm.mlir.poison"))
+    return false;
+  MlirAttribute view = op_attribute(op, "rock.view"), argument = op_attribute(op, "rock.of_argument");
+  if (!view.ptr || !tensor_map_rule.accepts(view) || !argument.ptr || !count_rule.accepts(argument) ||
+      mlirIntegerAttrGetValueInt(argument) >= position)
+    return false;
+  *out_buffer = arguments.at[mlirIntegerAttrGetValueInt(argument)];
+  *out_view = bulk_view_of(view);
+  return true;
+}
+
+static bool has_name(MlirOperation op, MlirStringRef name) {
+  return mlirStringRefEqual(symbol_name(op), name);
+}
+
+Operations launches_of(Arena *arena, MlirOperation kernel) {
+  MlirOperation kernels = mlirOperationGetParentOperation(kernel);
+  Operations launches = {};
+  FOR_EACH_OP(function, mlirOperationGetBlock(kernels)) {
+    if (!op_is(function, "func.func") || !op_block(function, 0).ptr)
+      continue;
+    FOR_EACH_OP(op, op_block(function, 0)) {
+      MlirAttribute callee = op_is(op, "gpu.launch_func") ? op_attribute(op, "kernel") : (MlirAttribute){};
+      if (callee.ptr && has_name(kernel, mlirSymbolRefAttrGetLeafReference(callee)) &&
+          has_name(kernels, mlirSymbolRefAttrGetRootReference(callee)))
+        PUSH(arena, launches, op);
+    }
+  }
+  return launches;
+}

@@ -1,0 +1,128 @@
+// The style of a producer and consumers. One wave does nothing but start bulk copies, as far ahead as the
+// rings allow. Fills, acquires and releases then wait for and give signals, and no barrier is left, so the
+// groups of consumers drift apart: one multiplies while another is busy with its softmax or its stores.
+//
+// A workgroup stays on its compute unit and takes tile after tile, so that the next tile's operands arrive
+// during this one's epilogue.
+#include "transforms/schedule/schedule.h"
+
+#include "dialect/arch.h"
+#include "dialect/launch.h"
+#include "dialect/rock.h"
+#include "support/numbers.h"
+
+enum { MAX_CONSUMER_WAVES = 12 };
+
+// The producer holds no tile, so it could not follow a loop whose bounds came from one. And a reduction among
+// waves would need barriers, and LDS that the next tile is using.
+static bool allows_roles(Lifter *lifter, MlirOperation op) {
+  if (op_is_row(op, &rock_blockwise_load_tile_op)) {
+    LdsLayout lds = ring_of(op_operand(op, SLOT_RING)).lds;
+    return op_attribute(op, "bytes").ptr &&
+           plan_bulk_copy(&lds, lift_tile_region(lifter, op).yields.at[0], &(BulkCopy){});
+  }
+  if (op_is_row(op, &rock_blockwise_reduce_op)) {
+    Layout from = tile_layout(op_operand(op, 0)), to = tile_layout(op_result(op, 0));
+    return digits_equal(&from.waves, &to.waves);
+  }
+  if (op_is_row(op, &rock_blockwise_gemm_op))
+    return mma_reads_lds(gemm_instruction(lifter->pool->arena, op));
+  return !op_is_row(op, &rock_blockwise_scalar_op);
+}
+
+static void copy_fills(Lifter *lifter, Emitter *producer, MlirBlock block) {
+  ExprPool *pool = lifter->pool;
+  FOR_EACH_OP(op, block)
+    if (op_is_row(op, &rock_blockwise_load_tile_op)) {
+      build_load_tile(producer, op_operand(op, SLOT_RING), lift_index(lifter, op_operand(op, SLOT_TRIP)), 0,
+                      nullptr, lift_tile_region(lifter, op).yields.at[0]);
+      mlirOperationDestroy(op);
+    } else if (op_is(op, "scf.for")) {
+      MlirValue first = emit_index(producer, lift_index(lifter, op_operand(op, 0)), pool->index);
+      MlirValue end = emit_index(producer, lift_index(lifter, op_operand(op, 1)), pool->index);
+      Builder body;
+      build_for(here(producer), first, end, (Values){}, &body);
+      scope_open(producer, body, 0);
+      scope_bind(producer, VARIABLE_TRIP, block_argument(&body, 0));
+      copy_fills(lifter, producer, op_block(op, 0));
+      build_yield(here(producer), (Values){});
+      scope_close(producer);
+    }
+}
+
+static void split_roles(Lifter *lifter, MlirOperation function, MlirOperation id, int64_t workgroups) {
+  ExprPool *pool = lifter->pool;
+  MlirBlock body = op_block(function, 0);
+  Builder b = builder_before(pool->arena, mlirBlockGetTerminator(body));
+  MlirOperation roles =
+      BUILD_OP(&b, &rock_blockwise_roles_op,
+               .attributes = {{"tiles", integer_attribute(b.context, 64, op_integer(id, "upper_bound"))},
+                              {"workgroups", integer_attribute(b.context, 64, workgroups)}});
+  Builder produce = build_block(&b, roles, ROLE_PRODUCER, TYPES(pool->index)),
+          consume = build_block(&b, roles, ROLE_CONSUMER, TYPES(pool->index));
+  Emitter producer = emitter_create(pool, produce);
+  scope_bind(&producer, VARIABLE_WORKGROUP, block_argument(&produce, 0));
+  copy_fills(lifter, &producer, body);
+  BUILD_OP(&produce, &rock_yield_op);
+
+  MlirOperation end = BUILD_OP(&consume, &rock_yield_op);
+  mlirValueReplaceAllUsesOfWith(op_result(id, 0), block_argument(&consume, 0));
+  mlirOperationDestroy(id);
+  FOR_EACH_OP(op, body)
+    if (!op_is_row(op, &rock_lds_ring_op) && !mlirOperationEqual(op, roles) && !op_is(op, "gpu.return"))
+      mlirOperationMoveBefore(op, end);
+  erase_unused_scalars(function);
+}
+
+// The signals go after the last ring. False if they do not fit.
+static bool place_signals(const Chip *chip, Operations rings) {
+  int64_t end = 0, signals = 0;
+  for (int i = 0; i < rings.count; i++) {
+    Ring ring = ring_of(op_result(rings.at[i], 0));
+    end = larger(end, ring.offset_bytes + ((int64_t)ring.slots * lds_bytes(&ring.lds)));
+    signals += (int64_t)ring.slots * SIGNALS_PER_SLOT;
+  }
+  if (end + (signals * SIGNAL_BYTES) > chip->lds_bytes)
+    return false;
+  for (int i = 0; i < rings.count; i++) {
+    op_set_attribute(rings.at[i], "signals",
+                     integer_attribute(mlirOperationGetContext(rings.at[i]), 64, end));
+    end += (int64_t)ring_of(op_result(rings.at[i], 0)).slots * SIGNALS_PER_SLOT * SIGNAL_BYTES;
+  }
+  return true;
+}
+
+bool schedule_with_roles(ExprPool *pool, MlirOperation function) {
+  const Chip *chip = chip_of(function);
+  int threads = workgroup_threads(function);
+  if (!chip->producer_waves || threads > MAX_CONSUMER_WAVES * chip->wave_size)
+    return false;
+  Lifter lifter = lifter_create(pool);
+  Operations ops = ops_within(pool->arena, function), rings = {}, ids = {};
+  for (int i = 0; i < ops.count; i++) {
+    if (!allows_roles(&lifter, ops.at[i]))
+      return false;
+    if (op_is_row(ops.at[i], &rock_lds_ring_op))
+      PUSH(pool->arena, rings, ops.at[i]);
+    if (op_is(ops.at[i], "gpu.block_id") && op_attribute(ops.at[i], "upper_bound").ptr)
+      PUSH(pool->arena, ids, ops.at[i]);
+  }
+  if (ids.count != 1 || !place_signals(chip, rings))
+    return false;
+
+  int64_t tiles = op_integer(ids.at[0], "upper_bound"), workgroups = smaller(tiles, chip->compute_units);
+  split_roles(&lifter, function, ids.at[0], workgroups);
+  threads += chip->producer_waves * chip->wave_size;
+  op_set_attribute(function, "known_block_size",
+                   mlirDenseI32ArrayGet(pool->context, 3, (int32_t[]){threads, 1, 1}));
+  Operations launches = launches_of(pool->arena, function);
+  for (int i = 0; i < launches.count; i++) {
+    LaunchShape shape = launch_shape(pool->arena, launches.at[i]);
+    set_launch_shape(pool->arena, launches.at[i],
+                     (LaunchShape){{workgroups}, {threads}, .arguments = shape.arguments});
+    launch_note(pool->arena, launches.at[i],
+                arena_printf(pool->arena, "a producer makes those loads as bulk copies, for %ld tiles in all",
+                             (long)tiles));
+  }
+  return true;
+}

@@ -1,0 +1,15 @@
+// The styles in which a loop that was written once, with fills, acquires and releases, can run.
+#pragma once
+
+#include "dialect/blockwise.h"
+
+void schedule_with_barriers(ExprPool *pool, MlirOperation function);
+bool schedule_with_roles(ExprPool *pool, MlirOperation function); // false, with nothing changed, if it cannot
+
+// A fill as one bulk copy for each panel of the slot. The first panel's box starts at `origin`.
+typedef struct {
+  BulkView view;
+  const Index *origin[3]; // column, row and plane
+} BulkCopy;
+
+bool plan_bulk_copy(const LdsLayout *lds, const Expr *element, BulkCopy *out);
