@@ -45,11 +45,11 @@ typedef struct {
   Layout source; // along AXIS_SOURCE_LANE and AXIS_SOURCE_REGISTER
 } TransposedRead;
 
-typedef enum { VENDOR_AMD, VENDOR_NVIDIA } Vendor; // whose instructions it takes
+typedef enum { VENDOR_AMD, VENDOR_NVIDIA } ChipVendor; // whose instructions it takes
 
 typedef struct {
   const char *name;
-  Vendor vendor;
+  ChipVendor vendor;
   int wave_size, max_waves; // the second in a workgroup
   int compute_units, dies, simds;
   int registers;        // of each lane of one SIMD, shared by its waves

@@ -88,7 +88,7 @@ static bool join_listings(int count, const MlirStringRef *pieces, Text *out) {
 
 const BackEnd nvptx_back_end = {
     .triple = "nvptx64-nvidia-cuda",
-    .features = "+ptx83",
+    .features = "+ptx84",
     .target_attribute = "#nvvm.target",
     .file_name = "kernels.ptx",
     .ships_assembly = true,

@@ -20,7 +20,7 @@ struct Replacement {
 };
 
 typedef struct {
-  Vendor vendor;
+  ChipVendor vendor;
   const char *const *polynomials; // math ops that upstream approximates; null ends this list and the next
   const Replacement *const *rows;
   size_t state_bytes;

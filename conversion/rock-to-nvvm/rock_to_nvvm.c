@@ -7,6 +7,7 @@ static const Replacement math_rows[] = {
     {"math.exp", replace_exponential, "llvm.nvvm.ex2.approx.ftz"},
     {"math.exp2", replace_by_intrinsic, "llvm.nvvm.ex2.approx.ftz"},
     {"math.rsqrt", replace_by_intrinsic, "llvm.nvvm.rsqrt.approx.f"},
+    {"math.absf", replace_by_intrinsic, "llvm.fabs"},
     {"math.floor", replace_by_intrinsic, "llvm.floor"},
     {"math.ceil", replace_by_intrinsic, "llvm.ceil"},
     {"math.roundeven", replace_by_intrinsic, "llvm.roundeven"},
