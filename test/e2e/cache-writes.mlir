@@ -1,4 +1,5 @@
 // Near misses of a rotary embedding and of a direct cache write. Fused or not, each must be right.
+// RUN: rock-opt %s --tosa-to-rock | FileCheck %s --implicit-check-not=rock.map
 // DEFINE: %{verify} = rock-run %s --verify --entry
 // RUN: rock-run %s --verify
 // RUN: %{verify} old_cache_is_read
@@ -19,6 +20,10 @@
 !s = !tosa.shape<3>
 
 // The rotated key has another user besides the cache.
+// CHECK-LABEL: func.func @main
+// CHECK: rock.map #rock.axes<m = 64>
+// CHECK: %[[SLOT:.+]] = rock.as_index %{{.+}} from 0 to 15
+// CHECK: rock.write %{{.+}} to %arg2[{{.+}} + %[[SLOT]] * 32 + {{.+}}] if
 func.func @main(%k: !row, %sin: !row, %cache: !cache, %at: !at) -> (!cache {rock.alias_arg = 2}, !row) {
   %shift = arith.constant dense<0> : tensor<1xi8>
   %front = tosa.const_shape {values = dense<[0, 0, 0]> : tensor<3xindex>} : () -> !s
@@ -33,6 +38,8 @@ func.func @main(%k: !row, %sin: !row, %cache: !cache, %at: !at) -> (!cache {rock
   return %written, %other : !cache, !row
 }
 
+// CHECK-LABEL: func.func @old_cache_is_read
+// CHECK: rock.map #rock.axes<m = 64>
 func.func @old_cache_is_read(%k: !row, %cache: !cache, %at: !at) -> (!cache {rock.alias_arg = 1}, !row) {
   %written = tosa.scatter %cache, %at, %k : (!cache, !at, !row) -> !cache
   %old_sum = tosa.reduce_sum %cache {axis = 1 : i32} : (!cache) -> !row
@@ -40,6 +47,10 @@ func.func @old_cache_is_read(%k: !row, %cache: !cache, %at: !at) -> (!cache {roc
 }
 
 // The position is computed by a reduction that follows the matmul whose result it places.
+// CHECK-LABEL: func.func @position_comes_late
+// CHECK: rock.gemm
+// CHECK: rock.map #rock.axes<m = 64>
+// CHECK: rock.write %{{.+}} to %arg2
 func.func @position_comes_late(%x: !row, %w: tensor<2x32x32xf16>, %cache: !cache, %slots: tensor<2x5xi32>)
     -> (!cache {rock.alias_arg = 2}) {
   %zero = arith.constant dense<0.0> : tensor<1xf16>
@@ -50,6 +61,10 @@ func.func @position_comes_late(%x: !row, %w: tensor<2x32x32xf16>, %cache: !cache
 }
 
 // One row goes to both batches, so the views between the matmul and the cache have no inverse.
+// CHECK-LABEL: func.func @broadcast_on_the_way
+// CHECK: rock.gemm
+// CHECK: rock.map #rock.axes<m = 64>
+// CHECK: rock.write %{{.+}} to %arg2
 func.func @broadcast_on_the_way(%x: tensor<1x1x32xf16>, %w: tensor<1x32x32xf16>, %cache: !cache, %at: !at)
     -> (!cache {rock.alias_arg = 2}) {
   %zero = arith.constant dense<0.0> : tensor<1xf16>
@@ -62,6 +77,8 @@ func.func @broadcast_on_the_way(%x: tensor<1x1x32xf16>, %w: tensor<1x32x32xf16>,
 }
 
 // The halves also come from different rows.
+// CHECK-LABEL: func.func @halves_cut_on_two_axes
+// CHECK: rock.map #rock.axes<m = 64>
 func.func @halves_cut_on_two_axes(%k: !cache) -> !row {
   %front = tosa.const_shape {values = dense<[0, 3, 0]> : tensor<3xindex>} : () -> !s
   %back = tosa.const_shape {values = dense<[0, 9, 16]> : tensor<3xindex>} : () -> !s
@@ -72,6 +89,8 @@ func.func @halves_cut_on_two_axes(%k: !cache) -> !row {
   return %swapped : !row
 }
 
+// CHECK-LABEL: func.func @four_pieces
+// CHECK: rock.map #rock.axes<m = 64>
 func.func @four_pieces(%k: !row) -> !row {
   %zero = arith.constant dense<0.0> : tensor<1xf16>
   %at0 = tosa.const_shape {values = dense<[0, 0, 0]> : tensor<3xindex>} : () -> !s

@@ -159,6 +159,15 @@ func.func @fourier(%x: tensor<1x8x8xf32>) -> tensor<1x8x5xf32> {
 
 // -----
 
+func.func @complex_fourier(%x: tensor<1x8x8xf32>) -> tensor<1x8x8xf32> {
+  // expected-error @+1 {{'tosa.fft2d' op is not supported by rock}}
+  %real, %imaginary = tosa.fft2d %x, %x {inverse = false}
+      : (tensor<1x8x8xf32>, tensor<1x8x8xf32>) -> (tensor<1x8x8xf32>, tensor<1x8x8xf32>)
+  return %real : tensor<1x8x8xf32>
+}
+
+// -----
+
 func.func @conditional(%condition: tensor<i1>, %x: tensor<6xf32>) -> tensor<6xf32> {
   // expected-error @+1 {{'tosa.cond_if' op is not supported by rock}}
   %y = tosa.cond_if %condition : tensor<i1> -> tensor<6xf32> {
