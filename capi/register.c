@@ -7,9 +7,11 @@
 
 #include <pthread.h>
 
-void rock_register_dialects(MlirDialectRegistry registry) {
+MlirDialectRegistry rock_registry_create(void) {
+  MlirDialectRegistry registry = mlirDialectRegistryCreate();
   mlirRegisterAllDialects(registry);
   bridge_insert_dialect(registry, &rock_dialect);
+  return registry;
 }
 
 static void register_all_passes(void) {
@@ -24,8 +26,7 @@ void rock_register_passes(void) {
 
 MlirContext rock_context_create(void) {
   rock_register_passes();
-  MlirDialectRegistry registry = mlirDialectRegistryCreate();
-  rock_register_dialects(registry);
+  MlirDialectRegistry registry = rock_registry_create();
   MlirContext context = mlirContextCreateWithRegistry(registry, /*threadingEnabled=*/true);
   mlirDialectRegistryDestroy(registry);
   mlirRegisterAllLLVMTranslations(context);

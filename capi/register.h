@@ -3,8 +3,8 @@
 
 #include "mlir-c/IR.h"
 
-// Adds the rock dialect, and every upstream dialect and extension.
-void rock_register_dialects(MlirDialectRegistry registry);
+// The rock dialect, and every upstream dialect and extension. The caller destroys it.
+MlirDialectRegistry rock_registry_create(void);
 
 // Registers rock's passes and upstream's, for the whole process. It may be called again, from any thread.
 void rock_register_passes(void);

@@ -7,66 +7,29 @@
 #include "support/passes.h"
 #include "target/binary.h"
 
-#include <string.h>
+enum { MAX_COPIED_CONSTANT_BYTES = 16 << 20 };
 
 static const char *const levels[] = {"kernel", "gridwise", "blockwise", "threadwise", "target"};
 
-static bool made_of(const char *text, const char *characters) { return !text[strspn(text, characters)]; }
-
-static bool is_one_of(const char *text, const char *first, const char *second) {
-  return !strcmp(text, first) || !strcmp(text, second);
+static bool lower_until(Source *source, MlirOperation module, const char *level) {
+  return run_passes(module, pipeline_until(&source->arena, &source->options, level));
 }
 
-bool compile_options_valid(const CompileOptions *options, Error *error) {
-  const char *split = options->split_kv;
-  if (options->lds_transpose && !is_one_of(options->lds_transpose, "on", "off"))
-    return fail(error, "--lds-transpose is '%s', but takes on or off", options->lds_transpose);
-  if (split && !is_one_of(split, "off", "auto") && !(made_of(split, "0123456789") && *split > '0'))
-    return fail(error, "--split-kv is '%s', but takes off, auto or a number of splits", split);
-  for (int i = 0; i < options->shapes.count; i++)
-    if (!shape_setting_valid(options->shapes.at[i], error))
-      return false;
-  for (int i = 0; i < options->aliases.count; i++)
-    if (!alias_setting_valid(options->aliases.at[i], error))
-      return false;
-  return true;
-}
-
-// MLIR's pipeline syntax has quotes but no escapes, so a value must not hold what would end it.
-static bool append_option(Text *pass, const char *name, const char *value, Error *error) {
-  if (value && strpbrk(value, "\"'{}"))
-    return fail(error, "--%s is '%s', which holds a quote or a brace", name, value);
-  if (value)
-    text_printf(pass, " %s=\"%s\"", name, value);
-  return true;
-}
-
-// A null level runs to the end.
-static bool lower_until(Source *source, MlirOperation module, const CompileOptions *options,
-                        const char *level) {
-  Text pass = {.arena = &source->arena}, configs = pass;
-  for (int i = 0; i < options->perf_configs.count; i++)
-    text_printf(&configs, "%s%s", i ? ";" : "", options->perf_configs.at[i]);
-  Error error;
-  bool spelled = append_option(&pass, "arch", options->arch, &error) &&
-                 append_option(&pass, "perf-config", configs.chars, &error) &&
-                 append_option(&pass, "lds-transpose", options->lds_transpose, &error) &&
-                 append_option(&pass, "split-kv", options->split_kv, &error) &&
-                 append_option(&pass, "fuse", options->no_fuse ? "off" : nullptr, &error) &&
-                 append_option(&pass, "until", level, &error);
-  if (!spelled)
-    return source_error(source, &error);
-  return run_passes(module, arena_printf(&source->arena, "rock-pipeline{%s}", text_string(&pass)));
+MlirOperation lowered_copy(Source *source, const char *level) {
+  MlirOperation module = mlirOperationClone(source->module);
+  if (lower_until(source, module, level))
+    return module;
+  mlirOperationDestroy(module);
+  return (MlirOperation){};
 }
 
 static void keep(Bundle *bundle, const char *name, Text text) {
   PUSH(&bundle->arena, bundle->extras, (BundleFile){name, text_string(&text), text.length});
 }
 
-static bool lower_keeping_levels(Source *source, MlirOperation module, const CompileOptions *options,
-                                 Bundle *bundle) {
+static bool lower_keeping_levels(Source *source, MlirOperation module, Bundle *bundle) {
   for (int i = 0; i < COUNT(levels); i++) {
-    if (!lower_until(source, module, options, levels[i]))
+    if (!lower_until(source, module, levels[i]))
       return false;
     Text ir = {.arena = &bundle->arena};
     mlirOperationPrint(module, append_to_text, &ir);
@@ -79,29 +42,65 @@ static bool lower_keeping_levels(Source *source, MlirOperation module, const Com
   return true;
 }
 
-static const char *draw(Source *source, const CompileOptions *options) {
-  MlirOperation module = mlirOperationClone(mlirModuleGetOperation(source->module));
-  const char *picture =
-      lower_until(source, module, options, "blockwise") ? draw_lds_reads(&source->arena, module) : nullptr;
+static bool tell(RockTextCallback listener, const char *text, const RockObserver *observer) {
+  if (text)
+    listener(text, observer->userData);
+  return text;
+}
+
+static const char *draw(Source *source) {
+  MlirOperation module = lowered_copy(source, "blockwise");
+  if (!module.ptr)
+    return nullptr;
+  const char *picture = draw_lds_reads(&source->arena, module);
   mlirOperationDestroy(module);
   return picture;
 }
 
-bool compile(Source *source, const CompileOptions *options, Compiled *out_compiled) {
-  *out_compiled = (Compiled){};
-  if (!settle_entries(mlirModuleGetOperation(source->module), options->entries, options->shapes,
-                      options->aliases))
-    return false;
-  if (options->draw && !(out_compiled->picture = draw(source, options)))
-    return false;
+bool compile(Source *source, const RockObserver *observer, Compiled *out_compiled) {
+  static const RockObserver nobody = {};
+  observer = observer ? observer : &nobody;
+  MlirOperation module = mlirOperationClone(source->module);
+  *out_compiled = (Compiled){.module = module};
   Bundle *bundle = &out_compiled->bundle;
-  MlirOperation module = mlirOperationClone(mlirModuleGetOperation(source->module));
-  bool ok =
-      (!options->save_temps || lower_keeping_levels(source, module, options, bundle)) &&
-      lower_until(source, module, options, nullptr) &&
-      read_host_code(module, chip_of(module), options->entries.count, bundle, &out_compiled->main_function);
-  if (ok && options->explain)
-    ok = (out_compiled->explanation = explain(source, module, chip_of(module), out_compiled));
-  mlirOperationDestroy(module);
-  return ok;
+  const CompileOptions *options = &source->options;
+  return (!observer->picture || tell(observer->picture, draw(source), observer)) &&
+         (option_value(options, OPTION_SAVE_TEMPS) ? lower_keeping_levels(source, module, bundle)
+                                                   : lower_until(source, module, "target")) &&
+         compile_to_binary(module, chip_of(module), (Progress){observer->progress, observer->userData}) &&
+         read_host_code(module, chip_of(module), options->of[OPTION_ENTRY].count, bundle,
+                        &out_compiled->main_function) &&
+         (!observer->explanation || tell(observer->explanation, explain(source, out_compiled), observer));
+}
+
+void compiled_free(Compiled *compiled) {
+  bundle_free(&compiled->bundle);
+  if (compiled->module.ptr)
+    mlirOperationDestroy(compiled->module);
+  *compiled = (Compiled){};
+}
+
+static void destroy_context(void *context) { mlirContextDestroy((MlirContext){context}); }
+
+// A context costs some megabytes, and a second copy of a model's weights costs more.
+Bundle compiled_detach(Source *source, Compiled *compiled) {
+  Bundle bundle = compiled->bundle;
+  compiled->bundle = (Bundle){};
+  compiled_free(compiled);
+  mlirOperationDestroy(source->module);
+  source->module = (MlirOperation){};
+  size_t bytes = 0;
+  for (int i = 0; i < bundle.buffers.count; i++)
+    bytes += bundle.buffers.at[i].data ? tensor_bytes(&bundle.buffers.at[i].type) : 0;
+  if (bytes > MAX_COPIED_CONSTANT_BYTES) {
+    mlirContextEnableMultithreading(source->context, false); // ends its threads
+    bundle.lender = (BundleLender){destroy_context, source->context.ptr};
+    source->context = (MlirContext){};
+    return bundle;
+  }
+  bundle.code.data = arena_copy(&bundle.arena, bundle.code.data, bundle.code.size);
+  for (BundleBuffer *buffer = bundle.buffers.at; buffer < bundle.buffers.at + bundle.buffers.count; buffer++)
+    if (buffer->data)
+      buffer->data = arena_copy(&bundle.arena, buffer->data, tensor_bytes(&buffer->type));
+  return bundle;
 }

@@ -46,15 +46,11 @@ static bool parse_setting(const char *text, Setting *out) {
   return !*rest;
 }
 
-bool shape_setting_valid(const char *text, Error *error) {
-  return parse_setting(text, &(Setting){}) ||
-         fail(error, "--shape is '%s', but takes an argument's number and its shape, as in 0=1x128", text);
-}
+bool shape_setting_valid(const char *text) { return parse_setting(text, &(Setting){}); }
 
-bool alias_setting_valid(const char *text, Error *error) {
+bool alias_setting_valid(const char *text) {
   Setting setting;
-  return (parse_setting(text, &setting) && setting.count == 1) ||
-         fail(error, "--alias is '%s', but takes the numbers of a result and an argument, as in 1=3", text);
+  return parse_setting(text, &setting) && setting.count == 1;
 }
 
 static MlirType signature_of(MlirOperation function) {

@@ -1,6 +1,7 @@
 #include "driver/explain.h"
 
-#include "driver/host.h"
+#include "dialect/arch.h"
+#include "driver/diagnostics.h"
 #include "runtime/code_object.h"
 #include "support/numbers.h"
 #include "target/back_end.h"
@@ -71,9 +72,9 @@ static void explain_entry(Explainer *e, const char *function, const BundleEntry 
   }
 }
 
-const char *explain(Source *source, MlirOperation module, const Chip *chip, const Compiled *compiled) {
+const char *explain(Source *source, const Compiled *compiled) {
   const Bundle *bundle = &compiled->bundle;
-  Explainer e = {source, module, chip, .text.arena = &source->arena};
+  Explainer e = {source, compiled->module, chip_of(compiled->module), .text.arena = &source->arena};
   Error error;
   if (!back_end_of(chip)->ships_assembly &&
       !code_object_load(&source->arena, bundle->code, &e.code, &error)) {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "driver/compile.h"
-#include "target/chips.h"
 
-// `module` is the compiled one. The text lives as long as the source. Null on failure.
-const char *explain(Source *source, MlirOperation module, const Chip *chip, const Compiled *compiled);
+// The text lives as long as the source. Null on failure.
+const char *explain(Source *source, const Compiled *compiled);

@@ -187,6 +187,13 @@ static bool is_host_function(MlirOperation op) {
   return count > 0;
 }
 
+MlirOperation main_function(Operations functions) {
+  for (int i = 0; i < functions.count; i++)
+    if (string_is(symbol_name(functions.at[i]), "main"))
+      return functions.at[i];
+  return functions.at[0];
+}
+
 static bool read_functions(Reader *r, Operations functions, bool by_name, const char **out_main_function) {
   for (int i = 0; i < functions.count; i++) {
     BundleEntry entry = {.name = string_copy(r->arena, symbol_name(functions.at[i]))};
@@ -194,7 +201,7 @@ static bool read_functions(Reader *r, Operations functions, bool by_name, const 
       return false;
     if (by_name || functions.count > 1)
       PUSH(r->arena, r->bundle->entries, entry);
-    if (i == 0 || !strcmp(entry.name, "main")) {
+    if (mlirOperationEqual(functions.at[i], main_function(functions))) {
       *out_main_function = entry.name;
       r->bundle->main = entry;
       r->bundle->main.name = nullptr;

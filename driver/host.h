@@ -6,10 +6,11 @@
 #include "target/chips.h"
 
 // The bundle borrows its code and constants from the module's context.
-// @main, or else the first function, is its main entry. Several functions, or any if `by_name`, are also
-// listed by name.
+// Several functions, or any if `by_name`, are also listed by name.
 bool read_host_code(MlirOperation module, const Chip *chip, bool by_name, Bundle *bundle,
                     const char **out_main_function);
+
+MlirOperation main_function(Operations functions); // @main, or else the first
 
 // False, with an error at `location`, if no buffer can hold the type.
 bool tensor_type_of(MlirType shaped, MlirLocation location, TensorType *out_type);

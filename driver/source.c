@@ -1,160 +1,91 @@
 #include "driver/source.h"
 
 #include "capi/register.h"
-#include "support/numbers.h"
-#include "support/passes.h"
+#include "driver/diagnostics.h"
+#include "driver/newer_tosa.h"
+#include "runtime/api.h"
 
-#include "mlir-c/Diagnostics.h"
-
-#include <stdlib.h>
 #include <string.h>
 
-// Constants make lines, and messages that quote ops, megabytes long.
-enum { MAX_SHOWN_COLUMNS = 160, MAX_MESSAGE_BYTES = 2000 };
-
-typedef struct {
-  MlirStringRef file;
-  int line, column;
-} Place;
-
-typedef LIST(Place) Places;
-
-static void collect_places(Arena *arena, MlirLocation location, Places *places) {
-  if (mlirLocationIsAFileLineColRange(location)) {
-    PUSH(arena, *places,
-         (Place){mlirIdentifierStr(mlirLocationFileLineColRangeGetFilename(location)),
-                 mlirLocationFileLineColRangeGetStartLine(location),
-                 mlirLocationFileLineColRangeGetStartColumn(location)});
-  } else if (mlirLocationIsAName(location)) {
-    collect_places(arena, mlirLocationNameGetChildLoc(location), places);
-  } else if (mlirLocationIsACallSite(location)) {
-    collect_places(arena, mlirLocationCallSiteGetCallee(location), places);
-  } else if (mlirLocationIsAFused(location)) {
-    int count = (int)mlirLocationFusedGetNumLocations(location);
-    MlirLocation *parts = NEW(arena, MlirLocation, count);
-    mlirLocationFusedGetLocations(location, parts);
-    for (int i = 0; i < count; i++)
-      collect_places(arena, parts[i], places);
-  }
-}
-
-// MLIR calls whatever it parses from memory "-". Other names come from the source's own loc(...).
-static bool is_in_source(Place place) { return !place.line || string_is(place.file, "-"); }
-
-static const char *file_name(Source *source, Place place) {
-  return is_in_source(place) ? source->name : string_copy(&source->arena, place.file);
-}
-
-static void quote_line(Source *source, Place place) {
-  const char *line = is_in_source(place) ? source->text : nullptr;
-  for (int number = 1; line && number < place.line; number++)
-    line = (line = strchr(line, '\n')) ? line + 1 : nullptr;
-  if (!line)
-    return;
-  int length = (int)strcspn(line, "\r\n"), caret = (int)smaller(larger(place.column - 1, 0), length);
-  int first = caret < MAX_SHOWN_COLUMNS ? 0 : caret - MAX_SHOWN_COLUMNS / 2;
-  int end = (int)smaller(length, first + MAX_SHOWN_COLUMNS);
-  text_printf(&source->diagnostics, "%.*s%s\n", end - first, line + first, end < length ? "..." : "");
-  for (int i = first; i < caret; i++)
-    text_printf(&source->diagnostics, line[i] == '\t' ? "\t" : " ");
-  text_printf(&source->diagnostics, "^\n");
-}
-
-// Returns the place, so that a note on the same spot need not show the line again.
-static Place write_diagnostic(Source *source, MlirDiagnostic diagnostic, Place shown) {
-  static const char *const severities[] = {[MlirDiagnosticError] = "error",
-                                           [MlirDiagnosticWarning] = "warning",
-                                           [MlirDiagnosticNote] = "note",
-                                           [MlirDiagnosticRemark] = "remark"};
-  Text message = {.arena = &source->arena};
-  mlirDiagnosticPrint(diagnostic, append_to_text, &message);
-  if (strstr(text_string(&message), "see current operation") == text_string(&message))
-    return shown; // the user's line says more than the op's generic form
-  Places places = {};
-  collect_places(&source->arena, mlirDiagnosticGetLocation(diagnostic), &places);
-  Place place = places.count ? places.at[0] : (Place){};
-  text_printf(&source->diagnostics, place.line ? "%s:%d:%d" : "%s", file_name(source, place), place.line,
-              place.column);
-  text_printf(&source->diagnostics, ": %s: %.*s\n", severities[mlirDiagnosticGetSeverity(diagnostic)],
-              MAX_MESSAGE_BYTES, text_string(&message));
-  if (place.line && (place.line != shown.line || place.column != shown.column))
-    quote_line(source, place);
-  return place;
-}
-
-static MlirLogicalResult gather(MlirDiagnostic diagnostic, void *source) {
-  Place shown = write_diagnostic(source, diagnostic, (Place){});
-  for (int i = 0; i < mlirDiagnosticGetNumNotes(diagnostic); i++)
-    shown = write_diagnostic(source, mlirDiagnosticGetNote(diagnostic, i), shown);
-  return mlirLogicalResultSuccess();
+bool source_open(RockSource given, RockOptions options, Source *out_source) {
+  Source *source = out_source;
+  const char *name = given.name ? given.name : "";
+  *source = (Source){.name = strcmp(name, "-") != 0 ? name : "<stdin>", .diagnostics.arena = &source->arena};
+  Error error;
+  if (!read_options(&source->arena, options, &source->options, &error) ||
+      (!given.data && !map_file(name, &source->file, &error)))
+    return source_error(source, &error);
+  source->bytes = given.data ? mlirStringRefCreate(given.data, given.bytes)
+                             : mlirStringRefCreate((const char *)source->file.bytes, source->file.size);
+  return true;
 }
 
 static bool starts_with(MlirStringRef bytes, const char *prefix) {
   return bytes.length >= strlen(prefix) && !memcmp(bytes.data, prefix, strlen(prefix));
 }
 
-bool source_open(const char *path, Source *out_source) {
-  static const char bytecode_magic[] = "ML\xefR", byte_order_mark[] = "\xef\xbb\xbf";
-  Source *source = out_source;
-  *source = (Source){.name = strcmp(path, "-") != 0 ? path : "<stdin>", .diagnostics.arena = &source->arena};
-  Error error;
-  if (!map_file(path, &source->file, &error))
-    return source_error(source, &error);
+// MLIR's lexer needs a final zero.
+static void copy_text(Source *source) {
+  static const char byte_order_mark[] = "\xef\xbb\xbf";
+  size_t mark = starts_with(source->bytes, byte_order_mark) ? strlen(byte_order_mark) : 0;
+  size_t length = source->bytes.length - mark;
+  char *text = arena_alloc(&source->arena, length + 1);
+  if (text && length)
+    memcpy(text, source->bytes.data + mark, length);
+  unmap(&source->file);
+  source->text = text;
+  source->bytes = mlirStringRefCreate(text, length);
+}
 
-  MlirStringRef bytes = mlirStringRefCreate((const char *)source->file.bytes, source->file.size);
-  if (starts_with(bytes, "\xff\xfe") || starts_with(bytes, "\xfe\xff")) {
-    fail(&error, "%s is in UTF-16; save it as UTF-8", source->name);
-    return source_error(source, &error);
-  }
-  if (!starts_with(bytes, bytecode_magic)) {
-    size_t mark = starts_with(bytes, byte_order_mark) ? strlen(byte_order_mark) : 0;
-    Text terminated = {.arena = &source->arena}; // as MLIR's lexer needs
-    text_append(&terminated, bytes.data + mark, bytes.length - mark);
-    source->text = text_string(&terminated);
-    bytes = mlirStringRefCreate(source->text, terminated.length);
-  }
+// A verifier's message starts with the op's name in quotes. Any other is the parser's.
+static void suggest_generic_form(Source *source) {
+  const char *said = text_string(&source->diagnostics);
+  if (!source->text || (strstr(said, "tosa.") && !strstr(said, "error: '")))
+    text_printf(&source->diagnostics,
+                "note: TOSA's syntax and bytecode changed after MLIR 22; if a newer MLIR "
+                "wrote this, export it as text in the generic form\n");
+}
+
+bool source_parse(Source *source) {
+  Error error;
+  if (starts_with(source->bytes, "\xff\xfe") || starts_with(source->bytes, "\xfe\xff"))
+    return fail(&error, "%s is in UTF-16; save it as UTF-8", source->name) || source_error(source, &error);
+  if (!starts_with(source->bytes, "ML\xefR"))
+    copy_text(source);
+  if (!source->bytes.data)
+    return fail(&error, "there is no memory to read %s", source->name) || source_error(source, &error);
   source->context = rock_context_create();
-  mlirContextAttachDiagnosticHandler(source->context, gather, source, nullptr);
-  source->module = mlirModuleCreateParse(source->context, bytes);
-  return source->module.ptr;
+  gather_diagnostics(source);
+  if (source->text && !refuse_newer_tosa(source->context, source->text))
+    return false;
+  MlirModule module = mlirModuleCreateParse(source->context, source->bytes);
+  unmap(&source->file); // MLIR has copied the weights
+  source->bytes = (MlirStringRef){};
+  if (!module.ptr) {
+    suggest_generic_form(source);
+    return false;
+  }
+  source->module = mlirModuleGetOperation(module);
+  const OptionValues *of = source->options.of;
+  return settle_entries(source->module, of[OPTION_ENTRY], of[OPTION_SHAPE], of[OPTION_ALIAS]);
 }
 
 void source_close(Source *source) {
   if (source->module.ptr)
-    mlirModuleDestroy(source->module);
+    mlirOperationDestroy(source->module);
   if (source->context.ptr)
     mlirContextDestroy(source->context);
   unmap(&source->file);
   arena_free(&source->arena);
 }
 
-bool source_error(Source *source, const Error *error) {
-  text_printf(&source->diagnostics, "error: %s\n", error->message);
-  return false;
-}
-
-static bool same_file(Place a, Place b) { return mlirStringRefEqual(a.file, b.file); }
-
-static int by_file_and_line(const void *left, const void *right) {
-  const Place *a = left, *b = right;
-  int order = memcmp(a->file.data, b->file.data, (size_t)smaller(a->file.length, b->file.length));
-  return same_file(*a, *b) ? a->line - b->line : order ? order : (int)a->file.length - (int)b->file.length;
-}
-
-const char *source_lines(Source *source, MlirLocation location) {
-  Places places = {};
-  collect_places(&source->arena, location, &places);
-  if (!places.count)
-    return source->name;
-  qsort(places.at, (size_t)places.count, sizeof(Place), by_file_and_line);
-  Text text = {.arena = &source->arena};
-  for (const Place *first = places.at, *end = first + places.count, *last; first < end; first = last + 1) {
-    for (last = first; last + 1 < end && same_file(last[1], *first) && last[1].line <= last->line + 1;)
-      last++;
-    text_printf(&text, "%s", first > places.at ? ", " : "");
-    if (first == places.at || !same_file(first[-1], *first))
-      text_printf(&text, "%s:", file_name(source, *first));
-    text_printf(&text, first->line < last->line ? "%d-%d" : "%d", first->line, last->line);
-  }
-  return text_string(&text);
+RockError source_finish(Source *source, bool succeeded, const RockObserver *observer) {
+  Text *said = &source->diagnostics;
+  if (said->length)
+    said->chars[said->length - 1] = '\0'; // the last newline
+  if (succeeded && said->length && observer && observer->diagnostics)
+    observer->diagnostics(said->chars, observer->userData);
+  RockError error = succeeded ? (RockError){} : rock_error(text_string(said));
+  source_close(source);
+  return error;
 }

@@ -1,27 +1,26 @@
-// A parsed input, with the context that it lives in and everything that has been said about it.
+// An input, with the context that it lives in and everything that has been said about it.
 #pragma once
 
+#include "driver/options.h"
 #include "runtime/files.h"
-#include "support/ir.h"
 #include "support/text.h"
 
 typedef struct {
   Arena arena;
   const char *name; // for messages
+  CompileOptions options;
   Mapping file;
-  const char *text; // null for bytecode
+  MlirStringRef bytes; // until they are parsed
+  const char *text;    // once it is parsed; null for bytecode
   MlirContext context;
-  MlirModule module;
-  Text diagnostics; // ready to print: each has its place, and under it the line with a caret
+  MlirOperation module; // with its entries settled
+  Text diagnostics;     // ready to print: each has its place, and under it the line with a caret
 } Source;
 
-// Reads MLIR text or bytecode; `-` is standard input. The caller closes the source, even on failure, and
-// must not move it in between.
-bool source_open(const char *path, Source *out_source);
+// The caller closes the source, even on failure, and must not move it in between.
+bool source_open(RockSource given, RockOptions options, Source *out_source);
+bool source_parse(Source *source);
 void source_close(Source *source);
 
-// Adds an error that has no place in the source. Returns false.
-bool source_error(Source *source, const Error *error);
-
-// Lists the lines that a location covers, as "mlp.mlir:4-7, 12".
-const char *source_lines(Source *source, MlirLocation location);
+// Closes the source, and gives its diagnostics to the observer or, on failure, to the error.
+RockError source_finish(Source *source, bool succeeded, const RockObserver *observer);

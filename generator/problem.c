@@ -1,9 +1,9 @@
 #include "generator/operations.h"
 
-#include "support/ir.h"
 #include "target/chips.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 typedef struct {
@@ -26,10 +26,10 @@ static bool multiplies(const Chip *chip, const char *element) {
   return false;
 }
 
-static const TypeName *find_type(const Chip *chip, MlirStringRef name) {
+static const TypeName *find_type(const Chip *chip, const char *name) {
   for (const TypeName *row = type_names; row < type_names + COUNT(type_names); row++)
-    if (string_is(name, row->element) ||
-        (string_is(name, row->flag) && (!row->if_native || multiplies(chip, row->element))))
+    if (!strcmp(name, row->element) ||
+        (!strcmp(name, row->flag) && (!row->if_native || multiplies(chip, row->element))))
       return row;
   return nullptr;
 }
@@ -38,8 +38,10 @@ static bool is_8_bit_float(const TypeName *type) { return !strncmp(type->element
 
 static bool resolve_types(const Problem *problem, const Chip *chip, Common *common, Error *error) {
   size_t first = strcspn(problem->type, "_");
-  const TypeName *a = find_type(chip, mlirStringRefCreate(problem->type, first));
-  const TypeName *b = problem->type[first] ? find_type(chip, string_ref(problem->type + first + 1)) : a;
+  char first_name[16];
+  snprintf(first_name, sizeof first_name, "%.*s", (int)first, problem->type);
+  const TypeName *a = find_type(chip, first_name);
+  const TypeName *b = problem->type[first] ? find_type(chip, problem->type + first + 1) : a;
   if (!a || !b || !a->result || (a != b && !(is_8_bit_float(a) && is_8_bit_float(b))))
     return fail(error, "-t is '%s', but takes f32, f16, bf16, i8, fp8, bf8, or a pair of 8-bit floats",
                 problem->type);
@@ -48,7 +50,7 @@ static bool resolve_types(const Problem *problem, const Chip *chip, Common *comm
     common->result = "f16";
   if (!problem->result_type)
     return true;
-  const TypeName *result = find_type(chip, string_ref(problem->result_type));
+  const TypeName *result = find_type(chip, problem->result_type);
   if (!result)
     return fail(error, "-out_datatype is '%s', but takes f32, f16, bf16, i32, i8, fp8 or bf8",
                 problem->result_type);

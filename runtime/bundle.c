@@ -5,6 +5,8 @@
 void bundle_free(Bundle *bundle) {
   for (int i = 0; i < bundle->mappings.count; i++)
     unmap(&bundle->mappings.at[i]);
+  if (bundle->lender.release)
+    bundle->lender.release(bundle->lender.context);
   arena_free(&bundle->arena);
   *bundle = (Bundle){};
 }

@@ -69,6 +69,12 @@ typedef struct {
   size_t size;
 } BundleFile;
 
+// One whom a bundle borrows from, and releases when it is freed.
+typedef struct {
+  void (*release)(void *context); // may be null
+  void *context;
+} BundleLender;
+
 // Starts as {}. What it points to is in its arena, in its mappings, or borrowed from whoever filled it in.
 typedef struct {
   const char *arch;
@@ -79,6 +85,7 @@ typedef struct {
   LIST(BundleFile) extras;   // saved beside the code and never loaded, such as assembly
   Arena arena;
   LIST(Mapping) mappings;
+  BundleLender lender;
 } Bundle;
 
 // The caller frees the bundle, even on failure.

@@ -509,6 +509,11 @@ MlirAttribute bridge_record_fields(const RecordDef *def, MlirAttribute record) {
   return wrap(matches ? dynamic.getParams().front() : Attribute());
 }
 
+bool bridge_op_has_property(MlirContext context, MlirStringRef op_name, MlirStringRef property) {
+  return llvm::is_contained(OperationName(unwrap(op_name), unwrap(context)).getAttributeNames(),
+                            unwrap(property));
+}
+
 bool bridge_constant_bytes(MlirAttribute constant, MlirStringRef *out_bytes) {
   ArrayRef<char> bytes;
   if (auto dense = dyn_cast<DenseIntOrFPElementsAttr>(unwrap(constant)))

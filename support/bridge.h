@@ -92,6 +92,8 @@ int bridge_operand_group(MlirOperation op, int group, int *out_first); // return
 MlirAttribute bridge_record_get(const RecordDef *def, const DialectDef *dialect, MlirAttribute dictionary);
 MlirAttribute bridge_record_fields(const RecordDef *def, MlirAttribute record); // null for anything else
 
+bool bridge_op_has_property(MlirContext context, MlirStringRef op_name, MlirStringRef property);
+
 // The bytes of a dense or dense_resource constant; a splat has one element. False if there are none.
 bool bridge_constant_bytes(MlirAttribute constant, MlirStringRef *out_bytes);
 

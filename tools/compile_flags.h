@@ -1,51 +1,30 @@
-// The flags that choose how a graph is compiled, for the tools that compile one.
+// The compiler's options as flags, for the tools that compile a graph.
 #pragma once
 
-#include "driver/compile.h"
+#include "rock-c/Compiler.h"
+#include "support/arena.h"
+#include "support/error.h"
 
 #include <getopt.h>
 
-enum {
-  FLAG_ARCH = 256,
-  FLAG_PERF_CONFIG,
-  FLAG_LDS_TRANSPOSE,
-  FLAG_SPLIT_KV,
-  FLAG_NO_FUSE,
-  FLAG_SHAPE,
-  FLAG_ALIAS
-};
+typedef LIST(RockOption) CompileFlags;
 
-// Rows of getopt_long's table.
-// clang-format off
-#define COMPILE_FLAGS                                                \
-  {"arch", required_argument, nullptr, FLAG_ARCH},                   \
-  {"perf-config", required_argument, nullptr, FLAG_PERF_CONFIG},     \
-  {"lds-transpose", required_argument, nullptr, FLAG_LDS_TRANSPOSE}, \
-  {"split-kv", required_argument, nullptr, FLAG_SPLIT_KV},           \
-  {"shape", required_argument, nullptr, FLAG_SHAPE},                 \
-  {"alias", required_argument, nullptr, FLAG_ALIAS},                 \
-  {"no-fuse", no_argument, nullptr, FLAG_NO_FUSE}
-// clang-format on
+// A tool that keeps no bundle has no use for the options that only concern one.
+typedef enum { FOR_COMPILING, FOR_CHECKING } Purpose;
 
-#define COMPILE_FLAGS_HELP                                                                                   \
-  "  --arch CHIP        gfx950, gfx942 or gfx90a (default: the source's, or else gfx950)\n"                  \
-  "  --perf-config S    tiles and schedule, in rocMLIR's grammar; KERNEL=S sets one kernel\n"                \
-  "  --shape ARG=1x128  fix the `?` dimensions of argument number ARG\n"                                     \
-  "  --alias RESULT=ARG update an argument in place, both by number\n"                                       \
-  "  --lds-transpose T  `on` or `off`: whether to use transposed LDS reads where the chip has them\n"        \
-  "  --split-kv N       `off`, `auto` or a number: how attention shares out its keys among workgroups\n"     \
-  "  --no-fuse          give each op a kernel of its own, for comparison\n"
+// A table for getopt_long: the tool's own rows, which end with {}, and the options that they do not name.
+const struct option *with_compile_flags(Arena *arena, const struct option *own, Purpose purpose);
+void print_compile_flags(const struct option *own, Purpose purpose);
 
-// False if the flag is none of these.
-static inline bool take_compile_flag(int flag, const char *value, CompileOptions *options) {
-  switch (flag) {
-  case FLAG_ARCH: options->arch = value; return true;
-  case FLAG_PERF_CONFIG: PUSH(&options->arena, options->perf_configs, value); return true;
-  case FLAG_SHAPE: PUSH(&options->arena, options->shapes, value); return true;
-  case FLAG_ALIAS: PUSH(&options->arena, options->aliases, value); return true;
-  case FLAG_LDS_TRANSPOSE: options->lds_transpose = value; return true;
-  case FLAG_SPLIT_KV: options->split_kv = value; return true;
-  case FLAG_NO_FUSE: options->no_fuse = true; return true;
-  default: return false;
-  }
-}
+// Takes what getopt_long returned. False if that is no option of the compiler's.
+bool take_compile_flag(Arena *arena, int flag, const char *value, CompileFlags *flags);
+
+static inline RockOptions options_from(CompileFlags flags) { return (RockOptions){flags.at, flags.count}; }
+
+// Both destroy the failure, and return whether there was none. The second is for the compiler's errors, which
+// are ready to print.
+bool succeeded(RockError failure, Error *error);
+bool succeeded_or_print(RockError failure);
+
+// Prints warnings, and on a terminal shows how many kernels are compiled.
+RockObserver terminal_observer(void);

@@ -54,7 +54,7 @@ static bool add_tensor(Arena *arena, Tensors *list, TensorType type, Error *erro
   return tensor_create(&type, &list->at[list->count - 1], error);
 }
 
-static void free_tensors(Tensors list) {
+void free_tensors(Tensors list) {
   for (int i = 0; i < list.count; i++)
     tensor_free(&list.at[i]);
 }
@@ -132,17 +132,21 @@ static void report(const Tensor *got, const Tensor *expected, Comparison compari
                 comparison.wrong ? "" : "at most ", comparison.error, bound);
 }
 
+int64_t oracle_count_wrong(Oracle *oracle, int result, const Tensor *got, Text *out_report) {
+  Tensor *expected = &oracle->literal.at[result];
+  if (oracle->fused.count)
+    allow_fused_answer(got, &oracle->fused.at[result], expected);
+  Comparison comparison = compare_tensors(got, expected, oracle->bound);
+  report(got, expected, comparison, oracle->bound, out_report);
+  return comparison.wrong;
+}
+
 bool oracle_judge(Oracle *oracle, const Tensor *results, Text *out_report) {
   bool right = true;
   for (int i = 0; i < oracle->literal.count; i++) {
-    Tensor *expected = &oracle->literal.at[i];
-    if (oracle->fused.count)
-      allow_fused_answer(&results[i], &oracle->fused.at[i], expected);
-    Comparison comparison = compare_tensors(&results[i], expected, oracle->bound);
     text_printf(out_report, "result %d, %s: ", i, tensor_label(&results[i].type).chars);
-    report(&results[i], expected, comparison, oracle->bound, out_report);
+    right &= !oracle_count_wrong(oracle, i, &results[i], out_report);
     text_printf(out_report, "\n");
-    right = right && !comparison.wrong;
   }
   return right;
 }

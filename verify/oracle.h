@@ -19,4 +19,8 @@ bool oracle_compute(MlirOperation function, const Tensor *inputs, Oracle *out_or
 // Where the graph spells a NaN, a fused attention's kinder answer is right too.
 bool oracle_judge(Oracle *oracle, const Tensor *results, Text *out_report);
 
+// The same for one result, with no end of line. Returns the number of wrong elements.
+int64_t oracle_count_wrong(Oracle *oracle, int result, const Tensor *got, Text *out_report);
+
+void free_tensors(Tensors list);
 void oracle_free(Oracle *oracle); // also of {}

@@ -58,6 +58,9 @@ static bool check_op(Arena *arena, MlirOperation op) {
                       arena_printf(arena, "the result of %s", string_copy(arena, op_name(op))), type))
       return false;
   }
+  MlirAttribute newer = op_is(op, "tosa.cast") ? op_attribute(op, "input_unsigned") : (MlirAttribute){};
+  if (newer.ptr && !(mlirAttributeIsABool(newer) && !mlirBoolAttrGetValue(newer)))
+    return op_error(op, "has input_unsigned, which is not in the TOSA of MLIR 22; use an unsigned type");
   return !op_is(op, "tosa.matmul") || op_is_unused(op) || check_matmul(arena, op);
 }
 

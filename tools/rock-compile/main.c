@@ -8,40 +8,37 @@ static const char usage[] =
     "usage: rock-compile IN.mlir -o DIR [options]\n"
     "\n"
     "Compiles MLIR text or bytecode into a bundle in DIR. `-` is standard input.\n"
-    "\n" COMPILE_FLAGS_HELP
-    "  --entry NAME       compile this function; may repeat (default: the public ones)\n"
+    "\n"
+    "  -h, --help\n"
     "  --explain          say what each launch does, and why\n"
-    "  --save-temps       keep each level's IR and the assembly in DIR\n"
-    "  --draw FILE.svg    draw which lane reads which element of each LDS tile, and from which bank\n"
-    "  -h, --help\n";
+    "  --draw FILE.svg    draw which lane reads which element of each LDS tile, and from which bank\n";
+
+static const struct option own_flags[] = {
+    {"explain", no_argument, nullptr, 'e'},
+    {"draw", required_argument, nullptr, 'D'},
+    {"help", no_argument, nullptr, 'h'},
+    {},
+};
 
 typedef struct {
-  const char *input, *folder, *picture;
-  CompileOptions options;
-  bool help;
-} Arguments;
+  Arena arena;
+  const char *input, *folder, *picture_path;
+  CompileFlags flags;
+  bool help, explain;
+  const char *explanation, *picture;
+} Command;
 
-static bool parse_arguments(int argc, char **argv, Arguments *out, Error *error) {
-  static const struct option names[] = {
-      COMPILE_FLAGS,
-      {"entry", required_argument, nullptr, 'n'},
-      {"explain", no_argument, nullptr, 'e'},
-      {"save-temps", no_argument, nullptr, 's'},
-      {"draw", required_argument, nullptr, 'D'},
-      {"help", no_argument, nullptr, 'h'},
-      {},
-  };
-  for (int letter; (letter = getopt_long(argc, argv, ":o:h", names, nullptr)) != -1;) {
+static bool parse_arguments(int argc, char **argv, Command *out, Error *error) {
+  const struct option *flags = with_compile_flags(&out->arena, own_flags, FOR_COMPILING);
+  for (int letter; (letter = getopt_long(argc, argv, ":o:h", flags, nullptr)) != -1;) {
     switch (letter) {
     case 'o': out->folder = optarg; break;
-    case 'n': PUSH(&out->options.arena, out->options.entries, optarg); break;
-    case 'e': out->options.explain = true; break;
-    case 's': out->options.save_temps = true; break;
-    case 'D': out->picture = optarg; break;
+    case 'e': out->explain = true; break;
+    case 'D': out->picture_path = optarg; break;
     case 'h': out->help = true; return true;
     case ':': return fail(error, "%s needs a value", argv[optind - 1]);
     default:
-      if (!take_compile_flag(letter, optarg, &out->options))
+      if (!take_compile_flag(&out->arena, letter, optarg, &out->flags))
         return fail(error, "unknown option '%s'", argv[optind - 1]);
     }
   }
@@ -50,47 +47,66 @@ static bool parse_arguments(int argc, char **argv, Arguments *out, Error *error)
   if (!out->folder || !*out->folder)
     return fail(error, "name the bundle's folder with -o");
   out->input = argv[optind];
-  out->options.draw = out->picture;
-  return compile_options_valid(&out->options, error);
+  return succeeded(rockOptionsCheck(options_from(out->flags)), error);
+}
+
+static void keep_explanation(const char *text, void *command) {
+  ((Command *)command)->explanation = arena_printf(&((Command *)command)->arena, "%s", text);
+}
+
+static void keep_picture(const char *text, void *command) {
+  ((Command *)command)->picture = arena_printf(&((Command *)command)->arena, "%s", text);
 }
 
 // The bundle and the picture appear together or not at all. The bundle's folder may not exist yet, so a
 // picture inside it goes as one of the bundle's files.
-static bool save(const Arguments *arguments, Compiled *compiled, Error *error) {
-  const char *path = arguments->picture, *slash = path ? strrchr(path, '/') : nullptr;
-  size_t folder_length = strlen(arguments->folder);
-  folder_length -= arguments->folder[folder_length - 1] == '/';
+static bool save(const Command *command, RockBundle bundle, Error *error) {
+  const char *path = command->picture_path, *slash = path ? strrchr(path, '/') : nullptr;
+  size_t folder_length = strlen(command->folder);
+  folder_length -= command->folder[folder_length - 1] == '/';
   bool inside =
-      slash && (size_t)(slash - path) == folder_length && !strncmp(path, arguments->folder, folder_length);
-  Bundle *bundle = &compiled->bundle;
+      slash && (size_t)(slash - path) == folder_length && !strncmp(path, command->folder, folder_length);
   if (inside)
-    PUSH(&bundle->arena, bundle->extras,
-         (BundleFile){slash + 1, compiled->picture, strlen(compiled->picture)});
+    rockBundleAttachFile(bundle, slash + 1, command->picture, strlen(command->picture));
   FileBatch batch = {};
   bool ok =
-      (!path || inside || batch_write(&batch, path, compiled->picture, strlen(compiled->picture), error)) &&
-      bundle_save(bundle, arguments->folder, error);
+      (!path || inside || batch_write(&batch, path, command->picture, strlen(command->picture), error)) &&
+      succeeded(rockBundleSave(bundle, command->folder), error);
   return batch_finish(&batch, ok, error);
 }
 
-int main(int argc, char **argv) {
-  Arguments arguments = {};
+static bool compile(Command *command) {
+  RockObserver observer = terminal_observer();
+  observer.explanation = command->explain ? keep_explanation : nullptr;
+  observer.picture = command->picture_path ? keep_picture : nullptr;
+  observer.userData = command;
+  RockBundle bundle;
+  if (!succeeded_or_print(
+          rockCompile(rockSourceFromFile(command->input), options_from(command->flags), &observer, &bundle)))
+    return false;
   Error error;
-  if (!parse_arguments(argc, argv, &arguments, &error)) {
-    fprintf(stderr, "rock-compile: error: %s\nTry `rock-compile --help`.\n", error.message);
-    return 2;
-  }
-  if (arguments.help)
-    return fputs(usage, stdout) == EOF;
+  bool saved = save(command, bundle, &error);
+  rockBundleDestroy(bundle);
+  if (!saved)
+    fprintf(stderr, "rock-compile: error: %s\n", error.message);
+  else if (command->explanation)
+    fputs(command->explanation, stdout);
+  return saved;
+}
 
-  Source source;
-  Compiled compiled = {};
-  bool ok = source_open(arguments.input, &source) && compile(&source, &arguments.options, &compiled) &&
-            (save(&arguments, &compiled, &error) || source_error(&source, &error));
-  fputs(text_string(&source.diagnostics), stderr);
-  if (ok && compiled.explanation)
-    fputs(compiled.explanation, stdout);
-  bundle_free(&compiled.bundle);
-  source_close(&source);
-  return ok ? 0 : 1;
+int main(int argc, char **argv) {
+  Command command = {};
+  Error error;
+  int status = 0;
+  if (!parse_arguments(argc, argv, &command, &error)) {
+    fprintf(stderr, "rock-compile: error: %s\nTry `rock-compile --help`.\n", error.message);
+    status = 2;
+  } else if (command.help) {
+    fputs(usage, stdout);
+    print_compile_flags(own_flags, FOR_COMPILING);
+  } else {
+    status = !compile(&command);
+  }
+  arena_free(&command.arena);
+  return status;
 }

@@ -1,10 +1,7 @@
 // rock-run: runs a compiled bundle, or verifies a graph.
 #include "tools/rock-run/run.h"
 
-#ifdef ROCK_RUNTIME_ONLY
-#define COMPILE_FLAGS_HELP ""
-#else
-#include "tools/compile_flags.h"
+#ifndef ROCK_RUNTIME_ONLY
 #include "tools/rock-run/verify.h"
 #endif
 
@@ -37,13 +34,13 @@ static const char usage[] =
     "  --max-steps N      stop a workgroup after N instructions (default: 2^30)\n"
     "\n"
     "With --verify:\n"
-    "  --seed N           for the inputs, if --input does not give them (default: 1)\n" COMPILE_FLAGS_HELP;
+    "  --seed N           for the inputs, if --input does not give them (default: 1)\n";
 
 typedef struct {
   RunOptions run;
   bool verify, has_verify_option;
 #ifndef ROCK_RUNTIME_ONLY
-  CompileOptions compile;
+  CompileFlags compile;
 #endif
   int64_t seed;
 } Arguments;
@@ -62,9 +59,6 @@ static const struct option flags[] = {
     {"max-steps", required_argument, nullptr, 'm'},
     {"verify", no_argument, nullptr, 'v'},
     {"seed", required_argument, nullptr, 'r'},
-#ifndef ROCK_RUNTIME_ONLY
-    COMPILE_FLAGS,
-#endif
     {"help", no_argument, nullptr, 'h'},
     {},
 };
@@ -125,7 +119,11 @@ static void parse_flag(int flag, Arguments *arguments) {
   case 'd': options->device = device_named(optarg, "--device takes `gpu` or `simulator`"); break;
   case 't': options->time = true; break;
   case 'u': options->dump = optarg; break;
-  case 'h': fputs(usage, stdout); exit(EXIT_SUCCESS);
+  case 'h': fputs(usage, stdout);
+#ifndef ROCK_RUNTIME_ONLY
+    print_compile_flags(flags, FOR_CHECKING);
+#endif
+    exit(EXIT_SUCCESS);
   case 'v': arguments->verify = true; break;
   case 'r':
     arguments->seed = positive_number(optarg, INT32_MAX, "--seed takes a positive number");
@@ -133,7 +131,7 @@ static void parse_flag(int flag, Arguments *arguments) {
     break;
   default: arguments->has_verify_option = true;
 #ifndef ROCK_RUNTIME_ONLY
-    if (take_compile_flag(flag, optarg, &arguments->compile))
+    if (take_compile_flag(&options->arena, flag, optarg, &arguments->compile))
       break;
 #endif
     wrong_usage(nullptr); // getopt has said why
@@ -141,7 +139,11 @@ static void parse_flag(int flag, Arguments *arguments) {
 }
 
 static void parse_arguments(int argc, char **argv, Arguments *arguments) {
-  for (int flag; (flag = getopt_long(argc, argv, "h", flags, nullptr)) != -1;)
+  const struct option *all = flags;
+#ifndef ROCK_RUNTIME_ONLY
+  all = with_compile_flags(&arguments->run.arena, flags, FOR_CHECKING);
+#endif
+  for (int flag; (flag = getopt_long(argc, argv, "h", all, nullptr)) != -1;)
     parse_flag(flag, arguments);
   if (argc - optind != 1)
     wrong_usage(arguments->verify ? "name exactly one graph to verify" : "name exactly one bundle to run");
@@ -153,7 +155,7 @@ static void parse_arguments(int argc, char **argv, Arguments *arguments) {
   choose_device(&arguments->run);
 }
 
-static bool verify(const Arguments *arguments) {
+static bool verify(Arguments *arguments) {
 #ifdef ROCK_RUNTIME_ONLY
   fprintf(stderr,
           "rock-run: error: this rock-run was built with ROCK_RUNTIME_ONLY, so it cannot compile %s\n",
@@ -161,9 +163,9 @@ static bool verify(const Arguments *arguments) {
   return false;
 #else
   Error error;
-  if (!compile_options_valid(&arguments->compile, &error))
+  if (!succeeded(rockOptionsCheck(options_from(arguments->compile)), &error))
     wrong_usage(error.message);
-  return verify_graph(&arguments->run, &arguments->compile, (uint64_t)arguments->seed);
+  return verify_graph(&arguments->run, arguments->compile, (uint64_t)arguments->seed);
 #endif
 }
 

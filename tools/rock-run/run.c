@@ -44,7 +44,14 @@ bool run_entry(const RunOptions *options, const Bundle *bundle, const BundleEntr
                 entry->outputs.count, plural(entry->outputs.count), options->outputs.count,
                 plural(options->outputs.count));
   Arena arena = {};
-  Job job = {options, bundle, entry, inputs, out_outputs, .summary.arena = &arena, .figures.arena = &arena};
+  Job job = {options,
+             bundle,
+             entry,
+             inputs,
+             out_outputs,
+             options->after_launch,
+             .summary.arena = &arena,
+             .figures.arena = &arena};
   Dump dump;
   bool ok = dump_begin(&job, &dump, error) && run_on_device(&job, error) &&
             (!dump.failed || fail(error, "%s", dump.error.message)) && write_outputs(&job, error);

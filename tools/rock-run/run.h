@@ -15,6 +15,7 @@ typedef struct {
   DeviceChoice device;
   bool time;
   SimulatorOptions simulator;
+  LaunchHook after_launch; // unless there is a dump
   Arena arena;
 } RunOptions;
 

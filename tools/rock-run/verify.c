@@ -1,78 +1,65 @@
 #include "tools/rock-run/verify.h"
 
-#include "driver/host.h"
-#include "verify/oracle.h"
-#include "verify/test_data.h"
+#include "rock-c/Verify.h"
+#include "runtime/api.h"
+#include "runtime/host_memory.h"
 
 #include <string.h>
 
 typedef struct {
-  const RunOptions *options;
-  uint64_t seed;
-  Source source;
-  Compiled compiled;
-  Text report;
-} Verification;
+  RunOptions *options;
+  const char *report;
+} Verifier;
 
-static bool gather_inputs(Verification *v, const BundleEntry *entry, MlirOperation function, Tensor *inputs) {
+static RockError fill_inputs(RockBundle handle, void *const *pointers, void *verifier) {
+  RunOptions *options = ((Verifier *)verifier)->options;
+  const Bundle *bundle = bundle_of(handle);
+  Tensor *inputs = NEW(&options->arena, Tensor, bundle->main.inputs.count);
   Error error;
-  if (v->options->inputs.count)
-    return make_inputs(v->options, &v->compiled.bundle, entry->inputs, inputs, &error) ||
-           source_error(&v->source, &error);
-  for (int i = 0; i < entry->inputs.count; i++)
-    if (!draw_argument(function, i, v->seed, &inputs[i]))
-      return false;
-  return true;
-}
-
-static bool verify_function(Verification *v, const BundleEntry *entry, MlirOperation function) {
-  Tensor *inputs = NEW(&v->source.arena, Tensor, entry->inputs.count);
-  Oracle oracle = {};
-  Tensor *outputs = NEW(&v->source.arena, Tensor, entry->outputs.count);
-  Error error;
-  bool right = gather_inputs(v, entry, function, inputs) && oracle_compute(function, inputs, &oracle) &&
-               (run_entry(v->options, &v->compiled.bundle, entry, inputs, outputs, &error) ||
-                source_error(&v->source, &error)) &&
-               oracle_judge(&oracle, outputs, &v->report);
-  for (int i = 0; i < entry->outputs.count; i++)
-    tensor_free(&outputs[i]);
-  oracle_free(&oracle);
-  for (int i = 0; i < entry->inputs.count; i++)
+  bool ok = make_inputs(options, bundle, bundle->main.inputs, inputs, &error);
+  for (int i = 0; i < bundle->main.inputs.count; i++) {
+    if (ok)
+      memcpy(pointers[i], inputs[i].data, tensor_bytes(&inputs[i].type));
     tensor_free(&inputs[i]);
-  return right;
+  }
+  return rock_result(ok, &error);
 }
 
-static bool is_lowered(Arena *arena, MlirOperation function) {
-  Operations ops = ops_within(arena, function);
-  for (int i = 0; i < ops.count; i++)
-    if (bridge_op_def(ops.at[i]))
-      return true;
-  return mlirBlockGetNumArguments(op_block(function, 0)) && argument_attribute(function, 0, "rock.type").ptr;
-}
-
-static bool verify_entry(Verification *v) {
+static RockError run(RockBundle handle, void *const *inputs, void *const *outputs, RockLaunchHook hook,
+                     void *verifier) {
+  RunOptions *asked = ((Verifier *)verifier)->options;
+  const Bundle *bundle = bundle_of(handle);
+  Tensor *results = NEW(&asked->arena, Tensor, bundle->main.outputs.count);
+  HostRun host;
   Error error;
-  const BundleEntry *entry = find_entry(v->options, &v->compiled.bundle, &error);
-  if (!entry)
-    return source_error(&v->source, &error);
-  const char *name = entry->name ? entry->name : v->compiled.main_function;
-  MlirOperation function = symbol_named(mlirModuleGetOperation(v->source.module), string_ref(name));
-  if (is_lowered(&v->source.arena, function))
-    return error_at(mlirOperationGetLocation(function), "--verify needs TOSA, but this has been lowered");
-  return verify_function(v, entry, function);
+  bool ok = host_run_begin(bundle, &bundle->main, inputs, outputs, hook, &host, &error);
+  // The run that looks for a wrong launch writes no file a second time.
+  RunOptions again = {asked->path, .device = asked->device, .simulator = asked->simulator,
+                      .after_launch = host.after_launch};
+  ok = ok && run_entry(hook.call ? &again : asked, bundle, &bundle->main, host.inputs, results, &error);
+  host_run_end(&host, ok ? results : nullptr);
+  for (int i = 0; i < bundle->main.outputs.count; i++)
+    tensor_free(&results[i]);
+  return rock_result(ok, &error);
 }
 
-bool verify_graph(const RunOptions *options, const CompileOptions *compile_options, uint64_t seed) {
-  Verification v = {options, seed, .report.arena = &v.source.arena};
-  CompileOptions of_entry = *compile_options;
-  of_entry.entries = (OptionValues){(const char *[]){options->entry}, options->entry != nullptr};
-  bool right =
-      source_open(options->path, &v.source) && compile(&v.source, &of_entry, &v.compiled) && verify_entry(&v);
-  fputs(text_string(&v.source.diagnostics), stderr);
+static void keep_report(const char *text, void *context) {
+  Verifier *verifier = context;
+  verifier->report = arena_printf(&verifier->options->arena, "%s", text);
+}
+
+bool verify_graph(RunOptions *options, CompileFlags flags, uint64_t seed) {
+  if (options->entry)
+    PUSH(&options->arena, flags, (RockOption){"entry", options->entry});
+  Verifier verifier = {options, ""};
+  RockVerification verification = {seed, options->inputs.count ? fill_inputs : nullptr, run, keep_report,
+                                   &verifier};
+  RockObserver observer = terminal_observer();
+  bool right;
+  succeeded_or_print(
+      rockVerify(rockSourceFromFile(options->path), options_from(flags), &observer, &verification, &right));
   // With `--stats -`, standard output holds JSON and nothing else.
   bool to_stdout = right && !(options->stats && !strcmp(options->stats, "-"));
-  fputs(text_string(&v.report), to_stdout ? stdout : stderr);
-  bundle_free(&v.compiled.bundle);
-  source_close(&v.source);
+  fputs(verifier.report, to_stdout ? stdout : stderr);
   return right;
 }

@@ -1,8 +1,8 @@
-// rock-run --verify: compiles a graph, runs it, and asks the oracle about the results.
+// rock-run --verify: the C API compiles and judges, and rock-run supplies the inputs and the device.
 #pragma once
 
-#include "driver/compile.h"
+#include "tools/compile_flags.h"
 #include "tools/rock-run/run.h"
 
 // Prints the verdict, or what prevented one.
-bool verify_graph(const RunOptions *options, const CompileOptions *compile_options, uint64_t seed);
+bool verify_graph(RunOptions *options, CompileFlags flags, uint64_t seed);

@@ -1,0 +1,143 @@
+// rock-c/Verify.h
+#include "rock-c/Verify.h"
+
+#include "driver/diagnostics.h"
+#include "driver/host.h"
+#include "runtime/api.h"
+#include "verify/blame.h"
+#include "verify/test_data.h"
+
+typedef struct {
+  Source source;
+  RockVerification asked;
+  MlirOperation function;
+  Compiled compiled;
+  Tensors inputs, outputs;
+  Text report;
+} Trial;
+
+static bool is_lowered(Arena *arena, MlirOperation function) {
+  Operations ops = ops_within(arena, function);
+  for (int i = 0; i < ops.count; i++)
+    if (bridge_op_def(ops.at[i]))
+      return true;
+  return mlirBlockGetNumArguments(op_block(function, 0)) && argument_attribute(function, 0, "rock.type").ptr;
+}
+
+static bool find_graph(Source *source, MlirOperation *out_function) {
+  Operations functions = {};
+  FOR_EACH_OP(op, op_block(source->module, 0))
+    if (op_is(op, "func.func") && op_block(op, 0).ptr)
+      PUSH(&source->arena, functions, op);
+  if (!functions.count)
+    return error_at(mlirOperationGetLocation(source->module), "there is no function to compile");
+  *out_function = main_function(functions);
+  return !is_lowered(&source->arena, *out_function) ||
+         error_at(mlirOperationGetLocation(*out_function), "--verify needs TOSA, but this has been lowered");
+}
+
+static bool callback_succeeded(Trial *t, RockError failure) {
+  if (rockErrorIsNull(failure))
+    return true;
+  text_printf(&t->source.diagnostics, "error: %s\n", rockErrorGetMessage(failure));
+  rockErrorDestroy(failure);
+  return false;
+}
+
+static bool create_tensors(Trial *t, BufferIndices buffers, Tensors *tensors) {
+  Error error;
+  for (int i = 0; i < buffers.count; i++) {
+    PUSH(&t->source.arena, *tensors, (Tensor){});
+    if (!tensor_create(&t->compiled.bundle.buffers.at[buffers.at[i]].type, &tensors->at[i], &error))
+      return source_error(&t->source, &error);
+  }
+  return true;
+}
+
+static void **pointers_to(Trial *t, Tensors tensors) {
+  void **pointers = NEW(&t->source.arena, void *, tensors.count);
+  for (int i = 0; i < tensors.count; i++)
+    pointers[i] = tensors.at[i].data;
+  return pointers;
+}
+
+static bool gather_inputs(Trial *t) {
+  BufferIndices buffers = t->compiled.bundle.main.inputs;
+  if (t->asked.fillInputs)
+    return create_tensors(t, buffers, &t->inputs) &&
+           callback_succeeded(t, t->asked.fillInputs((RockBundle){&t->compiled.bundle},
+                                                     pointers_to(t, t->inputs), t->asked.userData));
+  for (int i = 0; i < buffers.count; i++) {
+    PUSH(&t->source.arena, t->inputs, (Tensor){});
+    if (!draw_argument(t->function, i, t->asked.seed, &t->inputs.at[i]))
+      return false;
+  }
+  return true;
+}
+
+// An in-place result works on a copy of its input, which a second run needs as it was.
+static bool run(Trial *t, RockLaunchHook hook) {
+  const BundleEntry *entry = &t->compiled.bundle.main;
+  void **inputs = pointers_to(t, t->inputs), **outputs = pointers_to(t, t->outputs);
+  for (int i = 0; i < entry->outputs.count; i++) {
+    int input = position_in(entry->inputs, entry->outputs.at[i]);
+    if (input >= 0)
+      inputs[input] = memcpy(outputs[i], t->inputs.at[input].data, tensor_bytes(&t->outputs.at[i].type));
+  }
+  RockBundle bundle = {&t->compiled.bundle};
+  return callback_succeeded(t, t->asked.run ? t->asked.run(bundle, inputs, outputs, hook, t->asked.userData)
+                                            : rockSimulate(bundle, 0, inputs, outputs,
+                                                           &(RockSimulatorOptions){.afterLaunch = hook}));
+}
+
+// The verdict stands even if this fails.
+static void blame_a_launch(Trial *t) {
+  Blame blame;
+  if (blame_prepare(&t->source, &t->compiled, t->inputs.at, &blame) &&
+      run(t, (RockLaunchHook){blame_after_launch, &blame}))
+    text_printf(&t->report, "%s",
+                blame.finding.length ? blame.finding.chars
+                                     : "no one launch differs in a tensor of the graph; try --no-fuse\n");
+  oracle_free(&blame.oracle);
+}
+
+static bool judge(Trial *t, bool *out_right) {
+  Oracle oracle = {};
+  bool judged = gather_inputs(t) && create_tensors(t, t->compiled.bundle.main.outputs, &t->outputs) &&
+                oracle_compute(t->function, t->inputs.at, &oracle) && run(t, (RockLaunchHook){});
+  *out_right = judged && oracle_judge(&oracle, t->outputs.at, &t->report);
+  oracle_free(&oracle);
+  if (judged && !*out_right)
+    blame_a_launch(t);
+  if (judged && t->asked.report)
+    t->asked.report(text_string(&t->report), t->asked.userData);
+  return judged;
+}
+
+RockError rockVerify(RockSource source, RockOptions options, const RockObserver *observer,
+                     const RockVerification *verification, bool *outRight) {
+  *outRight = false;
+  Trial t = {.asked = verification ? *verification : (RockVerification){}, .report.arena = &t.source.arena};
+  bool ok = source_open(source, options, &t.source) && source_parse(&t.source) &&
+            find_graph(&t.source, &t.function);
+  if (ok)
+    name_ops(&t.source.arena, t.function);
+  ok = ok && compile(&t.source, observer, &t.compiled) && judge(&t, outRight);
+  free_tensors(t.inputs);
+  free_tensors(t.outputs);
+  compiled_free(&t.compiled);
+  return source_finish(&t.source, ok, observer);
+}
+
+RockError rockDrawInputs(RockSource given, RockOptions options, uint64_t seed, void *const *inputs) {
+  Source source;
+  MlirOperation function = {};
+  bool ok = source_open(given, options, &source) && source_parse(&source) && find_graph(&source, &function);
+  for (int i = 0; ok && i < mlirBlockGetNumArguments(op_block(function, 0)); i++) {
+    Tensor drawn = {};
+    if (inputs[i] && (ok = draw_argument(function, i, seed, &drawn)))
+      memcpy(inputs[i], drawn.data, tensor_bytes(&drawn.type));
+    tensor_free(&drawn);
+  }
+  return source_finish(&source, ok, nullptr);
+}

@@ -1,0 +1,69 @@
+#include "driver/newer_tosa.h"
+
+#include <string.h>
+
+static const char op_prefix[] = "\"tosa.", blanks[] = " \t\r\n";
+static const char word_characters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.$";
+
+static const char *after_blanks(const char *at) { return at + strspn(at, blanks); }
+
+// Steps over a string, a comment or one character.
+static const char *after_token(const char *at) {
+  if (at[0] == '/' && at[1] == '/')
+    return at + strcspn(at, "\n");
+  if (*at++ != '"')
+    return at;
+  while (*(at += strcspn(at, "\"\\")) == '\\')
+    at += at[1] ? 2 : 1;
+  return *at ? at + 1 : at;
+}
+
+// The comma or the closing bracket that ends an item of a list.
+static const char *end_of_item(const char *at) {
+  for (int depth = 0; *at; at = after_token(at)) {
+    bool closes = strchr(")]}", *at) || (*at == '>' && at[-1] != '-');
+    if (!depth && (closes || *at == ','))
+      break;
+    depth += (strchr("([{<", *at) != nullptr) - closes;
+  }
+  return at;
+}
+
+static MlirLocation location_of(MlirContext context, const char *text, const char *at) {
+  unsigned line = 1;
+  for (const char *end; (end = memchr(text, '\n', (size_t)(at - text))); text = end + 1)
+    line++;
+  return mlirLocationFileLineColGet(context, string_ref("-"), line, (unsigned)(at - text) + 1);
+}
+
+// `"tosa.name"(operands) <{key = value, ...}>`
+static bool check_op(MlirContext context, const char *text, const char *start) {
+  const char *name_end = after_token(start), *at = after_blanks(name_end);
+  MlirStringRef name = mlirStringRefCreate(start + 1, (size_t)(name_end - start) - 2);
+  if (*at != '(')
+    return true;
+  if (!mlirContextIsRegisteredOperation(context, name))
+    return error_at(location_of(context, text, start), "%.*s is not in the TOSA of MLIR 22, which rock reads",
+                    (int)name.length, name.data);
+  at += strcspn(at, ")");
+  at = *at ? after_blanks(at + 1) : at;
+  if (*at != '<' || *(at = after_blanks(at + 1)) != '{')
+    return true;
+  do {
+    at = after_blanks(at + 1);
+    MlirStringRef key = mlirStringRefCreate(at, strspn(at, word_characters));
+    if (key.length && !bridge_op_has_property(context, name, key))
+      return error_at(location_of(context, text, at),
+                      "%.*s has no property '%.*s' in the TOSA of MLIR 22, which rock reads",
+                      (int)name.length, name.data, (int)key.length, key.data);
+  } while (*(at = end_of_item(at)) == ',');
+  return true;
+}
+
+bool refuse_newer_tosa(MlirContext context, const char *text) {
+  mlirContextGetOrLoadDialect(context, string_ref("tosa"));
+  for (const char *at = text; *(at += strcspn(at, "\"/")); at = after_token(at))
+    if (!strncmp(at, op_prefix, strlen(op_prefix)) && !check_op(context, text, at))
+      return false;
+  return true;
+}
