@@ -30,4 +30,4 @@ void name_ops(Arena *arena, MlirOperation function); // before it is compiled
 
 // Computes the intermediate tensors of the main entry. The caller frees the oracle, even on failure.
 bool blame_prepare(Source *source, const Compiled *compiled, const Tensor *inputs, Blame *out_blame);
-void blame_after_launch(int launch, void *const *buffers, void *blame);
+void blame_after_launch(int index, void *const *buffers, void *context); // a hook whose context is the Blame

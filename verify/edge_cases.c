@@ -77,6 +77,51 @@ static void replace(MlirOperation op, MlirValue value) {
   mlirOperationDestroy(op);
 }
 
+static bool is_unsigned(MlirValue value) {
+  MlirType element =
+      mlirTypeIsATensor(type_of(value)) ? mlirShapedTypeGetElementType(type_of(value)) : type_of(value);
+  return mlirTypeIsAInteger(element) && mlirIntegerTypeIsUnsigned(element);
+}
+
+static MlirValue cast_to(Builder *b, MlirValue x, MlirType element) {
+  return BUILD(b, "tosa.cast", .operands = VALUES(x), .type = tensor_like(b, type_of(x), element, 1));
+}
+
+static int64_t all_ones(MlirType type) { return (int64_t)(UINT64_MAX >> (64 - type_bits(type))); }
+
+static MlirValue as_i64(Builder *b, MlirValue x) {
+  MlirValue wide = cast_to(b, x, integer_type(b->context, 64));
+  return is_unsigned(x) ? BUILD(b, "tosa.bitwise_and",
+                                .operands = VALUES(wide, filled_like(b, wide, all_ones(type_of(x)))),
+                                .type = type_of(wide))
+                        : wide;
+}
+
+// Upstream extends, orders and saturates unsigned numbers as if they had a sign, or not at all.
+static bool needs_i64(MlirOperation op) {
+  if (op_is(op, "tosa.cast"))
+    return type_is_float(type_of(op_operand(op, 0))) ? is_unsigned(op_result(op, 0))
+                                                     : is_unsigned(op_operand(op, 0));
+  return (op_is(op, "tosa.clamp") || op_is(op, "tosa.maximum") || op_is(op, "tosa.minimum") ||
+          op_is(op, "tosa.greater") || op_is(op, "tosa.greater_equal")) &&
+         is_unsigned(op_operand(op, 0));
+}
+
+static MlirValue computed_in_i64(Builder *b, MlirOperation op) {
+  MlirValue x = as_i64(b, op_operand(op, 0));
+  MlirType type = type_of(op_result(op, 0));
+  if (mlirOperationGetNumOperands(op) == 2)
+    x = BUILD(b, string_copy(b->arena, op_name(op)), .operands = VALUES(x, as_i64(b, op_operand(op, 1))),
+              .type =
+                  is_unsigned(op_result(op, 0)) ? tensor_like(b, type, element_type(type_of(x)), 1) : type);
+  else if (op_is(op, "tosa.clamp"))
+    x = clamp(b, x, integer_like(x, (int64_t)mlirIntegerAttrGetValueUInt(op_attribute(op, "min_val"))),
+              integer_like(x, (int64_t)mlirIntegerAttrGetValueUInt(op_attribute(op, "max_val"))));
+  else if (type_is_float(type_of(op_operand(op, 0))))
+    x = clamp(b, x, integer_like(x, 0), integer_like(x, all_ones(type)));
+  return cast_to(b, x, mlirShapedTypeGetElementType(type));
+}
+
 void define_edge_cases(Arena *arena, MlirOperation module, Reading reading) {
   Operations ops = ops_within(arena, module);
   for (int i = 0; i < ops.count; i++) {
@@ -89,6 +134,8 @@ void define_edge_cases(Arena *arena, MlirOperation module, Reading reading) {
     } else if (op_is(op, "tosa.intdiv")) { // any quotient will do, but the CPU must not trap
       MlirValue divisor = op_operand(op, 1), zero = filled_like(&b, divisor, 0);
       mlirOperationSetOperand(op, 1, if_equal(&b, divisor, zero, filled_like(&b, divisor, 1), divisor));
+    } else if (needs_i64(op)) {
+      replace(op, computed_in_i64(&b, op));
     } else if (op_is(op, "tosa.reciprocal") && reading == READ_AS_FUSED) {
       replace(op, finite_reciprocal(&b, op));
     }

@@ -9,9 +9,10 @@
 static const char entry_name[] = "reference";
 
 // Not tosa-to-linalg-pipeline: that includes tosa-validate, which rejects what real exporters write.
-static const char to_linalg[] = "func.func(tosa-to-scf, tosa-to-linalg-named, tosa-to-linalg,"
-                                "tosa-to-arith{include-apply-rescale=true}, tosa-to-tensor),"
-                                "convert-elementwise-to-linalg";
+static const char to_linalg[] =
+    "func.func(tosa-to-scf, tosa-to-linalg-named, tosa-to-linalg, tosa-to-tensor)";
+static const char to_arith[] = "func.func(tosa-to-arith{include-apply-rescale=true}),"
+                               "reconcile-unrealized-casts, convert-elementwise-to-linalg";
 
 // With k outside n, a matmul's inner loop runs along rows and LLVM vectorises it, while every sum keeps its
 // order. Copies become loops, because upstream's strided memref.copy needs a library at run time.
@@ -61,8 +62,9 @@ static bool isolate(Arena *arena, MlirOperation module, MlirAttribute name) {
   return true;
 }
 
-static bool lower(MlirOperation module) {
-  if (!run_passes(module, to_linalg))
+static bool lower(Arena *arena, MlirOperation module) {
+  if (!run_passes_unverified(module, to_linalg) || !drop_signs(arena, module) ||
+      !run_passes(module, to_arith))
     return false;
   MlirOperation script = mlirOperationCreateParse(mlirOperationGetContext(module), string_ref(to_buffers),
                                                   string_ref("reference"));
@@ -97,7 +99,7 @@ bool compute_reference(MlirOperation function, Reading reading, Tensors inputs, 
   bool ok = isolate(&arena, module, op_attribute(function, "sym_name")) && widen_floats(&arena, module);
   if (ok)
     define_edge_cases(&arena, module, reading);
-  ok = ok && lower(module) && execute(&arena, module, inputs, results);
+  ok = ok && lower(&arena, module) && execute(&arena, module, inputs, results);
   mlirOperationDestroy(module);
   arena_free(&arena);
   return ok || error_at(mlirOperationGetLocation(function), "upstream MLIR cannot compute this function, "

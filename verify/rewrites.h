@@ -6,5 +6,8 @@
 // Makes every f16, bf16 and fp8 an f32, so that the reference rounds less than any kernel.
 bool widen_floats(Arena *arena, MlirOperation module);
 
+// Upstream picks unsigned instructions by the types, and can go no further until those are signless.
+bool drop_signs(Arena *arena, MlirOperation module);
+
 // Gives rock's meaning to what TOSA leaves undefined, and upstream's code would crash on.
 void define_edge_cases(Arena *arena, MlirOperation module, Reading reading);

@@ -60,7 +60,8 @@ static bool draw_random(MlirValue argument, const TensorType *type, uint64_t see
   int64_t sum_length = is_float ? weighted_sum_length(&arena, argument) : 0;
   arena_free(&arena);
   if (!is_index)
-    range = (Range){INT8_MIN, INT8_MAX};
+    range = element_info(type->element)->kind == NUMBER_UNSIGNED ? (Range){0, UINT8_MAX}
+                                                                 : (Range){INT8_MIN, INT8_MAX};
   if (!tensor_random(type, seed, range.low, range.high, out_tensor, error))
     return false;
   if (sum_length)
