@@ -51,7 +51,8 @@ static const OpDef *const ops[] = {
 static const RecordDef *const records[] = {&axes_record, &tiling_record,     &layout_record,
                                            &lds_record,  &tensor_map_record, nullptr};
 
-static const char *const dependencies[] = {"amdgpu", "arith", "func", "gpu",    "llvm",   "math", "memref",
-                                           "nvvm",   "rocdl", "scf",  "tensor", "vector", nullptr};
+static const char *const dependencies[] = {"amdgpu", "arith",  "bufferization", "func", "gpu",
+                                           "llvm",   "math",   "memref",        "nvvm", "rocdl",
+                                           "scf",    "tensor", "vector",        nullptr};
 
 const DialectDef rock_dialect = {"rock", ops, records, dependencies};

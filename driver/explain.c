@@ -76,7 +76,7 @@ const char *explain(Source *source, const Compiled *compiled) {
   const Bundle *bundle = &compiled->bundle;
   Explainer e = {source, compiled->module, chip_of(compiled->module), .text.arena = &source->arena};
   Error error;
-  if (!back_end_of(chip)->ships_assembly &&
+  if (!back_end_of(e.chip)->ships_assembly &&
       !code_object_load(&source->arena, bundle->code, &e.code, &error)) {
     source_error(source, &error);
     return nullptr;

@@ -3,6 +3,7 @@
 // Tensors share a buffer in chains: an update continues the tensor that it updates, and a result with
 // rock.alias_arg continues its argument. Where the older tensor is still needed, a copy breaks the chain.
 #include "scalar/constants.h"
+#include "transforms/callers.h"
 #include "transforms/graph.h"
 #include "transforms/passes.h"
 
@@ -267,27 +268,22 @@ static void assign_function(ExprPool *pool, Globals *globals, MlirOperation func
     mlirBlockEraseArgument(body, 0);
 }
 
-static bool check_function(Arena *arena, MlirOperation module, MlirOperation function) {
+static bool check_function(MlirOperation function) {
   FOR_EACH_OP(op, op_block(function, 0))
     if (!is_graph_op(op))
       return op_error(op, "is not at the kernel level; run --tosa-to-rock first");
-  Operations ops = ops_within(arena, module);
-  MlirStringRef name = mlirStringAttrGetValue(op_attribute(function, "sym_name"));
-  for (int i = 0; i < ops.count; i++)
-    if (op_is(ops.at[i], "func.call") &&
-        mlirStringRefEqual(name, mlirFlatSymbolRefAttrGetValue(op_attribute(ops.at[i], "callee"))))
-      return op_error(ops.at[i], "calls a function that becomes launches, which rock does not support");
   return true;
 }
 
 bool assign_buffers(ExprPool *pool, MlirOperation module, const Options *) {
   Operations graphs = graph_functions(pool->arena, module);
   for (int i = 0; i < graphs.count; i++)
-    if (!check_function(pool->arena, module, graphs.at[i]))
+    if (!check_function(graphs.at[i]))
       return false;
   Globals globals = {mlirSymbolTableCreate(module), {.arena = pool->arena}, {.arena = pool->arena}};
   for (int i = 0; i < graphs.count; i++)
     assign_function(pool, &globals, graphs.at[i]);
   mlirSymbolTableDestroy(globals.symbols);
+  update_callers(pool->arena, module, graphs);
   return true;
 }

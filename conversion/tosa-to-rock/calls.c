@@ -13,9 +13,11 @@ static bool inline_calls_at(MlirSymbolTable symbols, MlirOperation function, int
       return op_error(call, "calls @%.*s, which has no body of one block", (int)name.length, name.data);
     if (depth == MAX_CALL_DEPTH)
       return op_error(call, "is recursive, or nested more than %d deep", MAX_CALL_DEPTH);
-    if (!inline_calls_at(symbols, callee, depth + 1))
-      return false;
     MlirOperation copy = mlirOperationClone(callee);
+    if (!inline_calls_at(symbols, copy, depth + 1)) {
+      mlirOperationDestroy(copy);
+      return false;
+    }
     MlirBlock body = op_block(copy, 0);
     MlirOperation results = mlirBlockGetTerminator(body);
     for (int i = 0; i < mlirOperationGetNumOperands(call); i++)
