@@ -6,12 +6,6 @@
 #include "dialect/rules.h"
 #include "support/build.h"
 
-static bool verify_chip_copies_in_bulk(MlirOperation op) {
-  const Chip *chip = require_chip(op);
-  return chip &&
-         (chip->producer_waves || op_error(op, "needs a chip with bulk copies, which %s lacks", chip->name));
-}
-
 static bool verify_flat(MlirOperation op, MlirValue lds) {
   return mlirShapedTypeGetRank(type_of(lds)) == 1 || op_error(op, "needs flat memrefs in LDS");
 }

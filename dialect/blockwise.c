@@ -14,6 +14,7 @@ Ring ring_of(MlirValue ring_or_slot) {
                 .element = element_type(type),
                 .slots = (int)mlirShapedTypeGetDimSize(type, 0),
                 .offset_bytes = (int)op_integer(op, "offset"),
+                .streamed = op_attribute(op, "streamed").ptr,
                 .has_signals = has_signals,
                 .signals_offset_bytes = has_signals ? (int)op_integer(op, "signals") : 0};
 }

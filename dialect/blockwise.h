@@ -10,6 +10,7 @@ typedef struct {
   LdsLayout lds; // of one slot
   MlirType element;
   int slots, offset_bytes;
+  bool streamed;
   bool has_signals; // one for each slot that says it is full, and then one for each that says it is free
   int signals_offset_bytes;
 } Ring;

@@ -187,8 +187,11 @@ static bool verify_described(MlirOperation op) {
   for (int operand = GEMM_A; operand <= GEMM_B; operand++) {
     MlirValue value = op_operand(op, operand);
     if (is_tile(type_of(value))) {
-      if (operand != gemm_across_operand(op))
-        return op_error(op, "can take from registers only the operand that lies across the lanes");
+      // ptxas 13.0 gives the registers of an operand that outlives the trip to that of the next product.
+      if (operand != gemm_across_operand(op) || !defining_op(value).ptr ||
+          mlirOperationGetBlock(defining_op(value)).ptr != mlirOperationGetBlock(op).ptr)
+        return op_error(
+            op, "can take from registers only the operand across the lanes, if the same block computed it");
       continue;
     }
     LdsLayout lds = ring_of(value).lds;
@@ -222,6 +225,17 @@ static bool verify_reduce(MlirOperation op) {
   return verify_combiner(op);
 }
 
+static bool verify_trade(MlirOperation op) {
+  MlirValue tile = op_operand(op, 0);
+  Layout from = tile_layout(tile), to;
+  const Chip *chip = require_chip(op);
+  if (!chip || !(layout_with_longer_runs(&from, &to) & chip->lane_swaps) ||
+      from.registers.at[0].extent * type_bits(type_of(tile)) % 32)
+    return chip && op_error(op, "needs runs of whole words, in lanes that %s can swap", chip->name);
+  return same_type(type_of(op_result(op, 0)), tile_type_get(&to, element_type(type_of(tile)))) ||
+         op_error(op, "must give the layout whose runs are twice as long");
+}
+
 static bool verify_any(MlirOperation op) {
   return type_bits(type_of(op_operand(op, 0))) == 1 || op_error(op, "must take a tile of i1");
 }
@@ -233,9 +247,8 @@ static bool verify_scalar(MlirOperation op) {
 }
 
 static bool verify_roles(MlirOperation op) {
-  const Chip *chip = require_chip(op);
-  if (!chip || !chip->producer_waves)
-    return chip && op_error(op, "needs a chip with bulk copies, which %s lacks", chip->name);
+  if (!verify_chip_copies_in_bulk(op))
+    return false;
   if (!op_is(mlirOperationGetParentOperation(op), "gpu.func") ||
       op_integer(op, "workgroups") > op_integer(op, "tiles") || op_integer(op, "tiles") > INT32_MAX)
     return op_error(op, "must be outermost in a kernel, and have a tile for each workgroup");
@@ -247,6 +260,10 @@ static bool verify_roles(MlirOperation op) {
   return true;
 }
 
+static bool verify_barrier(MlirOperation op) {
+  return !op_attribute(op, "waves").ptr || verify_chip_copies_in_bulk(op);
+}
+
 static const char *role_argument_name(MlirValue) { return "tile"; }
 
 #define SLOT                                                                                                 \
@@ -254,11 +271,12 @@ static const char *role_argument_name(MlirValue) { return "tile"; }
 
 const OpDef rock_lds_ring_op = {
     .name = "rock.lds_ring",
-    .syntax = "$lds at $offset signals_at?$signals attr-dict : type($ring)",
+    .syntax = "$lds at $offset ?$streamed signals_at?$signals attr-dict : type($ring)",
     .result = {"ring", .type = &dense_lds_memref_type},
     .attributes = {{"lds", .rule = &lds_rule},
                    {"offset", .rule = &count_rule},
-                   {"signals", &count_rule, OPTIONAL}},
+                   {"signals", &count_rule, OPTIONAL},
+                   {"streamed", &unit_rule, OPTIONAL}},
     .verify = verify_ring,
 };
 
@@ -333,6 +351,14 @@ const OpDef rock_blockwise_reduce_op = {
     .verify = verify_reduce,
 };
 
+const OpDef rock_blockwise_trade_op = {
+    .name = "rock.blockwise_trade",
+    .syntax = "$tile attr-dict : type($tile) -> type($result)",
+    .operands = {{"tile", .type = &tile_type}},
+    .result = {"result", .type = &tile_type},
+    .verify = verify_trade,
+};
+
 const OpDef rock_blockwise_any_op = {
     .name = "rock.blockwise_any",
     .syntax = "$tile attr-dict : type($tile)",
@@ -351,8 +377,9 @@ const OpDef rock_blockwise_scalar_op = {
 
 const OpDef rock_barrier_op = {
     .name = "rock.barrier",
-    .syntax = "copies_in_flight?$copies attr-dict",
-    .attributes = {{"copies", &count_rule, OPTIONAL}},
+    .syntax = "copies_in_flight?$copies among?$waves attr-dict",
+    .attributes = {{"copies", &count_rule, OPTIONAL}, {"waves", &positive_rule, OPTIONAL}},
+    .verify = verify_barrier,
 };
 
 const OpDef rock_blockwise_roles_op = {

@@ -17,15 +17,16 @@ extern const OpDef rock_map_op, rock_reduce_op, rock_gemm_op, rock_attention_op,
 // Blockwise level.
 extern const OpDef rock_lds_ring_op, rock_blockwise_load_tile_op, rock_blockwise_store_tile_op,
     rock_acquire_op, rock_release_op, rock_blockwise_gemm_op, rock_blockwise_map_op, rock_blockwise_reduce_op,
-    rock_blockwise_any_op, rock_blockwise_scalar_op, rock_barrier_op, rock_blockwise_roles_op;
+    rock_blockwise_trade_op, rock_blockwise_any_op, rock_blockwise_scalar_op, rock_barrier_op,
+    rock_blockwise_roles_op;
 enum { ROLE_PRODUCER, ROLE_CONSUMER };
 enum { SLOT_RING, SLOT_TRIP, STORE_TILE_SOURCE };
 enum { GEMM_A, GEMM_B, GEMM_ACCUMULATOR };
 
 // Threadwise level.
 extern const OpDef rock_threadwise_load_op, rock_threadwise_store_op, rock_threadwise_load_to_lds_op,
-    rock_lds_transpose_load_op, rock_threadwise_mma_op, rock_threadwise_pair_op, rock_threadwise_any_op,
-    rock_threadwise_uniform_op;
+    rock_lds_transpose_load_op, rock_threadwise_mma_op, rock_threadwise_pair_op, rock_threadwise_trade_op,
+    rock_threadwise_any_op, rock_threadwise_uniform_op;
 enum {
   GLOBAL_BUFFER,
   GLOBAL_BASE,

@@ -176,6 +176,12 @@ bool verify_direct_copy(MlirOperation op) {
   return chip && op_error(op, "moves a number of bytes that %s cannot load straight into LDS", chip->name);
 }
 
+bool verify_chip_copies_in_bulk(MlirOperation op) {
+  const Chip *chip = require_chip(op);
+  return chip &&
+         (chip->producer_waves || op_error(op, "needs a chip with bulk copies, which %s lacks", chip->name));
+}
+
 const Mma *verify_matrix_instruction(MlirOperation op) {
   const Chip *chip = require_chip(op);
   Arena arena = {};

@@ -72,6 +72,14 @@ static bool verify_pair(MlirOperation op) {
   return verify_word(op);
 }
 
+static bool verify_trade(MlirOperation op) {
+  if (!verify_pair(op))
+    return false;
+  return (same_type(type_of(op_operand(op, 0)), type_of(op_operand(op, 1))) &&
+          chip_of(op)->lane_swaps & op_integer(op, "distance")) ||
+         op_error(op, "needs two words of one type, and lanes that the chip can swap");
+}
+
 // The address, in bytes, is base + step + offset. All lanes share the first two, and `valid`.
 #define ADDRESS                                                                                              \
   [GLOBAL_BUFFER] = {"buffer", .type = &global_memref_type}, [GLOBAL_BASE] = {"base", .type = &i64_type},    \
@@ -97,11 +105,11 @@ const OpDef rock_threadwise_store_op = {
 
 const OpDef rock_threadwise_load_to_lds_op = {
     .name = "rock.threadwise_load_to_lds",
-    .syntax = "$bytes from " ADDRESS_SYNTAX
+    .syntax = "$bytes ?$streamed from " ADDRESS_SYNTAX
               " to $lds [ $index ] attr-dict : type($buffer) , type($offset) -> type($lds)",
     .operands = {ADDRESS, [GLOBAL_DATA] = {"lds", .type = &dense_lds_memref_type},
                  [GLOBAL_LDS_INDEX] = {"index", .type = &index_type}},
-    .attributes = {{"bytes", .rule = &positive_rule}},
+    .attributes = {{"bytes", .rule = &positive_rule}, {"streamed", &unit_rule, OPTIONAL}},
     .verify = verify_load_to_lds,
 };
 
@@ -134,6 +142,16 @@ const OpDef rock_threadwise_pair_op = {
     .result = {"both", &scalar_type, VARIADIC},
     .attributes = {{"distance", .rule = &positive_rule}},
     .verify = verify_pair,
+};
+
+// Of two lanes, the lower ends up with both values of `low`, and the higher with both of `high`.
+const OpDef rock_threadwise_trade_op = {
+    .name = "rock.threadwise_trade",
+    .syntax = "$low , $high across $distance attr-dict : type($low) , type($high) -> type($both)",
+    .operands = {{"low", .type = &scalar_type}, {"high", .type = &scalar_type}},
+    .result = {"both", &scalar_type, VARIADIC},
+    .attributes = {{"distance", .rule = &positive_rule}},
+    .verify = verify_trade,
 };
 
 const OpDef rock_threadwise_any_op = {

@@ -170,6 +170,29 @@ Layout layout_led_by(const Layout *layout, Axis axis) {
   return led;
 }
 
+int layout_with_longer_runs(const Layout *layout, Layout *out) {
+  Digit run = layout->registers.at[0];
+  const Digit *outer = nullptr;
+  FOR_EACH_DIGIT(digit, &layout->registers)
+    if (digit->axis == run.axis && digit->stride > run.extent && (!outer || digit->stride < outer->stride))
+      outer = digit;
+  if (run.stride != 1 || !outer || outer->extent % 2)
+    return 0;
+  *out = (Layout){.waves = layout->waves};
+  FOR_EACH_DIGIT(digit, &layout->registers)
+    digits_push(&out->registers,
+                digit == layout->registers.at ? 2 * digit->extent : digit->extent / (digit == outer ? 2 : 1),
+                digit->axis, digit->stride * (digit == outer ? 2 : 1));
+  int distance = 0;
+  FOR_EACH_DIGIT(digit, &layout->lanes) {
+    int halved = digit->axis == run.axis && digit->stride == run.extent && digit->extent % 2 == 0 ? 2 : 1;
+    distance = halved == 2 ? digits_size(&out->lanes) : distance;
+    digits_push(&out->lanes, halved, run.axis, outer->stride);
+    digits_push(&out->lanes, digit->extent / halved, digit->axis, digit->stride * halved);
+  }
+  return distance;
+}
+
 Point layout_point(const Layout *layout, int reg, int lane, int wave) {
   Point point = digits_point(&layout->registers, reg);
   add_digits(&point, &layout->lanes, lane);

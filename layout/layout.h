@@ -60,6 +60,11 @@ Layout layout_of_threads(const Digits *registers, const Digits *threads, int wav
 // The same elements, with the registers that are adjacent along `axis` first.
 Layout layout_led_by(const Layout *layout, Axis axis);
 
+// The same elements in runs along the first register digit that are twice as long: a lane and its neighbour
+// along that axis trade half their registers. Returns the distance between those lanes, or 0 if there are
+// none.
+int layout_with_longer_runs(const Layout *layout, Layout *out);
+
 int layout_extent(const Layout *layout, Axis axis);
 Point layout_point(const Layout *layout, int reg, int lane, int wave);
 Layout layout_renamed(const Layout *layout, Axis from, Axis to);

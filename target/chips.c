@@ -182,6 +182,7 @@ static const Chip chips[] = {
      .max_slots = 6,
      .producer_waves = 4,
      .direct_copy_bytes = {16, 8, 4},
+     .lane_swaps = 31,
      .mmas = hopper_mmas,
      .transposed_reads = hopper_transposed_reads,
      .read_banks = hopper_banks,

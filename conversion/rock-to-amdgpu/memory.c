@@ -5,7 +5,7 @@
 
 #include "dialect/rock.h"
 
-enum { RAW_BUFFER_FLAGS = 0x27000 };
+enum { RAW_BUFFER_FLAGS = 0x27000, NON_TEMPORAL = 2 };
 static const int64_t window_bytes = (int64_t)1 << 31;
 
 static MlirValue build_select(Builder *b, MlirValue condition, MlirValue value, int64_t otherwise) {
@@ -129,7 +129,8 @@ static Values load_to_lds(Target *target, MlirOperation op, const Replacement *)
       pointer_into(b, lds, "!llvm.ptr<3>", op_field(op, GLOBAL_LDS_INDEX), type_bits(type_of(lds)));
   BUILD_OP(b, "rocdl.raw.ptr.buffer.load.lds",
            .operands = VALUES(a.descriptor, destination, constant_i32(b, (int32_t)op_integer(op, "bytes")),
-                              a.offset, a.step, a.zero, a.zero));
+                              a.offset, a.step, a.zero,
+                              op_attribute(op, "streamed").ptr ? constant_i32(b, NON_TEMPORAL) : a.zero));
   return (Values){};
 }
 

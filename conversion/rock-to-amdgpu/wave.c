@@ -31,22 +31,33 @@ static Values barrier(Target *target, MlirOperation op, const Replacement *) {
   return (Values){};
 }
 
+// Swaps the two words that the op takes, or its one with itself.
+static Values trade(Target *target, MlirOperation op, const Replacement *) {
+  Builder *b = &target->b;
+  MlirType i32 = integer_type(b->context, 32);
+  MlirValue low = op_operand(op, 0), high = op_operand(op, (int)mlirOperationGetNumOperands(op) - 1),
+            no = build_integer(b, integer_type(b->context, 1), 0);
+  MlirValue swapped = call_intrinsic(
+      b, arena_printf(b->arena, "llvm.amdgcn.permlane%ld.swap", (long)op_integer(op, "distance")),
+      VALUES(build_bitcast(b, low, i32), build_bitcast(b, high, i32), no, no),
+      parse_type(b, "!llvm.struct<(i32, i32)>"));
+  Values results = {};
+  for (int i = 0; i < 2; i++)
+    PUSH(b->arena, results, build_bitcast(b, struct_field(b, swapped, i, i32), type_of(low)));
+  return results;
+}
+
 // A swap of a register with a copy of itself leaves each lane with its own value in one, and its partner's in
 // the other. Without such an instruction, the partner's value comes over the LDS crossbar.
-static Values pair(Target *target, MlirOperation op, const Replacement *) {
+static Values pair(Target *target, MlirOperation op, const Replacement *row) {
   enum { SWIZZLE_LANES = 32, SWIZZLE_KEEP_ALL = 0x1f, SWIZZLE_XOR_SHIFT = 10 };
+  int64_t distance = op_integer(op, "distance");
+  if (target->chip->lane_swaps & distance)
+    return trade(target, op, row);
   Builder *b = &target->b;
   MlirType i32 = integer_type(b->context, 32);
   MlirValue own = build_bitcast(b, op_operand(op, 0), i32), both[] = {own, own};
-  int64_t distance = op_integer(op, "distance");
-  if (target->chip->lane_swaps & distance) {
-    MlirValue no = build_integer(b, integer_type(b->context, 1), 0);
-    MlirValue swapped =
-        call_intrinsic(b, arena_printf(b->arena, "llvm.amdgcn.permlane%ld.swap", (long)distance),
-                       VALUES(own, own, no, no), parse_type(b, "!llvm.struct<(i32, i32)>"));
-    for (int i = 0; i < 2; i++)
-      both[i] = struct_field(b, swapped, i, i32);
-  } else if (distance < SWIZZLE_LANES) {
+  if (distance < SWIZZLE_LANES) {
     both[1] = build_binary(b, "rocdl.ds_swizzle", own,
                            build_integer(b, i32, distance << SWIZZLE_XOR_SHIFT | SWIZZLE_KEEP_ALL));
   } else {
@@ -100,7 +111,11 @@ void pad_branches(Target *target, MlirOperation function) {
 }
 
 const Replacement amdgpu_wave_rows[] = {
-    {"rock.threadwise_mma", .build = mma},         {"rock.barrier", .build = barrier},
-    {"rock.threadwise_pair", .build = pair},       {"rock.threadwise_any", .build = any},
-    {"rock.threadwise_uniform", .build = uniform}, {},
+    {"rock.threadwise_mma", .build = mma},
+    {"rock.barrier", .build = barrier},
+    {"rock.threadwise_pair", .build = pair},
+    {"rock.threadwise_trade", .build = trade},
+    {"rock.threadwise_any", .build = any},
+    {"rock.threadwise_uniform", .build = uniform},
+    {},
 };

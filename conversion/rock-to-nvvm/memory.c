@@ -78,10 +78,16 @@ static Values load_to_lds(Target *target, MlirOperation op, const Replacement *)
       BUILD(b, "arith.select", .operands = VALUES(source.guard, constant_i32(b, bytes), constant_i32(b, 0)),
             .type = i32);
   bool guarded = op_field(op, GLOBAL_VALID).ptr || op_field(op, GLOBAL_LIVE).ptr;
+  bool streamed = op_attribute(op, "streamed").ptr;
   const char *text =
-      arena_printf(b->arena, "cp.async.%s.shared.global.L2::128B [$0 + %ld], [$1 + %ld], %d%s;",
-                   bytes == GRANULE_BYTES ? "cg" : "ca", (long)destination.constant,
-                   (long)source.address.constant, bytes, guarded ? ", $2" : "");
+      arena_printf(b->arena, "cp.async.%s.shared.global%s.L2::128B [$0 + %ld], [$1 + %ld], %d%s",
+                   bytes == GRANULE_BYTES ? "cg" : "ca", streamed ? ".L2::cache_hint" : "",
+                   (long)destination.constant, (long)source.address.constant, bytes, guarded ? ", $2" : "");
+  text = streamed
+             ? arena_printf(b->arena,
+                            "{ .reg .b64 once; createpolicy.fractional.L2::evict_first.b64 once; %s, once; }",
+                            text)
+             : arena_printf(b->arena, "%s;", text);
   build_ptx(b, (Ptx){text, .operands = VALUES(own, source.address.value, live_bytes)});
   BUILD_OP(b, "nvvm.cp.async.commit.group");
   return (Values){};

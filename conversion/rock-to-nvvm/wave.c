@@ -62,6 +62,9 @@ static Values barrier(Target *target, MlirOperation op, const Replacement *) {
     BUILD_OP(b, "nvvm.fence.proxy",
              .attributes = {{"kind", parse_attribute(b->context, "#nvvm.proxy_kind<async.shared>")},
                             {"space", parse_attribute(b->context, "#nvvm.shared_space<cta>")}});
+  if (op_attribute(op, "waves").ptr)
+    return build_ptx(b, (Ptx){.text = arena_printf(b->arena, "bar.sync 1, %ld;",
+                                                   (long)op_integer(op, "waves") * target->chip->wave_size)});
   BUILD_OP(b, "nvvm.barrier0");
   return (Values){};
 }
@@ -84,6 +87,24 @@ static Values pair(Target *target, MlirOperation op, const Replacement *) {
   return both;
 }
 
+static MlirValue choose(Builder *b, MlirValue condition, MlirValue x, MlirValue y) {
+  return BUILD(b, "arith.select", .operands = VALUES(condition, x, y), .type = type_of(x));
+}
+
+static Values trade(Target *target, MlirOperation op, const Replacement *) {
+  Builder *b = &target->b;
+  int32_t distance = (int32_t)op_integer(op, "distance");
+  MlirValue low = op_operand(op, 0), high = op_operand(op, 1),
+            thread = BUILD(b, "nvvm.read.ptx.sreg.tid.x", .type = integer_type(b->context, 32));
+  MlirValue is_higher =
+      build_cast(b, "arith.trunci", build_binary(b, "arith.divui", thread, constant_i32(b, distance)),
+                 integer_type(b->context, 1));
+  MlirValue received = shuffle(target, "bfly", choose(b, is_higher, low, high), distance);
+  Values both = one_result(target, choose(b, is_higher, received, low));
+  PUSH(b->arena, both, choose(b, is_higher, high, received));
+  return both;
+}
+
 static Values any(Target *target, MlirOperation op, const Replacement *) {
   Builder *b = &target->b;
   return one_result(
@@ -97,7 +118,11 @@ static Values uniform(Target *target, MlirOperation op, const Replacement *) {
 }
 
 const Replacement nvvm_wave_rows[] = {
-    {"rock.threadwise_mma", .build = mma},         {"rock.barrier", .build = barrier},
-    {"rock.threadwise_pair", .build = pair},       {"rock.threadwise_any", .build = any},
-    {"rock.threadwise_uniform", .build = uniform}, {},
+    {"rock.threadwise_mma", .build = mma},
+    {"rock.barrier", .build = barrier},
+    {"rock.threadwise_pair", .build = pair},
+    {"rock.threadwise_trade", .build = trade},
+    {"rock.threadwise_any", .build = any},
+    {"rock.threadwise_uniform", .build = uniform},
+    {},
 };

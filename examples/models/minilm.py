@@ -28,9 +28,10 @@ def main() -> None:
         SENTENCES, padding="max_length", max_length=32, return_tensors="pt"
     )
     model, inputs = Embedder(encoder).eval(), (batch["input_ids"], batch["attention_mask"])
-    rock.compile({"main": (model, inputs)})
     with torch.no_grad():
-        cosine = torch.cosine_similarity(rock.run(*inputs)[0], model(*inputs)).min().item()
+        theirs = model(*inputs)
+    rock.compile({"main": (model.half() if rock.options.half else model, inputs)})
+    cosine = torch.cosine_similarity(rock.run(*inputs)[0].float(), theirs).min().item()
     launches = rock.launches()
     report(f"MiniLM's embeddings have a cosine of {cosine:.7f} with PyTorch's", cosine >= 0.999)
     report(

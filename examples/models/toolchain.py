@@ -42,6 +42,7 @@ class Toolchain:
         parser.add_argument("--bin", type=Path, default=Path("build/bin"), help="where rock's tools are")
         parser.add_argument("--work", type=Path, default=Path("build/models"), help="where to put the files")
         parser.add_argument("--arch", default="gfx950")
+        parser.add_argument("--half", action="store_true", help="compute in f16, where the script can")
         self.options = parser.parse_args()
         self.folder: Path = self.options.work / name
         self.folder.mkdir(parents=True, exist_ok=True)

@@ -116,7 +116,7 @@ static OperandPlan plan_tile(Workbench *bench, const Chip *chip, const Mma *mma,
                      AXIS_M,
                      AXIS_K,
                      operand_layout(mma, side, widest_order(mma, AXIS_K, depth, bytes), &sums.waves),
-                     mma};
+                     .mma = mma};
   return plan_operand(chip, &(Tiling){.direct = GRANULE_BYTES, .transposed_reads = true}, &operand);
 }
 

@@ -82,6 +82,7 @@ static KeyTiles key_tiles(Workgroup *w, const Window *tile, const Layout *scores
 // Dead keys load as zeros: a weight of 0 would not cancel a NaN in V.
 static OperandRing key_ring(Workgroup *w, const Window *step, const KeyTiles *tiles, Operand operand,
                             int64_t slots) {
+  operand.streamed = is_streamed(w, step, M | N, operand.element);
   Window window = only(step, G | USES(operand.side) | USES(operand.depth));
   const Expr *zero = expr_like(operand.element, 0);
   const Expr *live = expr_nonnegative(index_subtract(tiles->last_live_key, kernel_axis(&w->kernel, AXIS_J)));
@@ -133,7 +134,7 @@ void lower_attention(Workgroup *w) {
   int64_t slots = smaller(t.slots, trip->range.high - trip->range.low + 1);
 
   Operand query = {"Q",    in_window(w, &query_window, q, AXIS_K, expr_like(q, 0)), AXIS_M,
-                   AXIS_K, operand_layout(scoring, queries, head, &scores.waves),   scoring};
+                   AXIS_K, operand_layout(scoring, queries, head, &scores.waves),   .mma = scoring};
   OperandRing query_ring = t.queries_in_lds ? ring_for(w, &query, 1) : (OperandRing){};
   if (t.queries_in_lds)
     fill(w, &query_ring, zero);
@@ -143,12 +144,14 @@ void lower_attention(Workgroup *w) {
                                  : (Factor){.value = map_tiles(w, &query.wanted, (Values){}, query.element)};
   OperandRing key = key_ring(
       w, &step, &tiles,
-      (Operand){"K", k, AXIS_J, AXIS_K, operand_layout(scoring, keys, head, &scores.waves), scoring}, slots);
-  OperandRing value = key_ring(
-      w, &step, &tiles,
-      (Operand){"V", v, AXIS_N, AXIS_J,
-                operand_layout(weighing, values, order_of_result(&scores, AXIS_J), &scores.waves), weighing},
+      (Operand){"K", k, AXIS_J, AXIS_K, operand_layout(scoring, keys, head, &scores.waves), .mma = scoring},
       slots);
+  OperandRing value =
+      key_ring(w, &step, &tiles,
+               (Operand){"V", v, AXIS_N, AXIS_J,
+                         operand_layout(weighing, values, order_of_result(&scores, AXIS_J), &scores.waves),
+                         .mma = weighing},
+               slots);
 
   // A plain scale is left for the softmax, which folds it into its exponent.
   const Expr *product = expr_argument(pool, ARGUMENT_PRODUCT, product_type(attention));

@@ -32,10 +32,13 @@ static OperandRing operand_ring(Workgroup *w, Window window, Part part, const Mm
                                 int64_t slots) {
   Axis side = part == PART_A ? AXIS_M : AXIS_N;
   const Expr *element = w->kernel.parts[part];
-  window.tile[part == PART_A ? AXIS_N : AXIS_M] = 0;
+  Axis other = part == PART_A ? AXIS_N : AXIS_M;
+  bool streamed = is_streamed(w, &window, USES(other), element);
+  window.tile[other] = 0;
   element = in_window(w, &window, element, AXIS_K, expr_like(element, 0));
 
-  return ring_for(w, &(Operand){part == PART_A ? "A" : "B", element, side, AXIS_K, wanted, mma}, slots);
+  return ring_for(w, &(Operand){part == PART_A ? "A" : "B", element, side, AXIS_K, wanted, mma, streamed},
+                  slots);
 }
 
 // The sum of one operand alone is its product with ones. One instruction's width of them is enough.

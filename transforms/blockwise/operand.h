@@ -10,6 +10,7 @@ typedef struct {
   Axis side, depth;
   Layout wanted; // by the product
   const Mma *mma;
+  bool streamed; // no other workgroup reads it, so no cache need keep it
 } Operand;
 
 typedef struct {

@@ -5,7 +5,7 @@
 #include "dialect/rules.h"
 #include "support/numbers.h"
 
-enum { MAX_RUN_PER_DIE = 64 };
+enum { MAX_RUN_PER_DIE = 64, MIN_STREAMED_BYTES = 8 << 20 };
 
 const Index *named(const Expr *x, Range range) { return index_of_expr(x, range); }
 
@@ -94,17 +94,20 @@ Writes writes_in_window(Workgroup *w, const Window *window, Writes writes) {
   return moved;
 }
 
+bool is_streamed(const Workgroup *w, const Window *window, Uses shared, const Expr *operand) {
+  const int64_t *size = w->kernel.extents.of;
+  bool alone = operand->opcode == EXPR_READ && (operand->uses & USES(AXIS_G) || size[AXIS_G] == 1);
+  for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+    alone &= !(shared & USES(axis)) || size[axis] <= window->tile[axis];
+  return alone && element_count(type_of(operand->value)) * type_bytes(operand->type) >= MIN_STREAMED_BYTES;
+}
+
 const Expr *tile_element(Workgroup *w, int position, MlirValue tile) {
   return expr_argument(w->pool, position, element_type(type_of(tile)));
 }
 
 MlirValue map_tiles(Workgroup *w, const Layout *layout, Values tiles, const Expr *element) {
   return op_result(build_tile_map(&w->emitter, layout, tiles, (Region){.yields = {&element, 1}}), 0);
-}
-
-void write_tiles(Workgroup *w, const Layout *layout, Values tiles, Writes writes) {
-  if (writes.count)
-    build_tile_map(&w->emitter, layout, tiles, (Region){.writes = writes});
 }
 
 MlirValue reduce_tile(Workgroup *w, MlirValue tile, Opcode combiner, const Layout *result) {
@@ -142,7 +145,8 @@ OperandRing ring_for(Workgroup *w, const Operand *operand, int64_t slots) {
   Builder *b = here(&w->emitter);
   ring.value = BUILD(b, &rock_lds_ring_op, .type = lds_type(&ring, slots),
                      .attributes = {{"lds", lds_attribute(b->context, &ring.plan.lds)},
-                                    {"offset", integer_attribute(b->context, 64, w->lds_bytes)}});
+                                    {"offset", integer_attribute(b->context, 64, w->lds_bytes)},
+                                    {"streamed", flag_attribute(b->context, operand->streamed)}});
   w->lds_bytes += (int)round_up(slots * lds_bytes(&ring.plan.lds), w->chip->ring_alignment);
   return ring;
 }

@@ -39,6 +39,10 @@ const Index *window_coordinate(const Window *window, Axis axis); // in the kerne
 const Expr *in_window(Workgroup *w, const Window *window, const Expr *x, Axis padded, const Expr *padding);
 Writes writes_in_window(Workgroup *w, const Window *window, Writes writes);
 
+// Whether an operand that does not vary along `shared` is read by one workgroup alone, and is too large to be
+// worth keeping in a cache for the next launch.
+bool is_streamed(const Workgroup *w, const Window *window, Uses shared, const Expr *operand);
+
 // Tiles come in as EXPR_ARGUMENTs, by position.
 const Expr *tile_element(Workgroup *w, int position, MlirValue tile);
 MlirValue map_tiles(Workgroup *w, const Layout *layout, Values tiles, const Expr *element);

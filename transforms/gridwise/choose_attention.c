@@ -14,6 +14,9 @@ enum {
   MAX_VECTOR_REGISTERS = 256,
   MIN_TILES_TO_SPLIT = 8, // fewer take less time than the launch that would combine them
   MAX_SPLIT = 128,
+  MAX_GROUP_KEYS = 128,
+  PRODUCER_REGISTERS = 32,
+  OTHER_GROUP_REGISTERS = 24,
 };
 
 // Q and the sums stay in registers throughout.
@@ -68,7 +71,7 @@ static void fit_in_lds(const Chip *chip, const Kernel *attention, int64_t side, 
       t->j_waves /= 2;
     else if (each == side)
       break;
-    t->j /= 2;
+    t->j = round_up(t->j / 2, side * t->j_waves);
   }
   fit_heads(chip, attention, t);
   for (Tiling deeper = *t; slots_are_free && t->direct && deeper.slots++ < chip->max_slots;)
@@ -86,30 +89,64 @@ static int64_t choose_split(const Chip *chip, const Kernel *attention, const Til
   return few_queries && tiles >= MIN_TILES_TO_SPLIT ? smaller(smaller(wanted, tiles), MAX_SPLIT) : 1;
 }
 
-Config choose_attention_config(const Chip *chip, const Kernel *attention, int schedule, int split) {
+// Waves that read their own operands hold their queries, and share out the keys if the queries are few.
+static void share_among_waves(const Chip *chip, const Kernel *attention, int64_t side, Tiling *t) {
   const int64_t *size = attention->extents.of;
+  int64_t registers = resident_registers(chip, attention, side) + WORKING_REGISTERS;
+  t->queries_in_lds = registers > chip->lane_registers;
+  t->m_waves = smaller(registers <= wave_register_budget(chip, MAX_WAVES) ? MAX_WAVES : chip->simds,
+                       round_up_to_power_of_two(ceil_div(size[AXIS_M], side)));
+  // A few queries must not read the keys twice, so their tile is never cut.
+  for (t->m = t->m_waves * side;
+       t->m_waves > chip->simds && workgroups_of(attention, t) < chip->compute_units; t->m /= 2)
+    t->m_waves /= 2;
+  t->j_waves = larger(1, smaller(chip->simds / t->m_waves,
+                                 round_up_to_power_of_two(ceil_div(size[AXIS_J], MIN_KEYS_PER_WAVE))));
+  t->j =
+      larger(t->j_waves * MIN_KEYS_PER_WAVE, smaller(KEYS_PER_STEP, round_up_to_power_of_two(size[AXIS_J])));
+}
+
+// With more groups, the softmax of one is likelier to meet the products of another. But each then has fewer
+// registers for its keys, and the last tile of queries and the last round of tiles may be emptier.
+static void share_among_groups(const Chip *chip, const Kernel *attention, const Mma *mma, Tiling *t) {
+  static const int efficiency[] = {[1] = 55, [2] = 90, [3] = 100}; // in percent, by groups
+  const int64_t *size = attention->extents.of;
+  Tiling tried = *t;
+  int64_t least = INT64_MAX;
+  for (int groups = 1; groups < COUNT(efficiency); groups++) {
+    int64_t budget = smaller(chip->lane_registers, (chip->registers - PRODUCER_REGISTERS) / groups) -
+                     OTHER_GROUP_REGISTERS;
+    int64_t spare = budget - (smaller(size[AXIS_N], mma->form->longest) / 2);
+    tried.m = (int64_t)groups * mma->size;
+    tried.m_waves = (int64_t)groups * mma->form->waves;
+    tried.j = smaller(spare * 4 / 3, MAX_GROUP_KEYS) / MIN_KEYS_PER_WAVE *
+              MIN_KEYS_PER_WAVE; // a score takes half a register, and its weight a quarter
+    int64_t time =
+        ceil_div(workgroups_of(attention, &tried), chip->compute_units) * tried.m * 100 / efficiency[groups];
+    bool fits = tried.j >= KEYS_PER_STEP &&
+                tried.m * size[AXIS_K] * type_bytes(attention->parts[PART_A]->type) <= chip->lds_bytes / 3;
+    if (groups == 1 || (fits && time < least)) {
+      least = time;
+      *t = tried;
+    }
+  }
+  t->j = smaller(t->j, round_up(size[AXIS_J], MIN_KEYS_PER_WAVE));
+  t->j_waves = t->queries_in_lds = 1;
+}
+
+Config choose_attention_config(const Chip *chip, const Kernel *attention, int schedule, int split) {
   const Mma *mma = choose_product(chip, attention);
-  int64_t side = mma->form->side, registers = resident_registers(chip, attention, side) + WORKING_REGISTERS;
-  Tiling t = {.n = size[AXIS_N],
+  Tiling t = {.n = attention->extents.of[AXIS_N],
               .n_waves = 1,
               .mma_size = mma->size,
               .mma_depth = mma->depth,
               .slots = 2,
-              .queries_in_lds = registers > chip->lane_registers,
               .band = chip->band};
   apply_schedule(&t, chip, schedule);
-
-  bool roomy = registers <= wave_register_budget(chip, MAX_WAVES);
-  t.m_waves =
-      smaller(roomy ? MAX_WAVES : chip->simds, round_up_to_power_of_two(ceil_div(size[AXIS_M], side)));
-  // A few queries must not read the keys twice, so their tile is never cut.
-  for (t.m = t.m_waves * side; t.m_waves > chip->simds && workgroups_of(attention, &t) < chip->compute_units;
-       t.m /= 2)
-    t.m_waves /= 2;
-  t.j_waves = larger(1, smaller(chip->simds / t.m_waves,
-                                round_up_to_power_of_two(ceil_div(size[AXIS_J], MIN_KEYS_PER_WAVE))));
-  int64_t step = larger(KEYS_PER_STEP, roomy ? 2 * mma->size : 0);
-  t.j = larger(t.j_waves * MIN_KEYS_PER_WAVE, smaller(step, round_up_to_power_of_two(size[AXIS_J])));
-  fit_in_lds(chip, attention, side, &t, schedule == SCHEDULE_FREE);
+  if (mma_reads_lds(mma))
+    share_among_groups(chip, attention, mma, &t);
+  else
+    share_among_waves(chip, attention, mma->form->side, &t);
+  fit_in_lds(chip, attention, mma->form->side, &t, schedule == SCHEDULE_FREE);
   return (Config){t, split ? split : choose_split(chip, attention, &t)};
 }

@@ -90,12 +90,14 @@ static double modelled_cycles(const Chip *chip, const Kernel *gemm, const Source
                          : larger(1, smaller(chip->lds_bytes / tiling_lds_bytes(chip, gemm, t),
                                              chip->registers / registers * chip->simds / waves));
   double busy = (double)each * ((trips * trip) + ((double)(t->m * t->n) * 2 / STORED_BYTES_PER_CYCLE));
-  double waiting = (double)ceil_div(each, together) * trips * LOAD_LATENCY / (double)larger(t->slots - 1, 1);
+  int64_t rounds = ceil_div(each, together),
+          active = smaller(ceil_div(workgroups, rounds), chip->compute_units);
+  double latency = (double)rounds * LOAD_LATENCY * trips / (double)larger(t->slots - 1, 1);
   // Each byte comes from memory once, and one compute unit can draw only its share of the bandwidth.
   double distinct_bytes = (double)(size[AXIS_G] * size[AXIS_K]) *
                           (double)((size[AXIS_M] * sources[0].bytes) + (size[AXIS_N] * sources[1].bytes));
-  waiting = fmax(waiting, distinct_bytes /
-                              (double)(smaller(workgroups, chip->compute_units) * STREAMED_BYTES_PER_CYCLE));
+  double streaming = distinct_bytes / (double)(active * STREAMED_BYTES_PER_CYCLE);
+  double waiting = fmax(latency, streaming) + (0.25 * fmin(latency, streaming)) + ((double)rounds * trip);
   double partial_bytes =
       (double)(size[AXIS_G] * size[AXIS_M] * size[AXIS_N]) * (double)config->split * sizeof(float);
   double combining =

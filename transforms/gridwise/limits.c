@@ -114,6 +114,8 @@ const char *tiling_fault(const Chip *chip, const Kernel *kernel, const Tiling *t
   const char *fault = shape_fault(arena, kernel, mma->form, t);
   if (fault || (fault = mma_fault(chip, kernel, mma)))
     return fault;
+  if (v && mma_reads_lds(mma) && !t->queries_in_lds)
+    return "its instruction must read the queries from LDS";
   if (v && !best_mma(chip, v, v, t->mma_size, t->j / t->j_waves))
     return arena_printf(arena, "no matrix instruction fits the %ld keys of a wave",
                         (long)(t->j / t->j_waves));

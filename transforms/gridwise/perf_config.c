@@ -130,9 +130,11 @@ const char *parse_perf_config(const Chip *chip, const Kernel *kernel, const char
     t->n_waves = 1;
     t->j_waves = m_waves;
     bool head_takes_steps = t->k < kernel->extents.of[AXIS_K]; // rocMLIR then keeps Q in LDS
+    t->queries_in_lds = mma_reads_lds(mma);
     fit_heads(chip, kernel, t);
-    t->queries_in_lds = head_takes_steps;
-    t->queries_in_lds &= tiling_lds_bytes(chip, kernel, t) <= chip->lds_bytes;
+    Tiling in_lds = *t;
+    in_lds.queries_in_lds = true;
+    t->queries_in_lds |= head_takes_steps && tiling_lds_bytes(chip, kernel, &in_lds) <= chip->lds_bytes;
   }
   return tiling_fault(chip, kernel, t);
 }

@@ -149,15 +149,21 @@ static void adopt(Scheduler *s, MlirValue value) {
     remember_value(s->emitter.scope, x->index->summands[0].term, value);
 }
 
-void schedule_with_barriers(ExprPool *pool, MlirOperation function) {
-  MlirBlock body = op_block(function, 0);
+static bool is_on_plain_ring(MlirOperation op, const OpDef *def) {
+  return op_is_row(op, def) && !ring_of(op_operand(op, 0)).has_signals;
+}
+
+void schedule_with_barriers(ExprPool *pool, MlirOperation function, MlirBlock body) {
   Scheduler s = {lifter_create(pool),
                  emitter_create(pool, builder_before(pool->arena, mlirBlockGetFirstOperation(body))),
                  workgroup_threads(function)};
+  bool takes_more_tiles = op_is_row(mlirBlockGetParentOperation(body), &rock_blockwise_roles_op);
+  if (takes_more_tiles)
+    scope_bind(&s.emitter, VARIABLE_WORKGROUP, mlirBlockGetArgument(body, 0));
   Operations original = ops_within(pool->arena, function), spent = {};
   for (int i = 0; i < original.count; i++)
-    if (op_is_row(original.at[i], &rock_blockwise_load_tile_op) ||
-        op_is_row(original.at[i], &rock_release_op))
+    if (is_on_plain_ring(original.at[i], &rock_blockwise_load_tile_op) ||
+        is_on_plain_ring(original.at[i], &rock_release_op))
       PUSH(pool->arena, spent, original.at[i]);
   FOR_EACH_OP(op, body) {
     here(&s.emitter)->before = op;
@@ -171,8 +177,10 @@ void schedule_with_barriers(ExprPool *pool, MlirOperation function) {
       Fill once = take_fill(&s, op);
       start_fills(&s, (Fills){&once, 1}, true);
       finish_fills(&s, (Fills){&once, 1}, true);
-    } else if (op_is_row(op, &rock_acquire_op)) {
+    } else if (is_on_plain_ring(op, &rock_acquire_op)) {
       build_barrier(here(&s.emitter), 0);
+    } else if (takes_more_tiles && is_on_plain_ring(op, &rock_release_op)) {
+      build_barrier(here(&s.emitter), -1);
     }
   }
   for (int i = 0; i < spent.count; i++)

@@ -13,14 +13,19 @@
 
 enum { MAX_CONSUMER_WAVES = 12 };
 
-// The producer holds no tile, so it could not follow a loop whose bounds came from one. And a reduction among
-// waves would need barriers, and LDS that the next tile is using.
+static bool is_bulk_copy(Lifter *lifter, MlirOperation op) {
+  if (!op_is_row(op, &rock_blockwise_load_tile_op) || !op_attribute(op, "bytes").ptr)
+    return false;
+  LdsLayout lds = ring_of(op_operand(op, SLOT_RING)).lds;
+  return plan_bulk_copy(&lds, lift_tile_region(lifter, op).yields.at[0], &(BulkCopy){});
+}
+
+// Consumers may fill a slot themselves, but not in the loop. The producer holds no tile, so it could not
+// follow a loop whose bounds came from one. A reduction among waves would need LDS that the next tile is
+// using.
 static bool allows_roles(Lifter *lifter, MlirOperation op) {
-  if (op_is_row(op, &rock_blockwise_load_tile_op)) {
-    LdsLayout lds = ring_of(op_operand(op, SLOT_RING)).lds;
-    return op_attribute(op, "bytes").ptr &&
-           plan_bulk_copy(&lds, lift_tile_region(lifter, op).yields.at[0], &(BulkCopy){});
-  }
+  if (op_is_row(op, &rock_blockwise_load_tile_op))
+    return !op_is(mlirOperationGetParentOperation(op), "scf.for") || is_bulk_copy(lifter, op);
   if (op_is_row(op, &rock_blockwise_reduce_op)) {
     Layout from = tile_layout(op_operand(op, 0)), to = tile_layout(op_result(op, 0));
     return digits_equal(&from.waves, &to.waves);
@@ -33,7 +38,7 @@ static bool allows_roles(Lifter *lifter, MlirOperation op) {
 static void copy_fills(Lifter *lifter, Emitter *producer, MlirBlock block) {
   ExprPool *pool = lifter->pool;
   FOR_EACH_OP(op, block)
-    if (op_is_row(op, &rock_blockwise_load_tile_op)) {
+    if (op_is_row(op, &rock_blockwise_load_tile_op) && ring_of(op_operand(op, SLOT_RING)).has_signals) {
       build_load_tile(producer, op_operand(op, SLOT_RING), lift_index(lifter, op_operand(op, SLOT_TRIP)), 0,
                       nullptr, lift_tile_region(lifter, op).yields.at[0]);
       mlirOperationDestroy(op);
@@ -71,11 +76,11 @@ static void split_roles(Lifter *lifter, MlirOperation function, MlirOperation id
   FOR_EACH_OP(op, body)
     if (!op_is_row(op, &rock_lds_ring_op) && !mlirOperationEqual(op, roles) && !op_is(op, "gpu.return"))
       mlirOperationMoveBefore(op, end);
-  erase_unused_scalars(function);
+  schedule_with_barriers(pool, function, consume.block);
 }
 
 // The signals go after the last ring. False if they do not fit.
-static bool place_signals(const Chip *chip, Operations rings) {
+static bool place_signals(const Chip *chip, Operations rings, Values filled_in_bulk) {
   int64_t end = 0, signals = 0;
   for (int i = 0; i < rings.count; i++) {
     Ring ring = ring_of(op_result(rings.at[i], 0));
@@ -84,10 +89,9 @@ static bool place_signals(const Chip *chip, Operations rings) {
   }
   if (end + (signals * SIGNAL_BYTES) > chip->lds_bytes)
     return false;
-  for (int i = 0; i < rings.count; i++) {
-    op_set_attribute(rings.at[i], "signals",
-                     integer_attribute(mlirOperationGetContext(rings.at[i]), 64, end));
-    end += (int64_t)ring_of(op_result(rings.at[i], 0)).slots * SIGNALS_PER_SLOT * SIGNAL_BYTES;
+  for (const MlirValue *ring = filled_in_bulk.at; ring < filled_in_bulk.at + filled_in_bulk.count; ring++) {
+    op_set_attribute(defining_op(*ring), "signals", integer_attribute(mlirValueGetContext(*ring), 64, end));
+    end += (int64_t)ring_of(*ring).slots * SIGNALS_PER_SLOT * SIGNAL_BYTES;
   }
   return true;
 }
@@ -99,15 +103,18 @@ bool schedule_with_roles(ExprPool *pool, MlirOperation function) {
     return false;
   Lifter lifter = lifter_create(pool);
   Operations ops = ops_within(pool->arena, function), rings = {}, ids = {};
+  Values filled_in_bulk = {};
   for (int i = 0; i < ops.count; i++) {
     if (!allows_roles(&lifter, ops.at[i]))
       return false;
     if (op_is_row(ops.at[i], &rock_lds_ring_op))
       PUSH(pool->arena, rings, ops.at[i]);
+    if (is_bulk_copy(&lifter, ops.at[i]))
+      PUSH(pool->arena, filled_in_bulk, op_operand(ops.at[i], SLOT_RING));
     if (op_is(ops.at[i], "gpu.block_id") && op_attribute(ops.at[i], "upper_bound").ptr)
       PUSH(pool->arena, ids, ops.at[i]);
   }
-  if (ids.count != 1 || !place_signals(chip, rings))
+  if (ids.count != 1 || !place_signals(chip, rings, filled_in_bulk))
     return false;
 
   int64_t tiles = op_integer(ids.at[0], "upper_bound"), workgroups = smaller(tiles, chip->compute_units);
@@ -121,8 +128,9 @@ bool schedule_with_roles(ExprPool *pool, MlirOperation function) {
     set_launch_shape(pool->arena, launches.at[i],
                      (LaunchShape){{workgroups}, {threads}, .arguments = shape.arguments});
     launch_note(pool->arena, launches.at[i],
-                arena_printf(pool->arena, "a producer makes those loads as bulk copies, for %ld tiles in all",
-                             (long)tiles));
+                arena_printf(pool->arena,
+                             "a producer loads %d of the operands by bulk copies, for %ld tiles in all",
+                             filled_in_bulk.count, (long)tiles));
   }
   return true;
 }

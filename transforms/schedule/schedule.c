@@ -11,7 +11,7 @@ bool schedule_loops(ExprPool *pool, MlirOperation module, const Options *) {
     FOR_EACH_OP(op, op_block(functions.at[i], 0))
       has_roles |= op_is_row(op, &rock_blockwise_roles_op);
     if (!has_roles && !schedule_with_roles(pool, functions.at[i]))
-      schedule_with_barriers(pool, functions.at[i]);
+      schedule_with_barriers(pool, functions.at[i], op_block(functions.at[i], 0));
   }
   return true;
 }

@@ -3,7 +3,8 @@
 
 #include "dialect/blockwise.h"
 
-void schedule_with_barriers(ExprPool *pool, MlirOperation function);
+// For the rings without signals that `body` uses: that of the function, or of its consumers.
+void schedule_with_barriers(ExprPool *pool, MlirOperation function, MlirBlock body);
 bool schedule_with_roles(ExprPool *pool, MlirOperation function); // false, with nothing changed, if it cannot
 
 // A fill as one bulk copy for each panel of the slot. The first panel's box starts at `origin`.

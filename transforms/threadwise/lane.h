@@ -36,7 +36,8 @@ enum { PER_LANE = USES(VARIABLE_LANE) | USES(VARIABLE_WAVE) | USES(VARIABLE_LOCA
 MlirValue emit_lane_leaf(Emitter *emitter, Builder *b, const Expr *x);
 MlirValue emit_vector(Lane *l, const Expr *x, int width); // splat, if x is the same for every element
 void emit_write(Lane *l, Write write, int width);
-bool emit_direct_copy(Lane *l, const Expr *read, int width, MlirValue view, const Index *destination);
+bool emit_direct_copy(Lane *l, const Expr *read, int width, MlirValue view, const Index *destination,
+                      bool streamed);
 
 // Registers.
 Registers registers_of(const Lane *l, MlirValue tile);
@@ -71,7 +72,8 @@ MlirValue read_slot(SlotReader *reader, int first, int count);
 // One for each op. False once an error is reported.
 typedef bool Lowering(Lane *l, MlirOperation op);
 Lowering lower_ring, lower_load_tile, lower_store_tile, lower_tile_map, lower_tile_gemm, lower_tile_reduce,
-    lower_tile_any, lower_tile_scalar, lower_roles, lower_bulk_load, lower_acquire, lower_release;
+    lower_tile_trade, lower_tile_any, lower_tile_scalar, lower_roles, lower_bulk_load, lower_acquire,
+    lower_release;
 
 bool lower_block(Lane *l, MlirBlock block, MlirOperation last);
 

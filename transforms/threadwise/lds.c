@@ -152,8 +152,9 @@ bool lower_load_tile(Lane *l, MlirOperation op) {
     read.index = rewrite_index(&placed, element->index);
     read.operands[0] = rewrite_expr(&placed, element->operands[0]);
     open_guard(l, in_tile);
-    bool copied = elements % per_wave == 0 &&
-                  emit_direct_copy(l, &read, width, slot.view, index_add(slot.start, wave_start));
+    bool copied =
+        elements % per_wave == 0 &&
+        emit_direct_copy(l, &read, width, slot.view, index_add(slot.start, wave_start), slot.ring.streamed);
     close_guard(l, in_tile);
     if (!copied)
       return op_error(op, "cannot be direct: that needs whole waves to read aligned runs");

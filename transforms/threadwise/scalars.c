@@ -205,7 +205,8 @@ void emit_write(Lane *l, Write write, int width) {
   build_row_op(here(&l->emitter), &rock_threadwise_store_op, &parts);
 }
 
-bool emit_direct_copy(Lane *l, const Expr *read, int width, MlirValue view, const Index *destination) {
+bool emit_direct_copy(Lane *l, const Expr *read, int width, MlirValue view, const Index *destination,
+                      bool streamed) {
   const Index *start = run_start(read->index, read->operands[0], width, width);
   if (!start)
     return false;
@@ -216,6 +217,8 @@ bool emit_direct_copy(Lane *l, const Expr *read, int width, MlirValue view, cons
   parts.attributes[1].name = "bytes";
   parts.attributes[1].value =
       integer_attribute(l->pool->context, 64, (int64_t)width * type_bytes(read->type));
+  parts.attributes[2].name = "streamed";
+  parts.attributes[2].value = flag_attribute(l->pool->context, streamed);
   build_row_op(here(&l->emitter), &rock_threadwise_load_to_lds_op, &parts);
   return true;
 }

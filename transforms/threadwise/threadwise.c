@@ -117,7 +117,9 @@ static bool lower_if(Lane *l, MlirOperation op) {
 }
 
 static bool lower_barrier(Lane *l, MlirOperation op) {
-  build_barrier(here(&l->emitter), op_attribute(op, "copies").ptr ? op_integer(op, "copies") : -1);
+  MlirAttribute consumers = l->round ? integer_attribute(l->pool->context, 64, l->waves) : (MlirAttribute){};
+  BUILD_OP(here(&l->emitter), &rock_barrier_op,
+           .attributes = {{"copies", op_attribute(op, "copies")}, {"waves", consumers}});
   return true;
 }
 
@@ -133,6 +135,7 @@ static const struct {
     {"rock.blockwise_gemm", lower_tile_gemm},
     {"rock.blockwise_map", lower_tile_map},
     {"rock.blockwise_reduce", lower_tile_reduce},
+    {"rock.blockwise_trade", lower_tile_trade},
     {"rock.blockwise_any", lower_tile_any},
     {"rock.blockwise_scalar", lower_tile_scalar},
     {"rock.barrier", lower_barrier},
