@@ -20,7 +20,7 @@ RUFF := $(BUILD)/venv/bin/ruff
 LIT := scripts/run_lit.py $(LIT_FLAGS)
 sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1)))
 
-.PHONY: all packages demo test test-all suite models lint format clean
+.PHONY: all packages demo test test-all suite package models lint format clean
 
 all: $(BUILD)/build.ninja
 	@ninja -C $(BUILD)
@@ -44,6 +44,10 @@ test-all: all
 suite: all
 	$(if $(SUITE),,$(error name a suite file: make suite SUITE=FILE))
 	@$(LIT) $(BUILD)/test/e2e --param "suite=$(abspath $(SUITE))" --param arch=$(ARCH)
+
+package: all
+	@scripts/install-packages dpkg-dev file
+	cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)
 
 $(BUILD)/models/venv/ready: examples/models/requirements.txt
 	@scripts/install-packages python3-venv

@@ -6,6 +6,7 @@
 #include "runtime/api.h"
 
 #include <string.h>
+#include <unistd.h>
 
 bool source_open(RockSource given, RockOptions options, Source *out_source) {
   Source *source = out_source;
@@ -24,17 +25,19 @@ static bool starts_with(MlirStringRef bytes, const char *prefix) {
   return bytes.length >= strlen(prefix) && !memcmp(bytes.data, prefix, strlen(prefix));
 }
 
-// MLIR's lexer needs a final zero.
-static void copy_text(Source *source) {
+// MLIR's lexer needs a final zero. A mapped file has one, unless it fills its last page.
+static void prepare_text(Source *source) {
   static const char byte_order_mark[] = "\xef\xbb\xbf";
   size_t mark = starts_with(source->bytes, byte_order_mark) ? strlen(byte_order_mark) : 0;
   size_t length = source->bytes.length - mark;
-  char *text = arena_alloc(&source->arena, length + 1);
-  if (text && length)
-    memcpy(text, source->bytes.data + mark, length);
-  unmap(&source->file);
-  source->text = text;
-  source->bytes = mlirStringRefCreate(text, length);
+  if (source->file.size % (size_t)getpagesize()) {
+    source->text = source->bytes.data + mark;
+  } else {
+    char *copy = arena_alloc(&source->arena, length + 1);
+    source->text = copy && length ? memcpy(copy, source->bytes.data + mark, length) : copy;
+    unmap(&source->file);
+  }
+  source->bytes = mlirStringRefCreate(source->text, length);
 }
 
 // A verifier's message starts with the op's name in quotes. Any other is the parser's.
@@ -51,7 +54,7 @@ bool source_parse(Source *source) {
   if (starts_with(source->bytes, "\xff\xfe") || starts_with(source->bytes, "\xfe\xff"))
     return fail(&error, "%s is in UTF-16; save it as UTF-8", source->name) || source_error(source, &error);
   if (!starts_with(source->bytes, "ML\xefR"))
-    copy_text(source);
+    prepare_text(source);
   if (!source->bytes.data)
     return fail(&error, "there is no memory to read %s", source->name) || source_error(source, &error);
   source->context = rock_context_create();
@@ -59,7 +62,8 @@ bool source_parse(Source *source) {
   if (source->text && !refuse_newer_tosa(source->context, source->text))
     return false;
   MlirModule module = mlirModuleCreateParse(source->context, source->bytes);
-  unmap(&source->file); // MLIR has copied the weights
+  if (!source->text)
+    unmap(&source->file); // MLIR has copied the weights, and there are no lines to quote
   source->bytes = (MlirStringRef){};
   if (!module.ptr) {
     suggest_generic_form(source);

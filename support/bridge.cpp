@@ -16,9 +16,11 @@
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/MemoryBuffer.h"
 
+#include <fcntl.h>
 #include <mutex>
+#include <thread>
+#include <unistd.h>
 
 LLD_HAS_DRIVER(elf)
 
@@ -445,25 +447,37 @@ struct TemporaryFiles {
   }
 };
 
-// lld reads and writes only files, and keeps global state.
-llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> linkElf(ArrayRef<MlirStringRef> objects) {
+// lld reads only files, and keeps global state. Were its output a file and not a pipe, it would install
+// LLVM's signal handlers in the process.
+llvm::Expected<std::string> linkElf(ArrayRef<MlirStringRef> objects) {
   static std::mutex lldMutex;
   TemporaryFiles files;
-  std::error_code error = files.add(""); // the output
   for (MlirStringRef object : objects)
-    error = error ? error : files.add(unwrap(object));
-  if (error)
-    return llvm::createStringError(error, "cannot write a temporary file: " + error.message());
-  std::vector<const char *> arguments = {"ld.lld", "-shared", "--no-undefined", "--threads=1", "-o"};
+    if (std::error_code error = files.add(unwrap(object)))
+      return llvm::createStringError(error, "cannot write a temporary file: " + error.message());
+  int ends[2];
+  if (pipe2(ends, O_CLOEXEC) != 0)
+    return llvm::errorCodeToError(llvm::errnoAsErrorCode());
+  std::string output = "/dev/fd/" + std::to_string(ends[1]), message;
+  std::vector<const char *> arguments = {"ld.lld",      "-shared", "--no-undefined",
+                                         "--threads=1", "-o",      output.c_str()};
   for (const std::string &path : files.paths)
     arguments.push_back(path.c_str());
 
-  std::string message;
-  llvm::raw_string_ostream messages(message);
-  std::scoped_lock lock(lldMutex);
-  if (lld::lldMain(arguments, messages, messages, {{lld::Gnu, &lld::elf::link}}).retCode != 0)
+  int status = 0;
+  std::thread linker([&] { // lld frees its sections only when its thread ends
+    llvm::raw_string_ostream messages(message);
+    std::scoped_lock lock(lldMutex);
+    status = lld::lldMain(arguments, messages, messages, {{lld::Gnu, &lld::elf::link}}).retCode;
+    close(ends[1]);
+  });
+  SmallString<0> linked;
+  llvm::consumeError(llvm::sys::fs::readNativeFileToEOF(ends[0], linked));
+  linker.join();
+  close(ends[0]);
+  if (status != 0)
     return llvm::createStringError(message);
-  return llvm::errorOrToExpected(llvm::MemoryBuffer::getFile(files.paths.front()));
+  return std::string(linked);
 }
 
 } // namespace
@@ -548,7 +562,7 @@ bool bridge_link_elf(intptr_t count, const MlirStringRef *objects, MlirStringCal
     sink(wrap(StringRef(message)), user_data);
     return false;
   }
-  sink(wrap((*linked)->getBuffer()), user_data);
+  sink(wrap(StringRef(*linked)), user_data);
   return true;
 }
 

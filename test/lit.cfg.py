@@ -1,6 +1,7 @@
 """How lit finds and runs rock's tests. Point lit at the build folder: `lit -sv build/test/Tools`."""
 
 import os
+import shutil
 from pathlib import Path
 
 import lit.formats
@@ -21,6 +22,7 @@ config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 config.environment["ROCK_DEVICE"] = "simulator"
 config.substitutions += [
     ("%{build}", str(build)),
+    ("%{mlir-dir}", config.mlir_dir),
     ("%libRock", str(build / "lib" / "libRock.so")),
     # Runs a command with stand-ins for HIP and the CUDA driver.
     ("%stand-in", f"env ROCK_DEVICE= LD_LIBRARY_PATH={build}/test/Runtime/stand-in"),
@@ -28,3 +30,11 @@ config.substitutions += [
     ("%examples", str(source.parent / "examples")),
     ("%python", "/usr/bin/python3"),
 ]
+
+if lit_config.params.get("tier") == "full":
+    config.available_features.add("full")
+if shutil.which("dpkg-shlibdeps") and config.llvm_bin.startswith("/usr/lib/llvm-"):
+    config.available_features.add("debian")
+if others := sorted(path for path in Path("/usr/lib").glob("*/libLLVM-*.so*") if "-22" not in path.name):
+    config.available_features.add("another-llvm")
+    config.substitutions.append(("%{another-llvm}", str(others[-1])))
