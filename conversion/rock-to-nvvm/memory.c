@@ -74,6 +74,10 @@ static Values load_to_lds(Target *target, MlirOperation op, const Replacement *)
                                 constant_i32(b, target->chip->wave_size));
   MlirValue own = build_binary(b, "arith.addi", destination.value,
                                build_binary(b, "arith.muli", lane, constant_i32(b, bytes)));
+  // Given a cache hint and a destination with a part that lanes share, ptxas 13.0 emits an invalid
+  // instruction.
+  // A mask that changes no address keeps the destination whole.
+  own = build_binary(b, "arith.andi", own, constant_i32(b, INT32_MAX));
   MlirValue live_bytes =
       BUILD(b, "arith.select", .operands = VALUES(source.guard, constant_i32(b, bytes), constant_i32(b, 0)),
             .type = i32);
