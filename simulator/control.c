@@ -62,10 +62,19 @@ static void drain(Wave *wave, Queue in_order, Queue unordered, unsigned left) {
     wave->retired[unordered] = wave->issued[unordered];
 }
 
-static bool wait_for_counters(Wave *wave, const Instruction *instruction) {
+WaitCounts wait_counts(const Instruction *instruction) {
   unsigned fields = ((const ControlForm *)instruction->form)->immediate;
-  drain(wave, QUEUE_VECTOR, QUEUE_FLAT, (fields & 15) | fields >> 14 << 4);
-  drain(wave, QUEUE_LDS, QUEUE_SCALAR, fields >> 8 & 15);
+  return (WaitCounts){(fields & 15) | fields >> 14 << 4, fields >> 8 & 15};
+}
+
+int priority_set_by(const Instruction *instruction) {
+  return (int)(((const ControlForm *)instruction->form)->immediate & 3);
+}
+
+static bool wait_for_counters(Wave *wave, const Instruction *instruction) {
+  WaitCounts left = wait_counts(instruction);
+  drain(wave, QUEUE_VECTOR, QUEUE_FLAT, left.vector);
+  drain(wave, QUEUE_LDS, QUEUE_SCALAR, left.lds);
   return true;
 }
 
@@ -103,14 +112,14 @@ static const struct {
 } others[] = {
     {"s_endpgm", end, TRAIT_STEERS_WAVE | TRAIT_NO_FALL_THROUGH, 0},
     {"s_trap", trap, TRAIT_STEERS_WAVE | TRAIT_NO_FALL_THROUGH, 0},
-    {"s_barrier", barrier, TRAIT_STEERS_WAVE, 0},
-    {"s_waitcnt", wait_for_counters, 0, 0},
+    {"s_barrier", barrier, TRAIT_STEERS_WAVE | TRAIT_BARRIER, 0},
+    {"s_waitcnt", wait_for_counters, TRAIT_WAITS, 0},
     {"s_getpc_b64", get_pc, TRAIT_SALU, ROLE_RESULT},
     {"s_setpc_b64", set_pc, TRAIT_STEERS_WAVE | TRAIT_COMPUTED_JUMP | TRAIT_NO_FALL_THROUGH, ROLE_SOURCE},
     {"s_setreg_b32 s_setreg_imm32_b32", set_mode, TRAIT_STEERS_WAVE, ROLE_SOURCE},
     // Priorities and caches change no result here.
-    {"s_nop v_nop s_setprio s_sleep s_icache_inv s_dcache_inv s_dcache_wb buffer_inv buffer_invl2 "
-     "buffer_wbl2 "
+    {"s_setprio", do_nothing, TRAIT_SETS_PRIORITY, 0},
+    {"s_nop v_nop s_sleep s_icache_inv s_dcache_inv s_dcache_wb buffer_inv buffer_invl2 buffer_wbl2 "
      "buffer_wbinvl1 buffer_wbinvl1_vol",
      do_nothing, 0, 0},
 };

@@ -34,9 +34,13 @@ static int64_t usable_cores(void) {
 
 bool crew_hire(Arena *arena, Crew *crew, Error *error) {
   int64_t wanted = crew->options->threads > 0 ? crew->options->threads : usable_cores();
+  bool models = crew->options->model_cycles || crew->options->estimate;
+  if (models && !(crew->durations = NEW(arena, Duration, crew->dispatch->workgroups)))
+    return fail(error, "out of memory for a model of %lld workgroups", (long long)crew->dispatch->workgroups);
   do {
     Worker worker = {workgroup_create(arena, crew->dispatch),
-                     {NEW(arena, InstructionCount, crew->dispatch->program.count)}};
+                     {NEW(arena, InstructionCount, crew->dispatch->program.count)},
+                     .profile.stalls = NEW(arena, int64_t, crew->dispatch->program.count)};
     if (!worker.group || !worker.totals.instructions)
       return fail(error, "out of memory for the state of a workgroup of kernel %s",
                   crew->dispatch->kernel->name);
@@ -44,6 +48,18 @@ bool crew_hire(Arena *arena, Crew *crew, Error *error) {
   } while (crew->workers.count < wanted && crew->workers.count < crew->dispatch->workgroups &&
            crew->workers.count < MAX_WORKERS);
   return true;
+}
+
+bool run_in_full(const Crew *crew, Worker *worker, int64_t workgroup, int64_t times) {
+  Arena traces = {};
+  worker->group->traces = crew->durations ? &traces : nullptr;
+  bool ok = workgroup_run(worker->group, crew->dispatch->program.at, workgroup);
+  tally_instructions(worker, times);
+  if (ok)
+    tally_cycles(crew, worker, times);
+  worker->group->traces = nullptr;
+  arena_free(&traces);
+  return ok;
 }
 
 // A task once taken is always run. So every task below a failed one has run too.

@@ -6,8 +6,6 @@
 #include <string.h>
 
 enum {
-  SIMDS = 4,
-  REGISTERS_PER_SIMD_LANE = 512,
   MAX_SCRATCH_BYTES_PER_LANE = 1 << 17,
   MAX_KERNARG_BYTES = 1 << 20,
   KERNARG_SLACK_BYTES = 64, // LLVM widens loads of arguments past their end

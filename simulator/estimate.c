@@ -21,6 +21,7 @@ typedef struct {
   const Crew *crew;
   Slice *slices; // one for each worker
   Sample *samples;
+  int64_t *stand_ins; // for each workgroup, the one of its kind that runs in full
 } Estimate;
 
 // The slice assumes that instructions run with all their lanes until it sees otherwise. Returns whether the
@@ -62,10 +63,9 @@ static bool run_slice(Worker *worker, int64_t workgroup, void *context) {
 }
 
 static bool run_sample(Worker *worker, int64_t number, void *context) {
-  Sample sample = ((const Estimate *)context)->samples[number];
-  bool ok = workgroup_run(worker->group, worker->group->dispatch->program.at, sample.workgroup);
-  tally_instructions(worker, sample.alike);
-  return ok;
+  const Estimate *estimate = context;
+  Sample sample = estimate->samples[number];
+  return run_in_full(estimate->crew, worker, sample.workgroup, sample.alike);
 }
 
 static int by_path(const void *left, const void *right) {
@@ -76,14 +76,15 @@ static int by_path(const void *left, const void *right) {
 }
 
 // Keeps the first workgroup of each kind, and returns how many kinds there are.
-static int64_t merge_alike(Sample *samples, int64_t count) {
+static int64_t merge_alike(Sample *samples, int64_t count, int64_t *out_stand_ins) {
   qsort(samples, (size_t)count, sizeof(Sample), by_path);
-  int64_t kinds = 1;
-  for (int64_t i = 1; i < count; i++) {
-    if (samples[i].path == samples[kinds - 1].path)
+  int64_t kinds = 0;
+  for (int64_t i = 0; i < count; i++) {
+    if (kinds && samples[i].path == samples[kinds - 1].path)
       samples[kinds - 1].alike++;
     else
       samples[kinds++] = samples[i];
+    out_stand_ins[samples[i].workgroup] = samples[kinds - 1].workgroup;
   }
   return kinds;
 }
@@ -91,13 +92,19 @@ static int64_t merge_alike(Sample *samples, int64_t count) {
 bool estimate_launch(Arena *arena, Crew *crew, Error *error) {
   Program program = crew->dispatch->program;
   int64_t workgroups = crew->dispatch->workgroups;
-  Estimate estimate = {crew, NEW(arena, Slice, crew->workers.count), NEW(arena, Sample, workgroups)};
-  if (!estimate.samples)
+  Estimate estimate = {crew, NEW(arena, Slice, crew->workers.count), NEW(arena, Sample, workgroups),
+                       NEW(arena, int64_t, workgroups)};
+  if (!estimate.samples || !estimate.stand_ins)
     return fail(error, "out of memory for an estimate of %lld workgroups", (long long)workgroups);
   for (Slice *slice = estimate.slices; slice < estimate.slices + crew->workers.count; slice++) {
     *slice = (Slice){NEW(arena, Instruction, program.count), NEW(arena, bool, program.count)};
     slice_program(program, slice->masked, slice->code);
   }
-  return crew_run(crew, workgroups, run_slice, &estimate, error) &&
-         crew_run(crew, merge_alike(estimate.samples, workgroups), run_sample, &estimate, error);
+  if (!crew_run(crew, workgroups, run_slice, &estimate, error) ||
+      !crew_run(crew, merge_alike(estimate.samples, workgroups, estimate.stand_ins), run_sample, &estimate,
+                error))
+    return false;
+  for (int64_t i = 0; i < workgroups; i++)
+    crew->durations[i] = crew->durations[estimate.stand_ins[i]];
+  return true;
 }

@@ -69,6 +69,10 @@ typedef enum {
   TRAIT_COMPUTED_JUMP = 1 << 18,
   TRAIT_NO_FALL_THROUGH = 1 << 19,
   TRAIT_STEERS_WAVE = 1 << 20, // its effect is on the wave itself, not on a register or on memory
+  TRAIT_STORES = 1 << 21,
+  TRAIT_WAITS = 1 << 22,
+  TRAIT_BARRIER = 1 << 23,
+  TRAIT_SETS_PRIORITY = 1 << 24,
   TRAIT_VALU = TRAIT_PLAIN_VALU | TRAIT_TRANSCENDENTAL,
   TRAIT_MATRIX = TRAIT_NARROW_MATRIX | TRAIT_F32_MATRIX,
 } Trait;
@@ -87,12 +91,20 @@ struct Instruction {
   Queue queue;
   int wait_states; // that it provides: 1, or more for s_nop
   int passes;      // of an MFMA
+  int unit_cycles; // for which it holds LDS, without conflicts, or L1
   int target;      // of a branch: an index into the kernel's code, or -1 if it has none there
   int use_count;
   RegisterUse uses[MAX_REGISTER_USES];
   int64_t offset; // in bytes from the kernel's entry
   const char *mnemonic, *text;
 };
+
+// How many requests an s_waitcnt leaves pending: vmcnt and lgkmcnt.
+typedef struct {
+  unsigned vector, lds;
+} WaitCounts;
+WaitCounts wait_counts(const Instruction *instruction);
+int priority_set_by(const Instruction *instruction);
 
 // For loops over the lanes. x86-64 gets a second copy for CPUs with AVX2, chosen when the program loads.
 #if defined(__x86_64__) && defined(__GLIBC__)

@@ -1,4 +1,5 @@
 // Instructions and modifiers that move values between the lanes of a wave.
+#include "simulator/lds.h"
 #include "simulator/syntax.h"
 #include "simulator/workgroup.h"
 
@@ -172,6 +173,7 @@ bool decode_lane_move(Syntax *syntax, Instruction *instruction) {
     }
     if (moves[i].traits & TRAIT_LDS_UNIT) {
       instruction->queue = QUEUE_LDS;
+      instruction->unit_cycles = lds_phases(syntax->processor, 4, true);
       form.parameter = take_modifier(syntax, "offset") ? syntax->immediate : 0;
     }
     instruction->form = arena_copy(syntax->arena, &form, sizeof form);

@@ -45,9 +45,20 @@ static int busiest_bank(const LdsAccess *access, uint64_t lanes, int banks, int 
   return busiest;
 }
 
+static BankRule bank_rule(const Processor *processor, int bytes, bool writes) {
+  return (writes ? processor->lds_writes : processor->lds_reads)[(bytes - 1) / 4];
+}
+
+int lds_phases(const Processor *processor, int bytes, bool writes) {
+  int phases = 0;
+  while (bank_rule(processor, bytes, writes).phases[phases])
+    phases++;
+  return phases;
+}
+
 int lds_conflict_cycles(const Processor *processor, const LdsAccess *access) {
   int dwords = (access->bytes + 3) / 4, cycles = 0;
-  BankRule rule = (access->writes ? processor->lds_writes : processor->lds_reads)[dwords - 1];
+  BankRule rule = bank_rule(processor, access->bytes, access->writes);
   // If every lane is aligned to 16 bytes, say, its other dwords conflict just as its first one does.
   uint32_t address_bits = 0;
   EACH(LANES, address_bits |= access->addresses[l]);
@@ -178,6 +189,7 @@ bool decode_lds(Syntax *syntax, Instruction *instruction) {
     instruction->execute = execute_lds;
     instruction->form = arena_copy(syntax->arena, &form, sizeof form);
     instruction->queue = QUEUE_LDS;
+    instruction->unit_cycles = form.parts * lds_phases(syntax->processor, form.transfer.bytes, form.writes);
     instruction->traits = TRAIT_LDS_UNIT | (form.writes ? TRAIT_WRITES_LDS : TRAIT_READS_LDS) |
                           (form.transposed_bits ? TRAIT_CROSSES_LANES : 0);
     return true;

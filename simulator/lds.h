@@ -15,6 +15,7 @@ typedef struct {
 bool lds_admit(Wave *wave, const LdsAccess *access);
 
 // The cycles that an access takes beyond one for each phase.
+int lds_phases(const Processor *processor, int bytes, bool writes);
 int lds_conflict_cycles(const Processor *processor, const LdsAccess *access);
 
 LdsRaces *lds_races_create(Arena *arena, const Dispatch *dispatch); // null if memory runs out

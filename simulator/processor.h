@@ -4,6 +4,8 @@
 
 #include "runtime/element.h"
 
+enum { SIMDS = 4, REGISTERS_PER_SIMD_LANE = 512 }; // of a compute unit
+
 typedef enum {
   HAZARD_MATRIX_RESULT,
   HAZARD_F32_MATRIX_RESULT,
@@ -51,6 +53,10 @@ typedef struct {
   const MatrixTiming *matrix_timings;   // ends with {}
   BankRule lds_reads[4], lds_writes[4]; // by dwords per lane, less one
   HazardDistance hazards[HAZARD_COUNT];
+
+  // For the cycle model.
+  int compute_units, dies, megahertz, hbm_bytes_per_cycle, lds_granule_bytes;
+  int transcendental_cycles, matrix_blocks_vector_cycles;
 } Processor;
 
 const Processor *processor_named(const char *name); // or null

@@ -136,9 +136,8 @@ static bool feeds_integers_forward(const Run *run, const Dispatch *dispatch) {
   return false;
 }
 
-static bool run_workgroup(Worker *worker, int64_t index, void *) {
-  bool ok = workgroup_run(worker->group, worker->group->dispatch->program.at, index);
-  tally_instructions(worker, 1);
+static bool run_workgroup(Worker *worker, int64_t index, void *crew) {
+  bool ok = run_in_full(crew, worker, index, 1);
   tally_bytes(worker);
   return ok;
 }
@@ -157,7 +156,7 @@ static bool run_launch(Run *run, int index, Simulation *simulation) {
             crew_hire(&arena, &crew, run->error) &&
             (run->options->estimate && !feeds_integers_forward(run, &dispatch)
                  ? estimate_launch(&arena, &crew, run->error)
-                 : crew_run(&crew, dispatch.workgroups, run_workgroup, nullptr, run->error));
+                 : crew_run(&crew, dispatch.workgroups, run_workgroup, &crew, run->error));
   if (ok)
     PUSH(&simulation->arena, simulation->launches, crew_statistics(&simulation->arena, &crew));
   run->workgroups_run += (uint32_t)dispatch.workgroups;

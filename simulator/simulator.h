@@ -13,7 +13,8 @@ typedef struct {
 typedef struct {
   bool no_checks; // faster; an access outside all memory and an unknown instruction still stop the run
   bool estimate; // runs one workgroup of each kind, without checks: the counts are right, the results are not
-  int threads;   // 0 for one per core
+  bool model_cycles; // which an estimate always does
+  int threads;       // 0 for one per core
   int64_t max_steps; // instructions after which a workgroup counts as stuck; 0 for 2^30
   // Called on the caller's thread between workgroups, if not null.
   void (*on_progress)(const SimulatorProgress *progress, void *context);
@@ -27,8 +28,48 @@ typedef struct {
   int64_t lds_conflict_cycles;
 } MnemonicCount;
 
+typedef enum { UNIT_MATRIX, UNIT_VECTOR, UNIT_LDS, UNIT_L1, UNIT_HBM, UNIT_COUNT } Unit;
+
+// What a wave does with a cycle: it issues, or it waits for one of the rest.
+typedef enum {
+  SPENT_ISSUING,
+  SPENT_ON_MATRIX_PIPE,
+  SPENT_ON_VECTOR_UNIT,
+  SPENT_ON_SCALAR_UNIT,
+  SPENT_ON_OPERANDS,
+  SPENT_ON_LDS_QUEUE,
+  SPENT_ON_LDS_DATA,
+  SPENT_ON_MEMORY_QUEUE,
+  SPENT_ON_MEMORY_DATA,
+  SPENT_AT_BARRIERS,
+  SPENT_COUNT,
+} Spent;
+
+typedef struct {
+  int64_t offset;
+  const char *text; // of the instruction; null if fewer stall
+  double share;     // of the waves' cycles
+} Stall;
+
+enum { LONGEST_STALLS = 3 };
+
+typedef struct {
+  int64_t cycles, launch_cycles; // the first includes the second
+  int64_t workgroups;
+  int compute_units, residents; // that get work, and workgroups on each at once
+  double busy[UNIT_COUNT];      // as a share of what the whole chip could do in those cycles
+  double spent[SPENT_COUNT];    // as a share of the waves' cycles
+  Stall stalls[LONGEST_STALLS];
+} CycleModel;
+
+const char *unit_name(Unit unit);
+const char *spent_name(Spent spent);
+// The busiest unit, if it is busy half of the time; else the launch's overhead, or latency.
+const char *model_bound(const CycleModel *model);
+
 typedef struct {
   const char *kernel;
+  CycleModel model;                 // for an estimate, or if the options ask for it
   LIST(MnemonicCount) instructions; // those that ran, sorted by name
   int64_t lds_conflict_cycles;
   int64_t global_bytes_read, global_bytes_written;

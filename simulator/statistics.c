@@ -33,6 +33,8 @@ static int by_mnemonic(const void *a, const void *b) {
 LaunchStatistics crew_statistics(Arena *arena, const Crew *crew) {
   Program program = crew->dispatch->program;
   LaunchStatistics launch = {.kernel = crew->dispatch->launch->kernel};
+  if (crew->durations)
+    launch.model = crew_cycles(arena, crew);
   for (const Worker *worker = crew->workers.at; worker < crew->workers.at + crew->workers.count; worker++) {
     launch.global_bytes_read += worker->totals.global_bytes_read;
     launch.global_bytes_written += worker->totals.global_bytes_written;
@@ -50,6 +52,15 @@ LaunchStatistics crew_statistics(Arena *arena, const Crew *crew) {
   return launch;
 }
 
+static json_t *model_json(const CycleModel *model) {
+  json_t *busy = json_object(), *spent = json_object();
+  for (Unit i = 0; i < UNIT_COUNT; i++)
+    json_object_set_new(busy, unit_name(i), json_real(model->busy[i]));
+  for (Spent i = 0; i < SPENT_COUNT; i++)
+    json_object_set_new(spent, spent_name(i), json_real(model->spent[i]));
+  return json_pack("{s:s, s:o, s:o}", "bound", model_bound(model), "busy", busy, "waves", spent);
+}
+
 static json_t *launch_json(const LaunchStatistics *launch) {
   json_t *executions = json_object(), *conflicts = json_object();
   for (int i = 0; i < launch->instructions.count; i++) {
@@ -58,11 +69,12 @@ static json_t *launch_json(const LaunchStatistics *launch) {
     if (count.lds_conflict_cycles)
       json_object_set_new(conflicts, count.mnemonic, json_integer(count.lds_conflict_cycles));
   }
-  return json_pack("{s:s, s:o, s:I, s:o, s:I, s:I}", "kernel", launch->kernel, "instructions", executions,
-                   "lds_conflict_cycles", (json_int_t)launch->lds_conflict_cycles,
+  return json_pack("{s:s, s:o, s:I, s:o, s:I, s:I, s:I, s:o}", "kernel", launch->kernel, "instructions",
+                   executions, "lds_conflict_cycles", (json_int_t)launch->lds_conflict_cycles,
                    "lds_conflict_cycles_by_instruction", conflicts, "global_bytes_read",
                    (json_int_t)launch->global_bytes_read, "global_bytes_written",
-                   (json_int_t)launch->global_bytes_written);
+                   (json_int_t)launch->global_bytes_written, "modelled_cycles",
+                   (json_int_t)launch->model.cycles, "model", model_json(&launch->model));
 }
 
 bool simulation_write_statistics(const Simulation *simulation, FileBatch *batch, const char *path,
@@ -73,7 +85,7 @@ bool simulation_write_statistics(const Simulation *simulation, FileBatch *batch,
   json_t *launches = json_array(), *json = json_pack("{s:o}", "launches", launches);
   for (int i = 0; i < simulation->launches.count; i++)
     json_array_append_new(launches, launch_json(&simulation->launches.at[i]));
-  json_dumpf(json, stream, JSON_INDENT(1));
+  json_dumpf(json, stream, JSON_INDENT(1) | JSON_REAL_PRECISION(3));
   fputc('\n', stream);
   json_decref(json);
   return true;

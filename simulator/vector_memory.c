@@ -202,7 +202,8 @@ static void describe(const Syntax *syntax, const MemoryForm *form, Instruction *
   note_use(instruction, form->descriptor, role);
   note_use(instruction, form->base, ROLE_SOURCE);
   note_use(instruction, form->data, form->stores ? ROLE_STORED : transfer_result_role(form->transfer));
-  instruction->traits = TRAIT_VECTOR_MEMORY;
+  instruction->traits = TRAIT_VECTOR_MEMORY | (form->stores ? TRAIT_STORES : 0);
+  instruction->unit_cycles = form->transfer.bytes > 4 ? 16 : 4;
   if (form->to_lds) {
     note_use(instruction, register_run(REGISTER_M0, 1), ROLE_LDS_BASE);
     instruction->traits |= TRAIT_WRITES_LDS;

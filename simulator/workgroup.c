@@ -74,11 +74,28 @@ static void reset(Workgroup *group) {
     memset(wave->vgprs, GARBAGE_BYTE, sizeof *wave->vgprs * (size_t)dispatch->kernel->vector_registers);
     memset(wave->scratch, GARBAGE_BYTE, scratch_bytes(dispatch));
     memcpy(wave->retired, wave->issued, sizeof wave->retired);
+    wave->trace = (typeof(wave->trace)){};
     wave->clock += 1000; // beyond any hazard
     wave_start(wave);
   }
   if (dispatch->checks)
     lds_races_publish(group);
+}
+
+// Only one of the counts that make up a step's amount moves with any instruction.
+static bool execute_and_trace(Wave *wave, const Instruction *instruction, const InstructionCount *count) {
+  enum { MAX_TRACE_STEPS = 1 << 24 };
+  const Counts *counts = &wave->group->counts;
+  int64_t before = count->lds_conflict_cycles + counts->global_bytes_read + counts->global_bytes_written;
+  if (wave->trace.count == MAX_TRACE_STEPS)
+    return wave_fault(wave, NO_LANE, "the cycle model follows a wave for at most %d instructions",
+                      MAX_TRACE_STEPS);
+  bool ok = instruction->execute(wave, instruction);
+  int64_t amount =
+      count->lds_conflict_cycles + counts->global_bytes_read + counts->global_bytes_written - before;
+  PUSH(wave->group->traces, wave->trace,
+       (TraceStep){(uint32_t)(instruction - wave->group->code), (uint32_t)amount});
+  return ok;
 }
 
 static bool run_to_barrier(Wave *wave, int64_t *steps_left) {
@@ -95,7 +112,8 @@ static bool run_to_barrier(Wave *wave, int64_t *steps_left) {
                         group->dispatch->max_steps);
     if (checks && !(check_waits(wave, instruction) && check_hazards(wave, instruction)))
       return false;
-    if (!instruction->execute(wave, instruction))
+    if (!(group->traces ? execute_and_trace(wave, instruction, count)
+                        : instruction->execute(wave, instruction)))
       return false;
   }
   return true;

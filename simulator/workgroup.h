@@ -41,6 +41,11 @@ typedef struct {
   RegisterEvent slow_read; // the last read that outlasts its instruction
 } RegisterHistory;
 
+typedef struct {
+  uint32_t instruction; // its index in the kernel
+  uint32_t amount;      // its cycles of bank conflicts, or its bytes of global memory
+} TraceStep;
+
 typedef struct Workgroup Workgroup;
 typedef enum { WAVE_RUNNING, WAVE_AT_BARRIER, WAVE_ENDED } WaveState;
 
@@ -53,7 +58,8 @@ struct Wave {
   uint32_t mode; // rounding in bits 0-3, denormals in bits 4-7
   uint32_t sgprs[FIRST_VGPR];
   uint32_t (*vgprs)[LANES];
-  uint8_t *scratch; // lane after lane
+  uint8_t *scratch;      // lane after lane
+  LIST(TraceStep) trace; // of the latest run, if the workgroup has an arena for it
 
   // For the checks. Tickets and the clock only rise, even from one workgroup to the next.
   int64_t issued[QUEUE_COUNT], retired[QUEUE_COUNT];
@@ -82,6 +88,7 @@ struct Workgroup {
   LdsRaces *races;
   const MemoryRegion *recent_region;
   Counts counts; // of the latest run
+  Arena *traces; // or null
   Error error;
 };
 

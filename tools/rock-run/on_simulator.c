@@ -26,6 +26,27 @@ static void show_progress(const SimulatorProgress *progress, void *context) {
           (long long)progress->workgroups);
 }
 
+static void describe_model(Text *text, const CycleModel *model) {
+  text_printf(
+      text,
+      "  %lld modelled cycles, bound by %s; %lld workgroups, %d at a time on each of %d compute units\n",
+      (long long)model->cycles, model_bound(model), (long long)model->workgroups, model->residents,
+      model->compute_units);
+  for (Unit i = 0; i < UNIT_COUNT; i++)
+    text_printf(text, "%s %s %.0f%%", i ? "," : "  busy:", unit_name(i), 100 * model->busy[i]);
+  text_printf(text, "\n  waves issue for %.0f%% of their time", 100 * model->spent[SPENT_ISSUING]);
+  const char *separator = ", and wait for:";
+  for (Spent i = SPENT_ISSUING + 1; i < SPENT_COUNT; i++)
+    if (model->spent[i] >= 0.005) {
+      text_printf(text, "%s %s %.0f%%", separator, spent_name(i), 100 * model->spent[i]);
+      separator = ",";
+    }
+  text_printf(text, "\n");
+  for (const Stall *stall = model->stalls; stall < model->stalls + LONGEST_STALLS && stall->text; stall++)
+    text_printf(text, "  %4.1f%% at +0x%llx `%s`\n", 100 * stall->share, (long long)stall->offset,
+                stall->text);
+}
+
 static void describe_estimate(Text *text, const LaunchStatistics *launch) {
   long long instructions = 0;
   for (int i = 0; i < launch->instructions.count; i++)
@@ -33,6 +54,7 @@ static void describe_estimate(Text *text, const LaunchStatistics *launch) {
   text_printf(text, "%s: %lld instructions, %lld LDS conflict cycles, %lld bytes read, %lld bytes written\n",
               launch->kernel, instructions, (long long)launch->lds_conflict_cycles,
               (long long)launch->global_bytes_read, (long long)launch->global_bytes_written);
+  describe_model(text, &launch->model);
 }
 
 static void report(Job *job, const Simulation *simulation) {
@@ -55,6 +77,7 @@ bool run_on_simulator(Job *job, Error *error) {
   ProgressLine line = {.next_seconds = seconds_now() + 0.5};
   options.on_progress = isatty(STDERR_FILENO) ? show_progress : nullptr;
   options.context = &line;
+  options.model_cycles = stats;
   options.after_launch = job->after_launch;
   Simulation simulation;
   bool ok = simulate(job->bundle, job->entry, job->inputs, &options, &simulation, error) &&
