@@ -17,10 +17,10 @@ endif
 export PATH := $(LLVM_BIN):$(PATH)
 
 RUFF := $(BUILD)/venv/bin/ruff
-LIT := scripts/run_lit.py $(LIT_FLAGS)
+LIT := scripts/run_lit.py $(LIT_FLAGS) $(if $(DEVICE),--param device=$(DEVICE))
 sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1)))
 
-.PHONY: all packages demo test test-all suite package models lint format clean
+.PHONY: all packages demo test test-all suite package export-tests models lint format clean
 
 all: $(BUILD)/build.ninja
 	@ninja -C $(BUILD)
@@ -48,6 +48,11 @@ suite: all
 package: all
 	@scripts/install-packages dpkg-dev file
 	cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)
+
+export-tests: all
+	rm -rf $(BUILD)/exported
+	@$(LIT) $(BUILD)/test/e2e --filter-out '\.(mlir|test)$$' --param arch=$(ARCH) \
+	  --param "export=$(abspath $(BUILD)/exported)"
 
 $(BUILD)/models/venv/ready: examples/models/requirements.txt
 	@scripts/install-packages python3-venv

@@ -4,6 +4,7 @@
 #include "driver/diagnostics.h"
 #include "driver/host.h"
 #include "runtime/api.h"
+#include "runtime/expected.h"
 #include "verify/blame.h"
 #include "verify/test_data.h"
 
@@ -114,6 +115,18 @@ static bool judge(Trial *t, bool *out_right) {
   return judged;
 }
 
+// Where a fused attention is kinder than the graph, its answer is the one expected.
+static bool export_test(Trial *t, bool *out_right) {
+  Oracle oracle = {};
+  Error error;
+  *out_right = gather_inputs(t) && oracle_compute(t->function, t->inputs.at, &oracle) &&
+               (expected_save(&t->compiled.bundle, t->inputs.at, oracle_kindest(&oracle), oracle.bound,
+                              t->asked.exportFolder, &error) ||
+                source_error(&t->source, &error));
+  oracle_free(&oracle);
+  return *out_right;
+}
+
 RockError rockVerify(RockSource source, RockOptions options, const RockObserver *observer,
                      const RockVerification *verification, bool *outRight) {
   *outRight = false;
@@ -122,7 +135,8 @@ RockError rockVerify(RockSource source, RockOptions options, const RockObserver 
             find_graph(&t.source, &t.function);
   if (ok)
     name_ops(&t.source.arena, t.function);
-  ok = ok && compile(&t.source, observer, &t.compiled) && judge(&t, outRight);
+  ok = ok && compile(&t.source, observer, &t.compiled) &&
+       (t.asked.exportFolder ? export_test : judge)(&t, outRight);
   free_tensors(t.inputs);
   free_tensors(t.outputs);
   compiled_free(&t.compiled);

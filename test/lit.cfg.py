@@ -19,7 +19,7 @@ config.test_exec_root = str(build / "test")
 # LLVM comes before the user's PATH, which may hold the tools of another version.
 config.environment["PATH"] = os.pathsep.join([str(build / "bin"), config.llvm_bin, os.environ["PATH"]])
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
-config.environment["ROCK_DEVICE"] = "simulator"
+config.environment["ROCK_DEVICE"] = lit_config.params.get("device", "simulator")
 config.substitutions += [
     ("%{build}", str(build)),
     ("%{mlir-dir}", config.mlir_dir),

@@ -1,9 +1,8 @@
 #include "verify/oracle.h"
 
 #include "driver/host.h"
-#include "verify/compare.h"
+#include "runtime/compare.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -119,26 +118,17 @@ static void allow_fused_answer(const Tensor *got, const Tensor *fused, Tensor *e
       tensor_set(expected, i, tensor_get(fused, i));
 }
 
-static void report(const Tensor *got, const Tensor *expected, Comparison comparison, double bound,
-                   Text *text) {
-  if (comparison.wrong)
-    text_printf(text, "%" PRId64 " of %" PRId64 " elements are wrong; %s is %.9g, not %.9g", comparison.wrong,
-                tensor_elements(&got->type), tensor_index_label(&got->type, comparison.worst).chars,
-                tensor_get(got, comparison.worst), tensor_get(expected, comparison.worst));
-  else
-    text_printf(text, comparison.error > 0 ? "matches upstream MLIR" : "matches upstream MLIR exactly");
-  if (comparison.error > 0 && isfinite(comparison.error))
-    text_printf(text, ", off by %s%.1e of a row's largest value where %.1e is allowed",
-                comparison.wrong ? "" : "at most ", comparison.error, bound);
+const Tensor *oracle_kindest(Oracle *oracle) {
+  for (int i = 0; i < oracle->fused.count; i++)
+    allow_fused_answer(&oracle->fused.at[i], &oracle->fused.at[i], &oracle->literal.at[i]);
+  return oracle->literal.at;
 }
 
 int64_t oracle_count_wrong(Oracle *oracle, int result, const Tensor *got, Text *out_report) {
   Tensor *expected = &oracle->literal.at[result];
   if (oracle->fused.count)
     allow_fused_answer(got, &oracle->fused.at[result], expected);
-  Comparison comparison = compare_tensors(got, expected, oracle->bound);
-  report(got, expected, comparison, oracle->bound, out_report);
-  return comparison.wrong;
+  return count_wrong(got, expected, oracle->bound, out_report);
 }
 
 bool oracle_judge(Oracle *oracle, const Tensor *results, Text *out_report) {

@@ -22,5 +22,8 @@ bool oracle_judge(Oracle *oracle, const Tensor *results, Text *out_report);
 // The same for one result, with no end of line. Returns the number of wrong elements.
 int64_t oracle_count_wrong(Oracle *oracle, int result, const Tensor *got, Text *out_report);
 
+// The results, with a fused attention's answer wherever that is accepted.
+const Tensor *oracle_kindest(Oracle *oracle);
+
 void free_tensors(Tensors list);
 void oracle_free(Oracle *oracle); // also of {}

@@ -10,7 +10,7 @@ v_add_u32_e64 v2, v0, v0
 
 //--- bytes
 // Only active lanes count, and only their dwords in range: 6 * 8 + 4 read, and 2 * 2 written.
-// CHECK: bytes: {{.*}} "global_bytes_read": 52, "global_bytes_written": 4}
+// CHECK: bytes: {{.*}} "global_bytes_read": 52, "global_bytes_written": 4,
 s_movk_i32 s10, 28
 buffer_load_dwordx2 v[2:3], v1, s[8:11], 0 offen
 s_mov_b64 exec, 3

@@ -8,6 +8,7 @@
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum { EXIT_USAGE = 2 };
 
@@ -16,7 +17,7 @@ static const char usage[] =
     "       rock-run IN.mlir --verify [options]\n"
     "\n"
     "Runs the bundle in DIR, as rock-compile wrote it. With --verify, compiles a graph, runs it and\n"
-    "compares the results with those of upstream MLIR's CPU lowering.\n"
+    "compares the results with those of upstream MLIR's CPU lowering, or judges a DIR that --export wrote.\n"
     "\n"
     "  --input A          once for each input: a .npy file, `random`, or numbers that fill it (`7,9`)\n"
     "  --output R.npy     once for each output, or not at all\n"
@@ -34,6 +35,7 @@ static const char usage[] =
     "  --max-steps N      stop a workgroup after N instructions (default: 2^30)\n"
     "\n"
     "With --verify:\n"
+    "  --export DIR       run nothing, but save the bundle, its inputs and the expected results\n"
     "  --seed N           for the inputs, if --input does not give them (default: 1)\n";
 
 typedef struct {
@@ -58,6 +60,7 @@ static const struct option flags[] = {
     {"threads", required_argument, nullptr, 'j'},
     {"max-steps", required_argument, nullptr, 'm'},
     {"verify", no_argument, nullptr, 'v'},
+    {"export", required_argument, nullptr, 'x'},
     {"seed", required_argument, nullptr, 'r'},
     {"help", no_argument, nullptr, 'h'},
     {},
@@ -125,6 +128,10 @@ static void parse_flag(int flag, Arguments *arguments) {
 #endif
     exit(EXIT_SUCCESS);
   case 'v': arguments->verify = true; break;
+  case 'x':
+    options->export = optarg;
+    arguments->has_verify_option = true;
+    break;
   case 'r':
     arguments->seed = positive_number(optarg, INT32_MAX, "--seed takes a positive number");
     arguments->has_verify_option = true;
@@ -148,8 +155,13 @@ static void parse_arguments(int argc, char **argv, Arguments *arguments) {
   if (argc - optind != 1)
     wrong_usage(arguments->verify ? "name exactly one graph to verify" : "name exactly one bundle to run");
   arguments->run.path = argv[optind];
-  if (arguments->has_verify_option && !arguments->verify)
-    wrong_usage("--seed and the compiler's options go only with --verify");
+  struct stat status;
+  bool is_folder = stat(argv[optind], &status) == 0 && S_ISDIR(status.st_mode);
+  arguments->run.judge = arguments->verify && is_folder;
+  if (arguments->has_verify_option && (!arguments->verify || is_folder))
+    wrong_usage("--seed, --export and the compiler's options go only with --verify and a graph");
+  if (arguments->run.judge && (arguments->run.inputs.count || arguments->run.entry))
+    wrong_usage("an exported test has its own inputs, for its main entry");
   if (arguments->verify && arguments->run.simulator.estimate)
     wrong_usage("--estimate computes no results for --verify to check");
   choose_device(&arguments->run);
@@ -169,7 +181,7 @@ static bool verify(Arguments *arguments) {
 #endif
 }
 
-static bool run_bundle(const RunOptions *options) {
+static bool run_bundle(RunOptions *options) {
   Error error;
   bool ok = run_folder(options, &error);
   if (!ok)
@@ -180,7 +192,7 @@ static bool run_bundle(const RunOptions *options) {
 int main(int argc, char **argv) {
   Arguments arguments = {.seed = 1};
   parse_arguments(argc, argv, &arguments);
-  bool ok = arguments.verify ? verify(&arguments) : run_bundle(&arguments.run);
+  bool ok = arguments.verify && !arguments.run.judge ? verify(&arguments) : run_bundle(&arguments.run);
   arena_free(&arguments.run.arena);
   return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

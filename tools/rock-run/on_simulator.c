@@ -1,14 +1,8 @@
 #include "tools/rock-run/run.h"
 
+#include "tools/status_line.h"
+
 #include <time.h>
-#include <unistd.h>
-
-static const char clear_line[] = "\r\033[K";
-
-typedef struct {
-  double next_seconds;
-  bool shown;
-} ProgressLine;
 
 static double seconds_now(void) {
   struct timespec now;
@@ -17,13 +11,12 @@ static double seconds_now(void) {
 }
 
 static void show_progress(const SimulatorProgress *progress, void *context) {
-  ProgressLine *line = context;
-  if (seconds_now() < line->next_seconds)
+  double *next_seconds = context;
+  if (seconds_now() < *next_seconds)
     return;
-  *line = (ProgressLine){seconds_now() + 0.2, true};
-  fprintf(stderr, "%slaunch %d of %d, %.32s: %lld of %lld workgroups", clear_line, progress->launch + 1,
-          progress->launches, progress->kernel, (long long)progress->workgroups_done,
-          (long long)progress->workgroups);
+  *next_seconds = seconds_now() + 0.2;
+  status_show("launch %d of %d, %.32s: %lld of %lld workgroups", progress->launch + 1, progress->launches,
+              progress->kernel, (long long)progress->workgroups_done, (long long)progress->workgroups);
 }
 
 static void describe_model(Text *text, const CycleModel *model) {
@@ -74,16 +67,14 @@ static void report(Job *job, const Simulation *simulation) {
 bool run_on_simulator(Job *job, Error *error) {
   const char *stats = job->options->stats;
   SimulatorOptions options = job->options->simulator;
-  ProgressLine line = {.next_seconds = seconds_now() + 0.5};
-  options.on_progress = isatty(STDERR_FILENO) ? show_progress : nullptr;
-  options.context = &line;
+  options.on_progress = show_progress;
+  options.context = &(double){seconds_now() + 0.5};
   options.model_cycles = stats;
   options.after_launch = job->after_launch;
   Simulation simulation;
   bool ok = simulate(job->bundle, job->entry, job->inputs, &options, &simulation, error) &&
             (!stats || simulation_write_statistics(&simulation, &job->files, stats, error));
-  if (line.shown)
-    fputs(clear_line, stderr);
+  status_clear();
   for (int i = 0; i < simulation.outputs.count; i++) {
     job->outputs[i] = simulation.outputs.at[i];
     simulation.outputs.at[i] = (Tensor){};

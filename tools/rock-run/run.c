@@ -1,5 +1,6 @@
 #include "tools/rock-run/run.h"
 
+#include "runtime/expected.h"
 #include "runtime/inputs.h"
 #include "runtime/npy.h"
 #include "tools/rock-run/dump.h"
@@ -95,14 +96,27 @@ bool make_inputs(const RunOptions *options, const Bundle *bundle, BufferIndices 
   return true;
 }
 
-bool run_folder(const RunOptions *options, Error *error) {
+static bool judge(RunOptions *options, const Tensor *results, int count, Error *error) {
+  Text report = {.arena = &options->arena};
+  bool right;
+  if (!expected_judge(options->path, results, count, &report, &right, error))
+    return false;
+  if (right)
+    fputs(text_string(&report), stdout);
+  return right || fail(error, "wrong results\n%.*s", (int)report.length - 1, report.chars);
+}
+
+bool run_folder(RunOptions *options, Error *error) {
   Bundle bundle;
   const BundleEntry *entry =
       bundle_load(options->path, &bundle, error) ? find_entry(options, &bundle, error) : nullptr;
   int input_count = entry ? entry->inputs.count : 0, count = entry ? input_count + entry->outputs.count : 0;
   Tensor *tensors = NEW(&bundle.arena, Tensor, count);
+  for (int i = 0; options->judge && i < input_count; i++)
+    PUSH(&options->arena, options->inputs, expected_input_path(&options->arena, options->path, i));
   bool ok = entry && make_inputs(options, &bundle, entry->inputs, tensors, error) &&
-            run_entry(options, &bundle, entry, tensors, tensors + input_count, error);
+            run_entry(options, &bundle, entry, tensors, tensors + input_count, error) &&
+            (!options->judge || judge(options, tensors + input_count, count - input_count, error));
   for (int i = 0; i < count; i++)
     tensor_free(&tensors[i]);
   bundle_free(&bundle);

@@ -11,9 +11,10 @@ typedef struct {
   const char *path;
   const char *entry; // null for the main one
   LIST(const char *) inputs, outputs;
-  const char *stats, *dump;
+  const char *stats, *dump, *export;
   DeviceChoice device;
   bool time;
+  bool judge; // the folder is an exported test, with inputs and expected results
   SimulatorOptions simulator;
   LaunchHook after_launch; // unless there is a dump
   Arena arena;
@@ -32,7 +33,7 @@ bool run_entry(const RunOptions *options, const Bundle *bundle, const BundleEntr
                const Tensor *inputs, Tensor *out_outputs, Error *error);
 
 // Loads the bundle at the options' path, makes its inputs, and runs it.
-bool run_folder(const RunOptions *options, Error *error);
+bool run_folder(RunOptions *options, Error *error);
 
 // One run, as either device sees it. Nothing is written or printed until all of it has succeeded.
 typedef struct {

@@ -52,8 +52,8 @@ bool verify_graph(RunOptions *options, CompileFlags flags, uint64_t seed) {
   if (options->entry)
     PUSH(&options->arena, flags, (RockOption){"entry", options->entry});
   Verifier verifier = {options, ""};
-  RockVerification verification = {seed, options->inputs.count ? fill_inputs : nullptr, run, keep_report,
-                                   &verifier};
+  RockVerification verification = {
+      seed, options->inputs.count ? fill_inputs : nullptr, run, keep_report, &verifier, options->export};
   RockObserver observer = terminal_observer();
   bool right;
   succeeded_or_print(

@@ -21,6 +21,9 @@ typedef struct RockVerification {
   // Gets a line for each result. If one is wrong, the report goes on to the first launch that differs.
   RockTextCallback report;
   void *userData;
+  // If not null, nothing runs. The bundle, its inputs and the expected results are saved in this folder,
+  // where `rock-run FOLDER --verify` can judge them on a machine with no MLIR.
+  const char *exportFolder;
 } RockVerification;
 
 // Verifies the main entry, which the option `entry` can choose. A wrong result is not an error: it makes

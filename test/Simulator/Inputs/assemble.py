@@ -2,7 +2,8 @@
 
 A kernel starts at a line such as `//--- name chip=gfx942 waves=2`. One that mentions BAD or `gap` has two
 versions. The clean one must pass, and the one with BAD set must fail and leave no output. Of any other,
-the statistics are printed, or with `show=N` the first N words of its output, in hex.
+the statistics are printed, or with `show=N` the first N words of its output, in hex. One that mentions
+TIMES runs twice, with that as 100 and as 200.
 """
 
 import argparse
@@ -81,7 +82,9 @@ def run(folder: Path, body: str, options: dict[str, str], flags: list[str], *, b
         return done.stderr.strip()
     if shown := int(options["show"]):
         return " ".join(f"{word:x}" for word in np.load(output).view(np.uint32)[:shown])
-    return json.dumps(json.loads(done.stdout)["launches"][0])
+    return json.dumps(
+        {key: value for key, value in json.loads(done.stdout)["launches"][0].items() if key != "model"}
+    )
 
 
 def main() -> None:
@@ -95,7 +98,10 @@ def main() -> None:
         name, *settings = header.split()
         options = DEFAULTS | dict(setting.split("=") for setting in settings)
         body = re.sub(r"//.*", "", text)
-        said = run(arguments.folder / name, body, options, flags, bad=False)
+        if "TIMES" in body:
+            fewer = run(arguments.folder / name, body.replace("TIMES", "100"), options, flags, bad=False)
+            print(f"{name}: {fewer}")
+        said = run(arguments.folder / name, body.replace("TIMES", "200"), options, flags, bad=False)
         if re.search(r"\b(BAD|gap)\b", body):
             said = run(arguments.folder / f"{name}-bad", body, options, flags, bad=True)
         print(f"{name}: {said}")

@@ -6,7 +6,7 @@ from pathlib import Path
 import lit.formats
 import lit.Test
 
-from harness.run import Failure, Run
+from harness.run import Failure, OtherChip, Run
 from harness.suite import read_suite
 
 
@@ -17,11 +17,14 @@ class LineTest(lit.Test.Test):
 
 
 class SuiteFormat(lit.formats.ShTest):
-    """With `only_suite`, that file, from anywhere, takes the place of the folder's own tests."""
+    """With `only_suite`, that file, from anywhere, takes the place of the folder's own tests.
 
-    def __init__(self, arch, only_suite):
+    With `export`, each line is saved in that folder as a test for the chip `arch`, and does not run.
+    """
+
+    def __init__(self, arch, only_suite, export):
         super().__init__()
-        self.arch, self.only_suite = arch, only_suite
+        self.arch, self.only_suite, self.export = arch, only_suite, export
 
     def expand(self, file, suite, path_in_suite, lit_config, config):
         try:
@@ -50,7 +53,12 @@ class SuiteFormat(lit.formats.ShTest):
         with tempfile.TemporaryDirectory() as work:
             run = Run(Path(work), test.config.environment)
             try:
-                cut = run.check(test.line)
+                if self.export:
+                    cut = run.export(test.line, self.arch, Path(self.export, *test.path_in_suite[1:]))
+                else:
+                    cut = run.check(test.line)
+            except OtherChip as refusal:
+                return lit.Test.Result(lit.Test.UNSUPPORTED, str(refusal))
             except Failure as failure:
                 return lit.Test.Result(lit.Test.FAIL, f"{run.log}{failure}\n")
         result = lit.Test.Result(lit.Test.PASS, run.log)

@@ -14,6 +14,10 @@ class Failure(Exception):
     pass
 
 
+class OtherChip(Exception):
+    """The line's tiling was written for another chip."""
+
+
 def require(what, found, expected):
     if found != expected:
         raise Failure(f"{what}: found {found}, expected {expected}")
@@ -73,19 +77,39 @@ class Run:
         if (self.work / "this.npy").read_bytes() == (self.work / "other.npy").read_bytes():
             raise Failure(f"{shlex.join(other_flags)} gives the same result")
 
+    def explain(self, flags):
+        explanation = self.pipe(flags, "rock-compile", "-", "-o", "bundle", "--explain")
+        if not (chosen := re.search(r"\b(attn:)?v\d:[\d,]+\d", explanation)):
+            raise Failure("the explanation names no perf_config")
+        return explanation, chosen[0]
+
+    def cut_down(self, flags):
+        """The flags that make a large problem small, and the options that keep its tiling."""
+        if flops(flags) <= LIMIT_FLOPS:
+            return [], []
+        perf_config = self.explain(flags)[1]
+        options = [] if value_of(flags, "perf_config") else ["--perf-config", perf_config]
+        return cut_flags(flags, perf_config), options
+
+    def export(self, line, arch, folder):
+        flags = [*line.flags, "-arch", arch]
+        try:
+            cut, options = self.cut_down(flags)
+            self.pipe([*flags, *cut], "rock-run", "-", "--verify", "--export", str(folder), *options)
+        except Failure as failure:
+            refused = str(failure).endswith("status 1") and "perf_config" in str(failure)
+            if refused and value_of(flags, "perf_config") and value_of(line.flags, "arch") != arch:
+                raise OtherChip(failure) from failure
+            raise
+        return " ".join(cut)
+
     def check(self, line):
         """Returns how the problem was cut, if it was."""
-        flags, expect, options, cut = line.flags, dict(line.expect), [], []
-        if flops(flags) > LIMIT_FLOPS or "transposed" in expect:
-            explanation = self.pipe(flags, "rock-compile", "-", "-o", "bundle", "--explain")
-            chosen = re.search(r"\b(attn:)?v\d:[\d,]+\d", explanation)
-            if not chosen:
-                raise Failure("the explanation names no perf_config")
-        if flops(flags) > LIMIT_FLOPS:
-            cut = cut_flags(flags, chosen[0])
-            flags = [*flags, *cut]
-            options = [] if value_of(flags, "perf_config") else ["--perf-config", chosen[0]]
-
+        expect = dict(line.expect)
+        cut, options = self.cut_down(line.flags)
+        flags = [*line.flags, *cut]
+        if self.environment["ROCK_DEVICE"] == "gpu":
+            self.pipe(flags, "rock-run", "-", "--verify", *options)
         self.pipe(flags, "rock-run", "-", "--verify", "--stats", "stats.json", *options)
         launches = json.loads((self.work / "stats.json").read_text())["launches"]
         instructions = launches[0]["instructions"]
@@ -98,7 +122,7 @@ class Run:
                         key, set(re.findall(r"v_mfma_\w+?_(\d+x\d+x\d+)", " ".join(instructions))), {expected}
                     )
                 case "transposed":
-                    self.check_transposed_reads(expected, explanation, chosen[0], instructions)
+                    self.check_transposed_reads(expected, *self.explain(line.flags), instructions)
                 case "differs_with":
                     self.check_differs(flags, shlex.split(expected), options)
                 case _:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/tensor.h"
+#include "support/text.h"
 
 typedef struct {
   int64_t wrong; // elements
@@ -13,3 +14,6 @@ typedef struct {
 // nothing but values near zero. Integers, rows of zeros, NaNs and infinities must match exactly; where they
 // do not, the error is infinite.
 Comparison compare_tensors(const Tensor *got, const Tensor *expected, double bound);
+
+// The same, in words with no end of line. Returns the number of wrong elements.
+int64_t count_wrong(const Tensor *got, const Tensor *expected, double bound, Text *out_report);

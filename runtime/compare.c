@@ -1,7 +1,8 @@
-#include "verify/compare.h"
+#include "runtime/compare.h"
 
 #include "support/numbers.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 enum { MIN_ROW_ELEMENTS = 32 };
@@ -42,4 +43,23 @@ Comparison compare_tensors(const Tensor *got, const Tensor *expected, double bou
     }
   }
   return comparison;
+}
+
+static void report(const Tensor *got, const Tensor *expected, Comparison comparison, double bound,
+                   Text *text) {
+  if (comparison.wrong)
+    text_printf(text, "%" PRId64 " of %" PRId64 " elements are wrong; %s is %.9g, not %.9g", comparison.wrong,
+                tensor_elements(&got->type), tensor_index_label(&got->type, comparison.worst).chars,
+                tensor_get(got, comparison.worst), tensor_get(expected, comparison.worst));
+  else
+    text_printf(text, comparison.error > 0 ? "matches upstream MLIR" : "matches upstream MLIR exactly");
+  if (comparison.error > 0 && isfinite(comparison.error))
+    text_printf(text, ", off by %s%.1e of a row's largest value where %.1e is allowed",
+                comparison.wrong ? "" : "at most ", comparison.error, bound);
+}
+
+int64_t count_wrong(const Tensor *got, const Tensor *expected, double bound, Text *out_report) {
+  Comparison comparison = compare_tensors(got, expected, bound);
+  report(got, expected, comparison, bound, out_report);
+  return comparison.wrong;
 }
