@@ -20,7 +20,7 @@ RUFF := $(BUILD)/venv/bin/ruff
 LIT := scripts/run_lit.py $(LIT_FLAGS) $(if $(DEVICE),--param device=$(DEVICE))
 sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1)))
 
-.PHONY: all packages demo test test-all suite package export-tests models lint format clean
+.PHONY: all packages demo test test-all suite package export-tests bench models lint format clean
 
 all: $(BUILD)/build.ninja
 	@ninja -C $(BUILD)
@@ -53,6 +53,15 @@ export-tests: all
 	rm -rf $(BUILD)/exported
 	@$(LIT) $(BUILD)/test/e2e --filter-out '\.(mlir|test)$$' --param arch=$(ARCH) \
 	  --param "export=$(abspath $(BUILD)/exported)"
+
+$(BUILD)/bench/venv/ready:
+	@scripts/install-packages python3-venv
+	/usr/bin/python3 -m venv $(@D)
+	$(@D)/bin/pip install --quiet triton==3.6.0
+	@touch $@
+
+bench: all $(BUILD)/bench/venv/ready
+	@bench/compare.py --bin $(BUILD)/bin --triton $(BUILD)/bench/venv/bin/python $(BENCH_FLAGS)
 
 $(BUILD)/models/venv/ready: examples/models/requirements.txt
 	@scripts/install-packages python3-venv

@@ -1,88 +1,142 @@
 #!/usr/bin/python3
-"""Prints, as Markdown tables, what rock's kernels execute in the simulator. Nothing here is timed."""
+"""Sets rock beside Triton for an AMD chip, as Markdown tables. Only the compiles are timed.
+
+Instructions and bytes are counted by the simulator, and cycles are modelled by it. In each column,
+Triton's figure is the best of its configurations.
+"""
 
 import argparse
-import math
+import json
 import sys
 import tempfile
+from collections import defaultdict
+from dataclasses import dataclass
 from pathlib import Path
 
-from measure import Measurement, ToolError, Tools, best_peer
+import compile_time
+from measure import Counts, Measurement, ToolError, Tools
+from triton_configs import Config, configs_of
 from workloads import Problem, bound_by_memory, select
 
 Row = dict[str, str]
 
 
+@dataclass(frozen=True)
+class Rival:
+    config: Config
+    command: list[str | Path]
+    counts: Counts
+    spills: int
+
+
 def short(count: int) -> str:
-    return f"{count / 1e6:.1f} M" if count >= 1e6 else f"{count:,}"
+    return f"{count / 1e6:.{1 if count >= 1e7 else 2}f} M" if count >= 1e6 else f"{count:,}"
+
+
+def against(ours: int, theirs: list[int]) -> str:
+    return f"{short(ours)} / {short(min(theirs))} = {ours / min(theirs):.2f}" if theirs else short(ours)
 
 
 def print_table(title: str, rows: list[Row]) -> None:
-    if rows:
-        columns = list(dict.fromkeys(column for row in rows for column in row))
-        lines = [columns, ["---"] * len(columns), *([row.get(c, "") for c in columns] for row in rows)]
-        print(f"### {title}\n", *(f"| {' | '.join(line)} |" for line in lines), "", sep="\n")
+    columns = list(dict.fromkeys(column for row in rows for column in row))
+    lines = [columns, ["---"] * len(columns), *([row.get(c, "") for c in columns] for row in rows)]
+    print(f"### {title}\n", *(f"| {' | '.join(line)} |" for line in lines), "", sep="\n")
 
 
-def compute_row(workload: Problem, ours: Measurement) -> Row:
-    return {
-        "MFMA work / needed": f"{ours.counts.mfma_flops / workload.flops:.3f}",
-        "Conflict cycles": short(ours.counts.conflict_cycles),
+def rivals_of(tools: Tools, python: Path, name: str, problem: Problem, ours: Measurement) -> list[Rival]:
+    """Triton's kernels must first give upstream MLIR's results, at the small size."""
+    rivals, bundle = [], tools.work / "triton"
+    for index, config in enumerate(configs_of(problem, tools.arch)):
+        command: list[str | Path] = [python, Path(__file__).with_name("triton_peer.py"), name, tools.arch]
+        command += [str(index), bundle]
+        if index == 0:
+            tools.run(
+                "rock-run", "-", "--verify", "--export", bundle, text=tools.generate(problem.small().flags)
+            )
+            tools.call([*command, "--small"])
+            tools.run("rock-run", bundle, "--verify", "--no-check")
+        spills = json.loads(tools.call(command))["spills"]
+        rivals.append(Rival(config, command, tools.count(bundle, ours.inputs), spills))
+    return rivals
+
+
+def code_row(problem: Problem, ours: Measurement, rivals: list[Rival]) -> Row:
+    counts = ours.counts
+    row = {
+        "Overhead": against(counts.overhead, [rival.counts.overhead for rival in rivals]),
+        "Modelled cycles": against(counts.cycles, [rival.counts.cycles for rival in rivals]),
+        "Spills": str(ours.spills),
+        "Conflict cycles": short(counts.conflict_cycles),
     }
-
-
-def memory_row(workload: Problem, ours: Measurement) -> Row:
-    grids = [math.prod(launch["grid"]) for launch in ours.manifest["launches"]]
-    return {
-        "Workgroups per launch": " + ".join(map(str, grids)),
-        "Bytes read / needed": f"{ours.counts.bytes_read / workload.needed_bytes:.3f}",
-        "Bytes written": short(ours.counts.bytes_written),
+    if not bound_by_memory(problem):
+        return row | {"MFMA work / needed": f"{counts.mfma_flops / problem.flops:.3f}"}
+    return row | {
+        "Workgroups per launch": " + ".join(map(str, ours.workgroups)),
+        "Bytes read / needed": f"{counts.bytes_read / problem.needed_bytes:.3f}",
+        "Bytes written": short(counts.bytes_written),
     }
 
 
 def transposed_row(ours: Measurement, plain: Measurement) -> Row:
     both = ours.counts, plain.counts
     return {
-        "LDS instructions, on / off": " / ".join(short(counts.executed("ds_")) for counts in both),
-        "Conflict cycles, on / off": " / ".join(short(counts.conflict_cycles) for counts in both),
-        "Overhead, on / off": " / ".join(short(counts.overhead) for counts in both),
+        "LDS instructions": " / ".join(short(counts.executed("ds_")) for counts in both),
+        "Conflict cycles": " / ".join(short(counts.conflict_cycles) for counts in both),
+        "Overhead": " / ".join(short(counts.overhead) for counts in both),
+        "Modelled cycles": " / ".join(short(counts.cycles) for counts in both),
     }
 
 
-def report(tools: Tools, workloads: dict[str, Problem], peers: Path | None) -> None:
-    compute: list[Row] = []
-    memory: list[Row] = []
-    transposed: list[Row] = []
-    for label, workload in workloads.items():
-        print(label, file=sys.stderr)
-        ours, name = tools.measure(workload), {"Workload": label}
-        row = name | (memory_row if bound_by_memory(workload) else compute_row)(workload, ours)
-        row |= {"Spills": str(ours.spills), "Overhead": short(ours.counts.overhead)}
-        if peers and (peer := best_peer(tools, peers, workload, ours)):
-            row["Best peer's"] = short(peer.overhead)
-            row["Ratio"] = f"{ours.counts.overhead / peer.overhead:.2f}"
-        (memory if bound_by_memory(workload) else compute).append(row)
-        if not bound_by_memory(workload) and ours.counts.executed(r"ds_read\w+_tr_"):
-            transposed.append(name | transposed_row(ours, tools.measure(workload, "--lds-transpose=off")))
-    print_table("Bound by the matrix units", compute)
-    print_table("Bound by memory", memory)
-    print_table("Transposed reads", transposed)
+def compile_row(tools: Tools, problem: Problem, rival: Rival) -> Row:
+    ours, theirs = compile_time.of_rock(tools, problem.flags), compile_time.of_triton(tools, rival.command)
+    times = {
+        "Fresh process": (theirs.fresh_seconds, ours.fresh_seconds),
+        "Warm process": (theirs.warm_seconds, ours.warm_seconds),
+    }
+    return {key: f"{a * 1e3:.0f} / {b * 1e3:.0f} ms = {a / b:.1f}" for key, (a, b) in times.items()} | {
+        "Peak memory": f"{theirs.peak_megabytes:.0f} / {ours.peak_megabytes:.0f} MB",
+        "Triton's fastest code": f"{rival.config}, {rival.spills} spills",
+    }
+
+
+def report(tools: Tools, options: argparse.Namespace) -> None:
+    tables: dict[str, list[Row]] = defaultdict(list)
+    for name, problem in select(options.only).items():
+        print(tools.arch, name, file=sys.stderr)
+        ours, label = tools.measure(problem), {"Workload": name}
+        rivals = rivals_of(tools, options.triton, name, problem, ours) if options.triton else []
+        bound = "memory" if bound_by_memory(problem) else "the matrix units"
+        tables[f"bound by {bound}, rock{' / Triton' * bool(options.triton)}"].append(
+            label | code_row(problem, ours, rivals)
+        )
+        if options.brief:
+            continue
+        if not bound_by_memory(problem) and ours.counts.executed(r"ds_read\w+_tr_"):
+            plain = tools.measure(problem, "--lds-transpose=off")
+            tables["transposed reads, on / off"].append(label | transposed_row(ours, plain))
+        if rivals:
+            fastest = min(rivals, key=lambda rival: rival.counts.cycles)
+            tables["compiling, Triton / rock"].append(label | compile_row(tools, problem, fastest))
+    for title, rows in sorted(tables.items()):
+        print_table(f"{tools.arch}: {title}", rows)
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("peers", type=Path, nargs="?", help="a folder of bundles built by another compiler")
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument(
+        "--triton", type=Path, metavar="PYTHON", help="one that has Triton 3.6; else rock runs alone"
+    )
     parser.add_argument("--bin", type=Path, default=Path("build/bin"), help="the folder of rock's tools")
-    parser.add_argument("--arch", default="gfx950")
-    parser.add_argument("--only", default="*", metavar="GLOB", help="names of workloads")
+    parser.add_argument("--arch", default="gfx950,gfx942", metavar="CHIP,...")
+    parser.add_argument("--only", default="*", metavar="GLOB,...", help="names of workloads")
+    parser.add_argument("--brief", action="store_true", help="leave out transposed reads and compile times")
     options = parser.parse_args()
-    if options.peers and not any(options.peers.glob("*/launch.json")):
-        parser.error(f"{options.peers} holds no bundles")
     try:
-        with tempfile.TemporaryDirectory() as work:
-            report(
-                Tools(options.bin.absolute(), Path(work), options.arch), select(options.only), options.peers
-            )
+        for arch in options.arch.split(","):
+            with tempfile.TemporaryDirectory() as work:
+                report(Tools(options.bin.absolute(), Path(work), arch), options)
     except (OSError, ToolError, ValueError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 1

@@ -5,11 +5,11 @@ import math
 import re
 import subprocess
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from workloads import Gemm, Problem
+from workloads import Problem
 
 
 class ToolError(Exception):
@@ -24,6 +24,7 @@ class Counts:
     conflict_cycles: int
     bytes_read: int
     bytes_written: int
+    cycles: int  # modelled
 
     def executed(self, pattern: str) -> int:
         return sum(count for name, count in self.instructions.items() if re.match(pattern, name))
@@ -44,14 +45,9 @@ class Counts:
 @dataclass(frozen=True)
 class Measurement:
     counts: Counts
-    perf_config: str
     spills: int
-    manifest: dict[str, Any]
-
-
-def read_manifest(bundle: Path) -> dict[str, Any]:
-    manifest: dict[str, Any] = json.loads((bundle / "launch.json").read_text(encoding="utf-8-sig"))
-    return manifest
+    workgroups: list[int]  # of each launch
+    inputs: list[str]  # for rock-run
 
 
 @dataclass(frozen=True)
@@ -61,7 +57,10 @@ class Tools:
     arch: str
 
     def run(self, tool: str, *arguments: str | Path, text: str = "") -> str:
-        command = [str(word) for word in (self.folder / tool, *arguments)]
+        return self.call([self.folder / tool, *arguments], text)
+
+    def call(self, words: Sequence[str | Path], text: str = "") -> str:
+        command = [str(word) for word in words]
         done = subprocess.run(command, input=text, capture_output=True, text=True, check=False)
         if done.returncode:
             raise ToolError(f"{' '.join(command)}\n{done.stdout}{done.stderr}")
@@ -74,7 +73,7 @@ class Tools:
         stats = self.work / "stats.json"
         self.run("rock-run", bundle, "--estimate", "--stats", stats, *(f"--input={x}" for x in inputs))
         launches = json.loads(stats.read_text())["launches"]
-        totals = ("lds_conflict_cycles", "global_bytes_read", "global_bytes_written")
+        totals = ("lds_conflict_cycles", "global_bytes_read", "global_bytes_written", "modelled_cycles")
         return Counts(
             sum((Counter(launch["instructions"]) for launch in launches), Counter[str]()),
             *(sum(launch[key] for launch in launches) for key in totals),
@@ -89,31 +88,10 @@ class Tools:
         self.run("rock-run", "-", "--verify", "--perf-config", perf_config, *options, text=small)
 
         arguments = re.findall(r"%\w+: tensor<\w+>(?: {rock.values = array<i32: (.*)>})?", graph)
-        counts = self.count(bundle, [values.replace(" ", "") or "random" for values in arguments])
+        inputs = [values.replace(" ", "") or "random" for values in arguments]
         spills = sum(map(int, re.findall(r"spills: (\d+)", explanation)))
-        return Measurement(counts, perf_config, spills, read_manifest(bundle))
-
-
-def operand_sizes(manifest: dict[str, Any]) -> list[int]:
-    return [math.prod(manifest["buffers"][index]["shape"]) for index in manifest["inputs"][:2]]
-
-
-def computes(p: Problem) -> dict[str, object]:
-    if isinstance(p, Gemm):
-        return {"kind": "gemm", "transpose_a": p.transpose_a, "transpose_b": p.transpose_b}
-    return (
-        {"kind": "attention", "causal": p.causal}
-        if not p.live
-        else {"kind": "partial_attention" * (p.live == p.keys)}
-    )
-
-
-def best_peer(tools: Tools, folder: Path, workload: Problem, ours: Measurement) -> Counts | None:
-    """Of the bundles in a folder that do the same work on the same chip, the one with the least overhead."""
-    found = []
-    for bundle in sorted(path.parent for path in folder.glob("*/launch.json")):
-        peer = read_manifest(bundle)
-        same_work = computes(workload).items() <= peer.get("computes", {}).items()
-        if same_work and peer["arch"] == tools.arch and operand_sizes(peer) == operand_sizes(ours.manifest):
-            found.append(tools.count(bundle, ["random"] * len(peer["inputs"])))
-    return min(found, key=lambda counts: counts.overhead) if found else None
+        grids = [
+            math.prod(launch["grid"])
+            for launch in json.loads((bundle / "launch.json").read_text())["launches"]
+        ]
+        return Measurement(self.count(bundle, inputs), spills, grids, inputs)
