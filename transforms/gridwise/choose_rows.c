@@ -4,7 +4,7 @@
 #include "scalar/runs.h"
 #include "support/numbers.h"
 
-enum { WAVES = 4, MAX_RUN = 8, COALESCED_LANES = 16, MIN_STEPS = 4 };
+enum { WAVES = 4, MAX_RUN = 8, COALESCED_LANES = 16, MIN_STEPS = 8, MAX_HELD = 32 };
 
 Layout choose_rows_layout(const Chip *chip, const Kernel *rows) {
   const int64_t *size = rows->extents.of;
@@ -30,5 +30,12 @@ Layout choose_rows_layout(const Chip *chip, const Kernel *rows) {
   digits_push(&registers, run, inner, 1);
   digits_push(&all, (int)along, inner, run);
   digits_push(&all, (int)across, outer, 1);
-  return layout_of_threads(&registers, &all, chip->wave_size);
+  Layout layout = layout_of_threads(&registers, &all, chip->wave_size);
+
+  // A short row is held whole. All its loads are then in flight together, and serve every sweep.
+  int step = layout_extent(&layout, AXIS_K);
+  int64_t steps = ceil_div(size[AXIS_K], step);
+  if (steps * run <= MAX_HELD)
+    digits_push(&layout.registers, (int)steps, AXIS_K, step);
+  return layout;
 }
