@@ -1,5 +1,7 @@
 #include "scalar/rewrite.h"
 
+#include <math.h>
+
 typedef struct {
   Rewrite *rewrite;
   IndexPool *pool;
@@ -163,4 +165,12 @@ int expr_size(const Expr *x) {
   Nodes all = {};
   nodes_add(&all, x);
   return all.nodes.count;
+}
+
+const Expr *without_factors(const Expr *x, double *scale) {
+  if (x->opcode != EXPR_MULTIPLY || x->operands[1]->opcode != EXPR_CONSTANT ||
+      !isfinite(x->operands[1]->real))
+    return x;
+  *scale *= x->operands[1]->real;
+  return without_factors(x->operands[0], scale);
 }

@@ -43,3 +43,6 @@ void nodes_add_index(Nodes *nodes, const Index *index);
 Exprs nodes_with(const Nodes *nodes, Opcode opcode);
 Exprs expr_find_all(const Expr *x, Opcode opcode);
 int expr_size(const Expr *x); // in distinct nodes
+
+// Strips finite constant factors from a float, and multiplies `scale` by them.
+const Expr *without_factors(const Expr *x, double *scale);

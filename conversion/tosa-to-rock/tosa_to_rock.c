@@ -102,6 +102,7 @@ static bool convert_function(ExprPool *pool, MlirOperation function, bool fuses)
     Graph graph = graph_lift(pool, function);
     fold_constants(&graph);
     recognize_attention(&graph);
+    narrow_products(&graph);
     fuse_kernels(&graph);
     inline_short_reductions(&graph);
     share_map_launches(&graph);

@@ -1,17 +1,6 @@
 // Constant factors of an attention's scores.
 #include "transforms/attention/attention.h"
 
-#include <math.h>
-
-// Strips constant factors from x, and multiplies `scale` by them.
-static const Expr *without_factors(const Expr *x, double *scale) {
-  if (x->opcode != EXPR_MULTIPLY || x->operands[1]->opcode != EXPR_CONSTANT ||
-      !isfinite(x->operands[1]->real))
-    return x;
-  *scale *= x->operands[1]->real;
-  return without_factors(x->operands[0], scale);
-}
-
 void hoist_scales(Kernel *attention) {
   ExprPool *pool = attention->pool;
   for (Part part = PART_A; part <= PART_B && type_is_float(attention->parts[part]->type); part++) {

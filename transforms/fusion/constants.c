@@ -1,7 +1,8 @@
 // Computes at compile time what depends only on constants, at the point where the rest of the graph takes it.
 //
-// Three things are better left as they are: arithmetic on indices, which masks are read from; a simple view,
-// which costs a kernel nothing; and a large tensor that grows, such as dequantised weights.
+// Three things are better left as they are: arithmetic on indices, which masks are read from; a simple view
+// or a widened float, which costs a kernel nothing; and a large tensor that grows, such as dequantised
+// weights.
 #include "transforms/fusion/fusion.h"
 
 #include "scalar/constants.h"
@@ -69,6 +70,10 @@ static bool is_worth_computing(const Kernel *map) {
   const Expr *element = map->writes.at[0].value;
   if (element->opcode == EXPR_READ)
     return element->index->count > MAX_VIEW_DIGITS && is_permutation(element, map->extents.of[AXIS_M]);
+  if (element->opcode == EXPR_CONVERT && element->operands[0]->opcode == EXPR_READ &&
+      type_is_float(element->operands[0]->type) &&
+      type_bits(element->type) > type_bits(element->operands[0]->type))
+    return false;
   Nodes all = {};
   nodes_add(&all, element);
   int64_t read_bytes = 0, bytes = map->extents.of[AXIS_M] * type_bytes(element->type);

@@ -4,6 +4,7 @@
 #include "transforms/graph.h"
 
 void fold_constants(Graph *graph);
+void narrow_products(Graph *graph);
 void fuse_kernels(Graph *graph);
 
 // Stops storing a tensor that its readers can cheaply compute from others that are stored anyway.
