@@ -31,10 +31,11 @@ static const struct {
 };
 
 // Every pass takes the same options, and heeds those that concern it.
-enum { ARCH, PERF_CONFIG, LDS_TRANSPOSE, SPLIT_KV, FUSE, UNTIL };
+enum { ARCH, PERF_CONFIG, TUNED, LDS_TRANSPOSE, SPLIT_KV, FUSE, UNTIL };
 #define COMMON_OPTIONS                                                                                       \
   [ARCH] = {"arch", "the chip; by default the one that the attributes name"},                                \
   [PERF_CONFIG] = {"perf-config", "a tiling, as one of rocMLIR's strings"},                                  \
+  [TUNED] = {"tuned", "CHIP:KERNEL=string for each tuned kernel, joined by semicolons"},                     \
   [LDS_TRANSPOSE] = {"lds-transpose", "on or off: whether to use transposed LDS reads"},                     \
   [SPLIT_KV] = {"split-kv",                                                                                  \
                 "auto, off or a number: among how many workgroups to share an attention's keys"},            \
@@ -57,7 +58,7 @@ static bool parse_splits(MlirOperation module, const char *value, int *out) {
 }
 
 static bool run_step(Step *step, MlirOperation module, const char *const *values) {
-  Options options = {.perf_config = values[PERF_CONFIG]};
+  Options options = {.perf_config = values[PERF_CONFIG], .tuned = values[TUNED]};
   if (!parse_switch(module, "lds-transpose", values[LDS_TRANSPOSE], &options.transposed_reads) ||
       !parse_switch(module, "fuse", values[FUSE], &options.fuse) ||
       !parse_splits(module, values[SPLIT_KV], &options.key_splits) ||

@@ -26,13 +26,9 @@ static bool is_lowered(Arena *arena, MlirOperation function) {
 }
 
 static bool find_graph(Source *source, MlirOperation *out_function) {
-  Operations functions = {};
-  FOR_EACH_OP(op, op_block(source->module, 0))
-    if (op_is(op, "func.func") && op_block(op, 0).ptr)
-      PUSH(&source->arena, functions, op);
-  if (!functions.count)
-    return error_at(mlirOperationGetLocation(source->module), "there is no function to compile");
-  *out_function = main_function(functions);
+  *out_function = main_function(&source->arena, source->module);
+  if (!out_function->ptr)
+    return false;
   return !is_lowered(&source->arena, *out_function) ||
          error_at(mlirOperationGetLocation(*out_function), "--verify needs TOSA, but this has been lowered");
 }

@@ -187,11 +187,21 @@ static bool is_host_function(MlirOperation op) {
   return count > 0;
 }
 
-MlirOperation main_function(Operations functions) {
+static MlirOperation main_among(Operations functions) {
   for (int i = 0; i < functions.count; i++)
     if (string_is(symbol_name(functions.at[i]), "main"))
       return functions.at[i];
   return functions.at[0];
+}
+
+MlirOperation main_function(Arena *arena, MlirOperation module) {
+  Operations functions = {};
+  FOR_EACH_OP(op, op_block(module, 0))
+    if (op_is(op, "func.func") && op_block(op, 0).ptr)
+      PUSH(arena, functions, op);
+  if (!functions.count)
+    error_at(mlirOperationGetLocation(module), "there is no function to compile");
+  return functions.count ? main_among(functions) : (MlirOperation){};
 }
 
 static bool read_functions(Reader *r, Operations functions, bool by_name, const char **out_main_function) {
@@ -201,7 +211,7 @@ static bool read_functions(Reader *r, Operations functions, bool by_name, const 
       return false;
     if (by_name || functions.count > 1)
       PUSH(r->arena, r->bundle->entries, entry);
-    if (mlirOperationEqual(functions.at[i], main_function(functions))) {
+    if (mlirOperationEqual(functions.at[i], main_among(functions))) {
       *out_main_function = entry.name;
       r->bundle->main = entry;
       r->bundle->main.name = nullptr;

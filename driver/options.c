@@ -1,5 +1,6 @@
 #include "driver/options.h"
 
+#include "driver/tuning_file.h"
 #include "support/text.h"
 
 #include <string.h>
@@ -32,6 +33,10 @@ static const struct {
                              "tiles and schedule, in rocMLIR's grammar; KERNEL=S sets one kernel", true,
                              true},
                             .in_pipeline = "perf-config"},
+    [OPTION_TUNING] = {{"tuning", "FILE", "take configurations from a file of rock-tune's", true, true},
+                       "tuned",
+                       not_empty,
+                       "a file"},
     [OPTION_LDS_TRANSPOSE] = {{"lds-transpose", "T", "`on` or `off`: whether to use transposed LDS reads",
                                false, true},
                               "lds-transpose",
@@ -66,7 +71,7 @@ static bool read_option(Arena *arena, RockOption given, CompileOptions *options,
   if (rows[option].valid && !rows[option].valid(value))
     return fail(error, "--%s is '%s', but takes %s", given.name, value, rows[option].takes);
   // MLIR's pipeline syntax has quotes but no escapes, so a value must not hold what would end it.
-  if (rows[option].in_pipeline && strpbrk(value, "\"'{}"))
+  if (rows[option].in_pipeline && option != OPTION_TUNING && strpbrk(value, "\"'{}"))
     return fail(error, "--%s is '%s', which holds a quote or a brace", given.name, value);
   if (!rows[option].info.repeats)
     options->of[option] = (OptionValues){};
@@ -79,6 +84,19 @@ bool read_options(Arena *arena, RockOptions given, CompileOptions *out_options, 
   for (int i = 0; i < given.count; i++)
     if (!read_option(arena, given.at[i], out_options, error))
       return false;
+  return true;
+}
+
+bool load_option_files(Arena *arena, CompileOptions *options, Error *error) {
+  OptionValues *values = &options->of[OPTION_TUNING];
+  Measurements all = {};
+  for (int i = 0; i < values->count; i++)
+    if (!tuning_file_read(arena, values->at[i], &all, error))
+      return false;
+  Measurements best = best_measurements(arena, all);
+  *values = (OptionValues){};
+  for (const Measurement *m = best.at; m < best.at + best.count; m++)
+    PUSH(arena, *values, arena_printf(arena, "%s:%s=%s", m->arch, m->kernel, m->perf_config));
   return true;
 }
 

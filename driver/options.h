@@ -11,6 +11,7 @@ typedef enum {
   OPTION_SHAPE,
   OPTION_ALIAS,
   OPTION_PERF_CONFIG,
+  OPTION_TUNING,
   OPTION_LDS_TRANSPOSE,
   OPTION_SPLIT_KV,
   OPTION_NO_FUSE,
@@ -25,6 +26,8 @@ typedef struct {
 
 RockOptionInfo option_info(Option option);
 bool read_options(Arena *arena, RockOptions given, CompileOptions *out_options, Error *error);
+// Puts what the named files say in place of their names.
+bool load_option_files(Arena *arena, CompileOptions *options, Error *error);
 const char *option_value(const CompileOptions *options, Option option); // or null
 
 // `rock-pipeline{...}` with those of the options that are the passes' business.

@@ -14,6 +14,7 @@ bool source_open(RockSource given, RockOptions options, Source *out_source) {
   *source = (Source){.name = strcmp(name, "-") != 0 ? name : "<stdin>", .diagnostics.arena = &source->arena};
   Error error;
   if (!read_options(&source->arena, options, &source->options, &error) ||
+      !load_option_files(&source->arena, &source->options, &error) ||
       (!given.data && !map_file(name, &source->file, &error)))
     return source_error(source, &error);
   source->bytes = given.data ? mlirStringRefCreate(given.data, given.bytes)
@@ -27,8 +28,7 @@ static bool starts_with(MlirStringRef bytes, const char *prefix) {
 
 // MLIR's lexer needs a final zero. A mapped file has one, unless it fills its last page.
 static void prepare_text(Source *source) {
-  static const char byte_order_mark[] = "\xef\xbb\xbf";
-  size_t mark = starts_with(source->bytes, byte_order_mark) ? strlen(byte_order_mark) : 0;
+  size_t mark = byte_order_mark_bytes(source->bytes.data, source->bytes.length);
   size_t length = source->bytes.length - mark;
   if (source->file.size % (size_t)getpagesize()) {
     source->text = source->bytes.data + mark;

@@ -57,6 +57,11 @@ bool map_file(const char *path, Mapping *out_mapping, Error *error) {
   return ok;
 }
 
+size_t byte_order_mark_bytes(const void *text, size_t size) {
+  static const char mark[] = "\xef\xbb\xbf";
+  return size >= strlen(mark) && !memcmp(text, mark, strlen(mark)) ? strlen(mark) : 0;
+}
+
 bool map_repeat(Mapping mapping, size_t period, Error *error) {
   if (mapping.size <= period)
     return true;

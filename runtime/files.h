@@ -20,6 +20,8 @@ bool map_file(const char *path, Mapping *out_mapping, Error *error);
 bool map_repeat(Mapping mapping, size_t period, Error *error);
 void unmap(Mapping *mapping);
 
+size_t byte_order_mark_bytes(const void *text, size_t size); // 3 if Windows put one first, else 0
+
 // Files that appear together or not at all. Each is written under a temporary name beside its target:
 //
 //   FileBatch batch = {};

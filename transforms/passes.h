@@ -5,6 +5,7 @@
 
 typedef struct {
   const char *perf_config; // strings, or KERNEL=string, joined by semicolons; else each op or rock chooses
+  const char *tuned;       // CHIP:KERNEL=string, joined likewise; these replace only rock's own choices
   bool fuse, transposed_reads;
   int key_splits; // 0 lets rock choose
 } Options;

@@ -1,5 +1,6 @@
 // The C API, as a framework would call it.
 #include "rock-c/MLIR.h"
+#include "rock-c/Tuning.h"
 #include "rock-c/Verify.h"
 #include "test/CAPI/graphs.h"
 
@@ -92,6 +93,26 @@ static void a_perf_config_is_checked(void **) {
              "has no attention");
 }
 
+enum { CANDIDATES = 40 };
+
+static void check_candidates(const RockTunableKernel *kernel, void *graph) {
+  assert_string_equal(kernel->name, "gemm_f32_m512_n32_k32");
+  assert_int_equal(kernel->numCandidates, CANDIDATES);
+  for (int i = 0; i < kernel->numCandidates; i++) {
+    for (int j = 0; j < i; j++)
+      assert_string_not_equal(kernel->candidates[i], kernel->candidates[j]);
+    succeeds(rockCheckPerfConfig(source_of(graph), OPTIONS({"arch", kernel->arch}), kernel->candidates[i]));
+  }
+  function_called();
+}
+
+static void every_candidate_applies(void **) {
+  Graph graph = graph_of(512, "add");
+  expect_function_call(check_candidates);
+  succeeds(rockListSearchSpace(source_of(&graph), OPTIONS({"arch", "gfx942"}), CANDIDATES, check_candidates,
+                               &graph));
+}
+
 static RockError run_and_spoil(RockBundle bundle, void *const *inputs, void *const *outputs,
                                RockLaunchHook hook, void *) {
   RockError error = rockSimulate(bundle, 0, inputs, outputs, &(RockSimulatorOptions){.afterLaunch = hook});
@@ -180,6 +201,7 @@ int main(void) {
       cmocka_unit_test(the_hosts_signals_stay_its_own),
       cmocka_unit_test(errors_are_values),
       cmocka_unit_test(a_perf_config_is_checked),
+      cmocka_unit_test(every_candidate_applies),
       cmocka_unit_test(a_wrong_result_is_no_error),
       cmocka_unit_test(the_callers_context_gets_the_dialect_and_the_passes),
   };

@@ -28,6 +28,15 @@ static bool widen_operands(const Chip *chip, Kernel *kernel, Part first, Part la
   return true;
 }
 
+bool prepare_for_tiling(const Chip *chip, Kernel *kernel) {
+  kernel->origin.stem = string_attribute(kernel->pool->context, kernel_stem(kernel));
+  if (kernel->kind == KERNEL_ATTENTION)
+    spread_parts(kernel);
+  group_batches(kernel);
+  return widen_operands(chip, kernel, PART_A, PART_B) &&
+         (kernel->kind != KERNEL_ATTENTION || widen_operands(chip, kernel, PART_V, PART_V));
+}
+
 // One entry of the perf-config option: a string for every kernel of its kind, or KERNEL=string.
 typedef struct {
   const char *kernel, *text;
@@ -68,6 +77,23 @@ static const char *requested_config(Requests requests, const Kernel *kernel) {
   return best ? best->text : "";
 }
 
+// A tuning file serves many graphs, and a name says only a kernel's shape, so what does not fit is passed
+// over.
+static const char *tuned_config(const Chip *chip, Kernel *kernel, const char *tuned) {
+  Arena *arena = kernel->pool->arena;
+  const char *key = arena_printf(arena, ";%s:%s=", chip->name, kernel_stem(kernel));
+  const char *found = strstr(arena_printf(arena, ";%s", tuned), key);
+  if (!found)
+    return "";
+  const char *text = arena_printf(arena, "%.*s", (int)strcspn(found + strlen(key), ";"), found + strlen(key));
+  const char *fault = perf_config_is_for(text, kernel->kind)
+                          ? parse_perf_config(chip, kernel, text, &(Config){})
+                          : "it is for another kind of kernel";
+  kernel_note(kernel, "%s",
+              fault ? arena_printf(arena, "the tuned %s cannot work: %s", text, fault) : "tuned");
+  return fault ? "" : text;
+}
+
 static bool configure(const Chip *chip, Kernel *kernel, const char *text, const Options *options,
                       Config *out) {
   const Origin *origin = &kernel->origin;
@@ -77,6 +103,8 @@ static bool configure(const Chip *chip, Kernel *kernel, const char *text, const 
       return error_at(origin->location, "perf_config must be a string");
     text = string_copy(kernel->pool->arena, mlirStringAttrGetValue(origin->perf_config));
   }
+  if (!*text && *options->tuned && !origin->schedule_version.ptr)
+    text = tuned_config(chip, kernel, options->tuned);
   if (*text) {
     const char *fault = perf_config_is_for(text, kernel->kind) ? parse_perf_config(chip, kernel, text, out)
                                                                : "it is for another kind of kernel";
@@ -109,13 +137,8 @@ static bool tile_kernel(Builder *b, const Chip *chip, Kernel kernel, Requests re
     build_rows(b, chip, kernel);
     return true;
   }
-  kernel.origin.stem = string_attribute(b->context, kernel_stem(&kernel));
-  if (kernel.kind == KERNEL_ATTENTION)
-    spread_parts(&kernel);
-  group_batches(&kernel);
   Config config;
-  if (!widen_operands(chip, &kernel, PART_A, PART_B) ||
-      (kernel.kind == KERNEL_ATTENTION && !widen_operands(chip, &kernel, PART_V, PART_V)) ||
+  if (!prepare_for_tiling(chip, &kernel) ||
       !configure(chip, &kernel, requested_config(requests, &kernel), options, &config))
     return false;
   config.tiling.transposed_reads = options->transposed_reads;

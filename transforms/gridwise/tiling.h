@@ -32,6 +32,9 @@ int64_t tiling_lds_bytes(const Chip *chip, const Kernel *kernel, const Tiling *t
 // Sets the K and N of an attention's tiling: whole heads, or as much of a value as registers and LDS hold.
 void fit_heads(const Chip *chip, const Kernel *attention, Tiling *tiling);
 
+// The rewrites of a GEMM or an attention that come before any choice. Reports a failure.
+bool prepare_for_tiling(const Chip *chip, Kernel *kernel);
+
 Config choose_gemm_config(const Chip *chip, const Kernel *gemm, int schedule);
 Config choose_attention_config(const Chip *chip, const Kernel *attention, int schedule, int split);
 Layout choose_rows_layout(const Chip *chip, const Kernel *rows);

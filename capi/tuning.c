@@ -1,0 +1,59 @@
+// rock-c/Tuning.h
+#include "rock-c/Tuning.h"
+
+#include "dialect/arch.h"
+#include "driver/compile.h"
+#include "driver/host.h"
+#include "support/passes.h"
+#include "transforms/gridwise/search.h"
+
+typedef LIST(Kernel) Namesakes;
+typedef LIST(Namesakes) Groups;
+
+static void add_to_group(Arena *arena, Groups *groups, Kernel kernel) {
+  int i = 0;
+  while (i < groups->count && !mlirAttributeEqual(groups->at[i].at[0].origin.stem, kernel.origin.stem))
+    i++;
+  if (i == groups->count)
+    PUSH(arena, *groups, (Namesakes){});
+  PUSH(arena, groups->at[i], kernel);
+}
+
+static bool group_kernels(Arena *arena, MlirOperation module, Groups *out_groups) {
+  ExprPool *pool = expr_pool_create(arena, mlirOperationGetContext(module));
+  MlirOperation function = main_function(arena, module);
+  if (!function.ptr)
+    return false;
+  FOR_EACH_OP(op, op_block(function, 0)) {
+    const KernelForm *form = kernel_form_of(op);
+    if (is_gridwise(op) || (form != &kernel_forms[KERNEL_GEMM] && form != &kernel_forms[KERNEL_ATTENTION]))
+      continue;
+    Kernel kernel = kernel_lift(pool, op);
+    if (!prepare_for_tiling(chip_of(module), &kernel))
+      return false;
+    add_to_group(arena, out_groups, kernel);
+  }
+  return true;
+}
+
+RockError rockListSearchSpace(RockSource given, RockOptions options, int maxCandidates,
+                              void (*callback)(const RockTunableKernel *kernel, void *userData),
+                              void *userData) {
+  Source source;
+  MlirOperation module = source_open(given, options, &source) && source_parse(&source)
+                             ? lowered_copy(&source, "kernel")
+                             : (MlirOperation){};
+  Groups groups = {};
+  bool ok = module.ptr && run_passes(module, "rock-assign-buffers") &&
+            group_kernels(&source.arena, module, &groups);
+  for (int i = 0; ok && i < groups.count; i++) {
+    const Chip *chip = chip_of(module);
+    Namesakes kernels = groups.at[i];
+    Strings candidates = search_space(chip, kernels.at, kernels.count, maxCandidates);
+    const char *name = string_copy(&source.arena, mlirStringAttrGetValue(kernels.at[0].origin.stem));
+    callback(&(RockTunableKernel){chip->name, name, candidates.count, candidates.at}, userData);
+  }
+  if (module.ptr)
+    mlirOperationDestroy(module);
+  return source_finish(&source, ok, nullptr);
+}

@@ -1,0 +1,137 @@
+#include "transforms/gridwise/search.h"
+
+#include "support/numbers.h"
+
+#include <string.h>
+
+enum { MAX_WORKGROUPS_PER_UNIT_WHEN_SPLIT = 8, MAX_BAND = 32 };
+
+typedef struct {
+  const Chip *chip;
+  const Kernel *kernels;
+  int count, most;
+  Table texts, seen;
+  LIST(Config) queue;
+  Strings found;
+} Search;
+
+static bool overhangs(int64_t tile, int64_t extent, int64_t least) {
+  return tile > least && tile >= 2 * extent;
+}
+
+// These work, but cannot be the fastest.
+static bool is_wasteful(const Chip *chip, const Kernel *kernel, const Config *config) {
+  const Tiling *t = &config->tiling;
+  const int64_t *size = kernel->extents.of;
+  bool attends = kernel->kind == KERNEL_ATTENTION;
+  int64_t tiles = size[AXIS_G] * ceil_div(size[AXIS_M], t->m) * ceil_div(size[AXIS_N], t->n);
+  int64_t steps = attends ? ceil_div(size[AXIS_J], t->j) : ceil_div(size[AXIS_K], t->k);
+  int64_t sums_per_lane =
+      t->m / t->m_waves * (t->n / t->n_waves + (attends ? t->j / t->j_waves : 0)) / chip->wave_size;
+  return overhangs(t->m, size[AXIS_M], t->mma_size) ||
+         (attends
+              ? overhangs(t->j, size[AXIS_J], t->mma_size)
+              : overhangs(t->n, size[AXIS_N], t->mma_size) || overhangs(t->k, size[AXIS_K], t->mma_depth)) ||
+         sums_per_lane >= wave_register_budget(chip, tiling_waves(t)) ||
+         t->slots > larger(chip->max_slots, 2) || config->split > steps ||
+         (config->split > 1 &&
+          tiles * config->split > MAX_WORKGROUPS_PER_UNIT_WHEN_SPLIT * chip->compute_units) ||
+         (t->band != chip->band && (t->band > MAX_BAND || tiles <= chip->compute_units));
+}
+
+static bool is_new(Search *s, const char *text) {
+  const void *key = table_intern(&s->texts, text, strlen(text) + 1);
+  bool fresh = !table_get(&s->seen, key);
+  table_put(&s->seen, key, key);
+  return fresh;
+}
+
+// A candidate is what its string means, which may not be all that `config` says.
+static void offer(Search *s, Config config) {
+  const char *text = perf_config_text(s->chip, s->kernels, &config);
+  if (s->found.count == s->most || !is_new(s, text))
+    return;
+  for (int i = s->count - 1; i >= 0; i--)
+    if (parse_perf_config(s->chip, &s->kernels[i], text, &config))
+      return;
+  const char *canonical = perf_config_text(s->chip, s->kernels, &config);
+  if ((s->found.count && is_wasteful(s->chip, s->kernels, &config)) ||
+      (strcmp(canonical, text) != 0 && !is_new(s, canonical)))
+    return;
+  PUSH(s->texts.arena, s->queue, config);
+  PUSH(s->texts.arena, s->found, text);
+}
+
+// Scales one number, or two together, up and down.
+static void offer_scaled(Search *s, Config *config, int64_t *first, int64_t *second) {
+  static const struct {
+    int times, over;
+  } factors[] = {{2, 1}, {1, 2}};
+  Config before = *config;
+  for (int i = 0; i < COUNT(factors); i++, *config = before) {
+    if (*first % factors[i].over || (second && *second % factors[i].over))
+      continue;
+    *first = *first * factors[i].times / factors[i].over;
+    if (second)
+      *second = *second * factors[i].times / factors[i].over;
+    offer(s, *config);
+  }
+}
+
+// Three quarters of a tile may cut a matrix into a whole number of rounds of the chip.
+static void offer_three_quarters(Search *s, Config *config, int64_t *tile) {
+  int64_t before = *tile;
+  *tile = before * 3 / 4;
+  if (before >= 4 && power_of_two_factor(before) == before)
+    offer(s, *config);
+  *tile = before;
+}
+
+static void offer_schedules(Search *s, Config config) {
+  Config other = config;
+  for (other.tiling.slots = larger(config.tiling.slots - 1, 1); other.tiling.slots <= config.tiling.slots + 1;
+       other.tiling.slots++)
+    offer(s, other);
+  config.tiling.direct = config.tiling.direct ? 0 : s->chip->direct_copy_bytes[0];
+  offer(s, config);
+}
+
+static void offer_instructions(Search *s, Config config) {
+  const Expr *const *parts = s->kernels->parts;
+  for (const Mma *row = s->chip->mmas; row->size; row++) {
+    const Mma *mma = best_mma(s->chip, parts[PART_A], parts[PART_B], row->size, 0);
+    if (!mma || !mma_suits(s->chip, s->kernels, mma))
+      continue;
+    config.tiling.mma_size = mma->size;
+    config.tiling.mma_depth = mma->depth;
+    offer(s, config);
+  }
+}
+
+static void offer_neighbours(Search *s, Config config) {
+  Tiling *t = &config.tiling;
+  bool attends = s->kernels->kind == KERNEL_ATTENTION;
+  int64_t *across = attends ? &t->j : &t->n, *waves_across = attends ? &t->j_waves : &t->n_waves;
+  int64_t *changes[][2] = {{&t->m},       {across},       {&t->m, &t->m_waves}, {across, waves_across},
+                           {&t->m_waves}, {waves_across}, {&config.split},      {&t->m, across}};
+  for (int i = 0; i < COUNT(changes); i++)
+    offer_scaled(s, &config, changes[i][0], changes[i][1]);
+  offer_schedules(s, config);
+  offer_instructions(s, config);
+  offer_three_quarters(s, &config, &t->m);
+  offer_three_quarters(s, &config, across);
+  if (attends)
+    return;
+  offer_scaled(s, &config, &t->k, nullptr);
+  offer_scaled(s, &config, &t->band, nullptr);
+}
+
+Strings search_space(const Chip *chip, const Kernel *kernels, int count, int most) {
+  Arena *arena = kernels->pool->arena;
+  Search s = {chip, kernels, count, most, {.arena = arena}, .seen = {.arena = arena}};
+  offer(&s, kernels->kind == KERNEL_GEMM ? choose_gemm_config(chip, kernels, SCHEDULE_FREE)
+                                         : choose_attention_config(chip, kernels, SCHEDULE_FREE, 0));
+  for (int next = 0; next < s.queue.count && s.found.count < most; next++)
+    offer_neighbours(&s, s.queue.at[next]);
+  return s.found;
+}
