@@ -20,7 +20,7 @@ RUFF := $(BUILD)/venv/bin/ruff
 LIT := scripts/run_lit.py $(LIT_FLAGS) $(if $(DEVICE),--param device=$(DEVICE))
 sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1)))
 
-.PHONY: all packages demo test test-all suite package export-tests bench models lint format clean
+.PHONY: all packages demo test test-all suite package export-tests bench docs models lint format clean
 
 all: $(BUILD)/build.ninja
 	@ninja -C $(BUILD)
@@ -53,6 +53,9 @@ export-tests: all
 	rm -rf $(BUILD)/exported
 	@$(LIT) $(BUILD)/test/e2e --filter-out '\.(mlir|test)$$' --param arch=$(ARCH) \
 	  --param "export=$(abspath $(BUILD)/exported)"
+
+docs: all
+	$(BUILD)/bin/rock-doc > docs/dialect.md
 
 $(BUILD)/bench/venv/ready:
 	@scripts/install-packages python3-venv

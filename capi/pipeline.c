@@ -109,11 +109,12 @@ static const PassDef pipeline_pass = {
     {COMMON_OPTIONS, [UNTIL] = {"until", "stop at kernel, gridwise, blockwise, threadwise or target"}},
     run_pipeline};
 
+const PassDef *const rock_passes[] = {
+    &tosa_to_rock_pass,   &detect_flash_decoding_pass, &assign_buffers_pass, &gemm_to_gridwise_pass,
+    &share_buffers_pass,  &gridwise_to_blockwise_pass, &schedule_loops_pass, &blockwise_to_threadwise_pass,
+    &rock_to_amdgpu_pass, &rock_to_nvvm_pass,          &pipeline_pass,       nullptr};
+
 void register_rock_passes(void) {
-  const PassDef *passes[] = {
-      &tosa_to_rock_pass,   &detect_flash_decoding_pass, &assign_buffers_pass, &gemm_to_gridwise_pass,
-      &share_buffers_pass,  &gridwise_to_blockwise_pass, &schedule_loops_pass, &blockwise_to_threadwise_pass,
-      &rock_to_amdgpu_pass, &rock_to_nvvm_pass,          &pipeline_pass};
-  for (int i = 0; i < COUNT(passes); i++)
-    bridge_register_pass(passes[i], &rock_dialect);
+  for (const PassDef *const *pass = rock_passes; *pass; pass++)
+    bridge_register_pass(*pass, &rock_dialect);
 }

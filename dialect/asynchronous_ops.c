@@ -73,7 +73,6 @@ static bool verify_group_mma(MlirOperation op) {
   return fine;
 }
 
-// A signal counts arrivals and bytes. When all have come, it flips its parity and starts again.
 #define SIGNAL                                                                                               \
   [SIGNAL_MEMORY] = {"signals", .type = &dense_lds_memref_type}, [SIGNAL_INDEX] = {"signal",                 \
                                                                                    .type = &index_type}
@@ -84,6 +83,8 @@ const OpDef rock_threadwise_signal_init_op = {
     .operands = {SIGNAL},
     .attributes = {{"arrivals", .rule = &positive_rule}},
     .verify = verify_signal,
+    .summary = "Sets up a signal in LDS. When all its arrivals and bytes have come, it flips its parity and "
+               "starts again.",
 };
 
 const OpDef rock_threadwise_signal_op = {
@@ -92,6 +93,7 @@ const OpDef rock_threadwise_signal_op = {
     .operands = {SIGNAL},
     .attributes = {{"bytes", &positive_rule, OPTIONAL}},
     .verify = verify_signal,
+    .summary = "Arrives at a signal, and may announce bytes that are still to come.",
 };
 
 const OpDef rock_threadwise_wait_op = {
@@ -99,6 +101,7 @@ const OpDef rock_threadwise_wait_op = {
     .syntax = "$signals [ $signal ] past $parity attr-dict : type($signals)",
     .operands = {SIGNAL, [WAIT_PARITY] = {"parity", .type = &i32_type}},
     .verify = verify_signal,
+    .summary = "Waits until a signal is past that parity.",
 };
 
 const OpDef rock_threadwise_bulk_load_op = {
@@ -111,6 +114,7 @@ const OpDef rock_threadwise_bulk_load_op = {
                  [BULK_LDS_INDEX] = {"index", .type = &index_type}},
     .attributes = {{"view", .rule = &tensor_map_rule}},
     .verify = verify_bulk_load,
+    .summary = "Starts a copy of one box of a buffer into LDS, whose bytes count towards a signal.",
 };
 
 const OpDef rock_threadwise_describe_op = {
@@ -121,6 +125,7 @@ const OpDef rock_threadwise_describe_op = {
     .attributes = {{"row_bytes", .rule = &positive_rule}, {"panel_bytes", .rule = &positive_rule}},
     .traits = OP_PURE,
     .verify = verify_describe,
+    .summary = "The descriptor by which a matrix instruction finds a swizzled tile in LDS.",
 };
 
 const OpDef rock_threadwise_group_mma_op = {
@@ -139,6 +144,8 @@ const OpDef rock_threadwise_group_mma_op = {
                    {"down_transposed", &unit_rule, OPTIONAL},
                    {"across_transposed", &unit_rule, OPTIONAL}},
     .verify = verify_group_mma,
+    .summary = "A product that a group of waves issues together, on operands that it reads from LDS by "
+               "descriptors. One of them may be in registers.",
 };
 
 const OpDef rock_threadwise_registers_op = {
@@ -146,4 +153,5 @@ const OpDef rock_threadwise_registers_op = {
     .syntax = "from $before to $after attr-dict",
     .attributes = {{"before", .rule = &positive_rule}, {"after", .rule = &positive_rule}},
     .verify = verify_chip_copies_in_bulk,
+    .summary = "Changes how many registers each lane of this group of waves may use.",
 };

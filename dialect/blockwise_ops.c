@@ -278,6 +278,7 @@ const OpDef rock_lds_ring_op = {
                    {"signals", &count_rule, OPTIONAL},
                    {"streamed", &unit_rule, OPTIONAL}},
     .verify = verify_ring,
+    .summary = "A few slots in LDS, which the trips of a loop use in turn.",
 };
 
 const OpDef rock_blockwise_load_tile_op = {
@@ -288,6 +289,8 @@ const OpDef rock_blockwise_load_tile_op = {
     .regions = {"element"},
     .verify = verify_load_tile,
     .argument_name = tile_argument_name,
+    .summary = "Fills a trip's slot with the elements that the region gives: straight from memory, through "
+               "registers of a layout, or with neither named, by a bulk copy.",
 };
 
 const OpDef rock_blockwise_store_tile_op = {
@@ -295,6 +298,7 @@ const OpDef rock_blockwise_store_tile_op = {
     .syntax = "$tile to $ring [ $trip ] attr-dict : type($tile) -> type($ring)",
     .operands = {SLOT, [STORE_TILE_SOURCE] = {"tile", .type = &tile_type}},
     .verify = verify_store_tile,
+    .summary = "Fills a trip's slot from a register tile.",
 };
 
 const OpDef rock_acquire_op = {
@@ -303,6 +307,7 @@ const OpDef rock_acquire_op = {
     .operands = {SLOT},
     .result = {"slot", .type = &dense_lds_memref_type},
     .verify = verify_acquire,
+    .summary = "The slot of a trip, once it is full.",
 };
 
 const OpDef rock_release_op = {
@@ -310,6 +315,7 @@ const OpDef rock_release_op = {
     .syntax = "$slot attr-dict : type($slot)",
     .operands = {{"slot", .type = &dense_lds_memref_type}},
     .verify = verify_release,
+    .summary = "Lets a slot be filled again.",
 };
 
 const OpDef rock_blockwise_gemm_op = {
@@ -329,6 +335,8 @@ const OpDef rock_blockwise_gemm_op = {
                    {"b_transposed", &unit_rule, OPTIONAL}},
     .traits = OP_READS,
     .verify = verify_gemm,
+    .summary = "Adds a product to a register tile. Each operand is a register tile, or a slot that is read "
+               "in the given layout, perhaps transposed.",
 };
 
 const OpDef rock_blockwise_map_op = {
@@ -340,6 +348,7 @@ const OpDef rock_blockwise_map_op = {
     .regions = {"body"},
     .verify = verify_map,
     .argument_name = tile_argument_name,
+    .summary = "Runs a scalar region on each element of register tiles, in one layout.",
 };
 
 const OpDef rock_blockwise_reduce_op = {
@@ -349,6 +358,7 @@ const OpDef rock_blockwise_reduce_op = {
     .result = {"result", .type = &tile_type},
     .attributes = {{"combiner", .rule = &combiner_rule}},
     .verify = verify_reduce,
+    .summary = "Combines a tile's elements along the axes that the result lacks.",
 };
 
 const OpDef rock_blockwise_trade_op = {
@@ -357,6 +367,7 @@ const OpDef rock_blockwise_trade_op = {
     .operands = {{"tile", .type = &tile_type}},
     .result = {"result", .type = &tile_type},
     .verify = verify_trade,
+    .summary = "The same tile, with a digit of its registers and a digit of its lanes exchanged.",
 };
 
 const OpDef rock_blockwise_any_op = {
@@ -365,6 +376,7 @@ const OpDef rock_blockwise_any_op = {
     .operands = {{"tile", .type = &tile_type}},
     .result = {"in_this_wave", .type = &i1_type},
     .verify = verify_any,
+    .summary = "Whether any element that this wave holds is true.",
 };
 
 const OpDef rock_blockwise_scalar_op = {
@@ -373,6 +385,7 @@ const OpDef rock_blockwise_scalar_op = {
     .operands = {{"tile", .type = &tile_type}},
     .result = {"element", .type = &scalar_type},
     .verify = verify_scalar,
+    .summary = "The value of a tile that holds only one.",
 };
 
 const OpDef rock_barrier_op = {
@@ -380,6 +393,9 @@ const OpDef rock_barrier_op = {
     .syntax = "copies_in_flight?$copies among?$waves attr-dict",
     .attributes = {{"copies", &count_rule, OPTIONAL}, {"waves", &positive_rule, OPTIONAL}},
     .verify = verify_barrier,
+    .summary = "The waves of the workgroup, or that many of them, meet, each first waiting until at most "
+               "`copies` of its copies "
+               "into LDS are in flight. The scheduling pass makes these.",
 };
 
 const OpDef rock_blockwise_roles_op = {
@@ -389,4 +405,6 @@ const OpDef rock_blockwise_roles_op = {
     .regions = {"producer", "consumer"},
     .verify = verify_roles,
     .argument_name = role_argument_name,
+    .summary = "Splits a workgroup into waves that fill the rings and waves that compute. Both walk the "
+               "workgroup's share of the tiles.",
 };

@@ -97,26 +97,64 @@ static bool verify_kernel(MlirOperation op) {
   "attr-dict queries $q keys $k values $v scores $score first_key $first last_key $last epilogue $epilogue"
 #define ATTENTION_REGIONS {"q", "k", "v", "score", "first", "last", "epilogue"}
 
-const OpDef rock_map_op = {"rock.map", "$axes attr-dict $body :?type($results)", ON_TENSORS,
-                           .regions = {"body"}};
+const OpDef rock_map_op = {
+    "rock.map",
+    "$axes attr-dict $body :?type($results)",
+    ON_TENSORS,
+    .regions = {"body"},
+    .summary = "A kernel that runs its body, which writes the results, for each m.",
+};
 
-const OpDef rock_reduce_op = {"rock.reduce", "$axes attr-dict $body :?type($results)", ON_TENSORS,
-                              .regions = {"body"}};
+const OpDef rock_reduce_op = {
+    "rock.reduce",
+    "$axes attr-dict $body :?type($results)",
+    ON_TENSORS,
+    .regions = {"body"},
+    .summary =
+        "A kernel over rows m, with any number of reductions over k, each free to use the earlier ones.",
+};
 
-const OpDef rock_gemm_op = {"rock.gemm", "$axes " GEMM_SYNTAX " :?type($results)", ON_TENSORS,
-                            .regions = {"a", "b", "epilogue"}};
+const OpDef rock_gemm_op = {
+    "rock.gemm",
+    "$axes " GEMM_SYNTAX " :?type($results)",
+    ON_TENSORS,
+    .regions = {"a", "b", "epilogue"},
+    .summary = "A kernel that sums a times b over k, and runs the epilogue on each sum (g, m, n).",
+};
 
-const OpDef rock_attention_op = {"rock.attention", "$axes " ATTENTION_SYNTAX " :?type($results)", ON_TENSORS,
-                                 .regions = ATTENTION_REGIONS};
+const OpDef rock_attention_op = {
+    "rock.attention",
+    "$axes " ATTENTION_SYNTAX " :?type($results)",
+    ON_TENSORS,
+    .regions = ATTENTION_REGIONS,
+    .summary = "A kernel that takes a softmax of the scores over the keys j from first_key to last_key. The "
+               "epilogue gets the weighted sum of the values, the maximum and the sum of the weights, for "
+               "each part of the keys.",
+};
 
-const OpDef rock_gridwise_rows_op = {"rock.gridwise_rows", "$axes by $tiling attr-dict $body",
-                                     ON_A_GRID(layout_rule), .regions = {"body"}};
+const OpDef rock_gridwise_rows_op = {
+    "rock.gridwise_rows",
+    "$axes by $tiling attr-dict $body",
+    ON_A_GRID(layout_rule),
+    .regions = {"body"},
+    .summary = "A map or a reduction on buffers, with the layout of a workgroup's tile.",
+};
 
-const OpDef rock_gridwise_gemm_op = {"rock.gridwise_gemm", "$axes by $tiling " GEMM_SYNTAX,
-                                     ON_A_GRID(tiling_rule), .regions = {"a", "b", "epilogue"}};
+const OpDef rock_gridwise_gemm_op = {
+    "rock.gridwise_gemm",
+    "$axes by $tiling " GEMM_SYNTAX,
+    ON_A_GRID(tiling_rule),
+    .regions = {"a", "b", "epilogue"},
+    .summary = "A GEMM on buffers, with its tiling.",
+};
 
-const OpDef rock_gridwise_attention_op = {"rock.gridwise_attention", "$axes by $tiling " ATTENTION_SYNTAX,
-                                          ON_A_GRID(tiling_rule), .regions = ATTENTION_REGIONS};
+const OpDef rock_gridwise_attention_op = {
+    "rock.gridwise_attention",
+    "$axes by $tiling " ATTENTION_SYNTAX,
+    ON_A_GRID(tiling_rule),
+    .regions = ATTENTION_REGIONS,
+    .summary = "An attention on buffers, with its tiling.",
+};
 
 static bool verify_reshape(MlirOperation op) {
   if (element_count(type_of(op_operand(op, 0))) != element_count(type_of(op_result(op, 0))))
@@ -131,4 +169,5 @@ const OpDef rock_reshape_op = {
     .result = {"result", .type = &tensor_type},
     .traits = OP_PURE,
     .verify = verify_reshape,
+    .summary = "The same elements in another shape, at no cost.",
 };

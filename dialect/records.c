@@ -54,7 +54,10 @@ static const char *axes_fault(MlirAttribute fields) {
 const RecordDef axes_record = {
     "axes",
     {NUMBER("g"), NUMBER("m"), NUMBER("n"), NUMBER("k"), NUMBER("j"), NUMBER("part")},
-    .fault = axes_fault};
+    .fault = axes_fault,
+    .summary = "The extents of a kernel's axes: batch g, rows m, columns n, depth k, keys j and their parts. "
+               "One that is left out is 1.",
+};
 
 Extents unit_extents(void) {
   Extents extents;
@@ -96,6 +99,8 @@ const RecordDef tiling_record = {
      NUMBER("transposed_reads"), NUMBER("queries_in_lds"), REQUIRED("band")},
     .aliased = true,
     .fault = tiling_fault,
+    .summary =
+        "A workgroup's tile, its grid of waves, the matrix instruction, and how operands pass through LDS.",
 };
 
 MlirAttribute tiling_attribute(MlirContext context, const Tiling *tiling) {
@@ -108,11 +113,13 @@ Tiling tiling_of(MlirAttribute attribute) {
   return read.tiling;
 }
 
-const RecordDef tensor_map_record = {"tensor_map",
-                                     {NUMBER("offset"), REQUIRED("columns"), REQUIRED("rows"),
-                                      REQUIRED("planes"), REQUIRED("row_stride"), REQUIRED("plane_stride"),
-                                      REQUIRED("box_columns"), REQUIRED("box_rows")},
-                                     .aliased = true};
+const RecordDef tensor_map_record = {
+    "tensor_map",
+    {NUMBER("offset"), REQUIRED("columns"), REQUIRED("rows"), REQUIRED("planes"), REQUIRED("row_stride"),
+     REQUIRED("plane_stride"), REQUIRED("box_columns"), REQUIRED("box_rows")},
+    .aliased = true,
+    .summary = "A buffer seen as planes of rows, and the box that a bulk copy takes from it, in elements.",
+};
 
 typedef union {
   BulkView view;
@@ -170,6 +177,7 @@ const RecordDef layout_record = {
      {"waves", &string_rule, OPTIONAL}},
     .aliased = true,
     .fault = layout_fault,
+    .summary = "Which element of a tile each register, lane and wave holds.",
 };
 
 MlirAttribute layout_attribute(MlirContext context, const Layout *layout) {
@@ -205,10 +213,14 @@ static const char *read_lds(MlirAttribute fields, LdsLayout *out) {
 
 static const char *lds_fault(MlirAttribute fields) { return read_lds(fields, &(LdsLayout){}); }
 
-const RecordDef lds_record = {"lds",
-                              {{"offsets", &string_rule, EXACTLY_ONE}, {"flips", &pairs_rule, OPTIONAL}},
-                              .aliased = true,
-                              .fault = lds_fault};
+const RecordDef lds_record = {
+    "lds",
+    {{"offsets", &string_rule, EXACTLY_ONE}, {"flips", &pairs_rule, OPTIONAL}},
+    .aliased = true,
+    .fault = lds_fault,
+    .summary =
+        "Where each element of a tile lies in LDS: digits of its offset, then pairs of bits that swizzle it.",
+};
 
 MlirAttribute lds_attribute(MlirContext context, const LdsLayout *lds) {
   int32_t flips[2 * MAX_FLIPS];

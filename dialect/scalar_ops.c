@@ -48,6 +48,7 @@ const OpDef rock_index_op = {
     .attributes = {{"map", .rule = &index_map_rule}},
     .traits = OP_PURE,
     .verify = verify_index,
+    .summary = "The value of an index map, as a number.",
 };
 
 const OpDef rock_nonnegative_op = {
@@ -58,6 +59,7 @@ const OpDef rock_nonnegative_op = {
     .attributes = {{"map", .rule = &index_map_rule}},
     .traits = OP_PURE,
     .verify = verify_map,
+    .summary = "Whether an index map is 0 or more: the test behind pads, concats and ragged edges.",
 };
 
 const OpDef rock_as_index_op = {
@@ -68,6 +70,7 @@ const OpDef rock_as_index_op = {
     .attributes = {{"low", .rule = &integer_rule}, {"high", .rule = &integer_rule}},
     .traits = OP_PURE,
     .verify = verify_as_index,
+    .summary = "Lets an integer of the running kernel into index maps. It must lie in the stated range.",
 };
 
 const OpDef rock_read_op = {
@@ -78,6 +81,7 @@ const OpDef rock_read_op = {
     .attributes = {{"map", .rule = &index_map_rule}},
     .traits = OP_READS,
     .verify = verify_read,
+    .summary = "One element of a buffer, at a flat index. Where the guard is false, nothing is read.",
 };
 
 const OpDef rock_write_op = {
@@ -86,6 +90,7 @@ const OpDef rock_write_op = {
     .operands = {ACCESS, [WRITE_VALUE] = {"value", .type = &scalar_type}},
     .attributes = {{"map", .rule = &index_map_rule}},
     .verify = verify_write,
+    .summary = "Stores one element at a flat index, unless the guard is false.",
 };
 
 const OpDef rock_reduction_op = {
@@ -96,6 +101,7 @@ const OpDef rock_reduction_op = {
     .attributes = {{"combiner", .rule = &combiner_rule}},
     .traits = OP_PURE,
     .verify = verify_reduction,
+    .summary = "Combines a value over the axis k of its row kernel.",
 };
 
 const OpDef rock_yield_op = {
@@ -103,4 +109,5 @@ const OpDef rock_yield_op = {
     .syntax = "$values attr-dict :?type($values)",
     .operands = {{"values", &scalar_type, VARIADIC}},
     .traits = OP_PURE | OP_TERMINATOR,
+    .summary = "Ends a region, with its values.",
 };

@@ -94,6 +94,8 @@ const OpDef rock_threadwise_load_op = {
     .result = {"data", .type = &registers_type},
     .traits = OP_READS,
     .verify = verify_load,
+    .summary = "Loads a lane's few elements from byte base + step + offset of a buffer. A lane that is not "
+               "valid and live gets zeros.",
 };
 
 const OpDef rock_threadwise_store_op = {
@@ -101,6 +103,7 @@ const OpDef rock_threadwise_store_op = {
     .syntax = "$data to " ADDRESS_SYNTAX " attr-dict : type($data) -> type($buffer) , type($offset)",
     .operands = {ADDRESS, [GLOBAL_DATA] = {"data", .type = &registers_type}},
     .verify = verify_store,
+    .summary = "Stores a lane's few elements, if it is valid and live.",
 };
 
 const OpDef rock_threadwise_load_to_lds_op = {
@@ -111,6 +114,7 @@ const OpDef rock_threadwise_load_to_lds_op = {
                  [GLOBAL_LDS_INDEX] = {"index", .type = &index_type}},
     .attributes = {{"bytes", .rule = &positive_rule}, {"streamed", &unit_rule, OPTIONAL}},
     .verify = verify_load_to_lds,
+    .summary = "Starts a copy of some bytes for each lane into LDS, where the lanes land side by side.",
 };
 
 const OpDef rock_lds_transpose_load_op = {
@@ -121,6 +125,7 @@ const OpDef rock_lds_transpose_load_op = {
     .result = {"fragment", .type = &registers_type},
     .traits = OP_READS,
     .verify = verify_transpose_load,
+    .summary = "Reads a few elements for each lane from LDS, and transposes them among the lanes.",
 };
 
 const OpDef rock_threadwise_mma_op = {
@@ -133,6 +138,7 @@ const OpDef rock_threadwise_mma_op = {
     .result = {"sum", .type = &registers_type},
     .attributes = {{"size", .rule = &positive_rule}, {"depth", .rule = &positive_rule}},
     .verify = verify_mma,
+    .summary = "One matrix instruction of a wave, on operands in registers.",
 };
 
 const OpDef rock_threadwise_pair_op = {
@@ -142,9 +148,9 @@ const OpDef rock_threadwise_pair_op = {
     .result = {"both", &scalar_type, VARIADIC},
     .attributes = {{"distance", .rule = &positive_rule}},
     .verify = verify_pair,
+    .summary = "The values of this lane and of the one a distance away, in either order.",
 };
 
-// Of two lanes, the lower ends up with both values of `low`, and the higher with both of `high`.
 const OpDef rock_threadwise_trade_op = {
     .name = "rock.threadwise_trade",
     .syntax = "$low , $high across $distance attr-dict : type($low) , type($high) -> type($both)",
@@ -152,6 +158,7 @@ const OpDef rock_threadwise_trade_op = {
     .result = {"both", &scalar_type, VARIADIC},
     .attributes = {{"distance", .rule = &positive_rule}},
     .verify = verify_trade,
+    .summary = "Of two lanes, the lower ends up with both values of low, and the higher with both of high.",
 };
 
 const OpDef rock_threadwise_any_op = {
@@ -159,6 +166,7 @@ const OpDef rock_threadwise_any_op = {
     .syntax = "$condition attr-dict",
     .operands = {{"condition", .type = &i1_type}},
     .result = {"in_any_lane", .type = &i1_type},
+    .summary = "Whether the condition holds in any lane of the wave.",
 };
 
 const OpDef rock_threadwise_uniform_op = {
@@ -167,4 +175,5 @@ const OpDef rock_threadwise_uniform_op = {
     .operands = {{"value", .type = &scalar_type}},
     .result = {"shared", .type = &scalar_type},
     .verify = verify_word,
+    .summary = "Marks a value that all lanes share, so that it can live in a scalar register.",
 };

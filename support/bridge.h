@@ -53,6 +53,7 @@ typedef struct {
   unsigned traits;
   bool (*verify)(MlirOperation);                          // runs once all that the row says holds
   const char *(*argument_name)(MlirValue block_argument); // for printing; may return null
+  const char *summary;                                    // for the docs
 } OpDef;
 
 // An attribute made of named fields, such as `#dialect.tile<rows = 64, order = "mk">`.
@@ -61,6 +62,7 @@ typedef struct {
   AttributeField fields[MAX_FIELDS];
   bool aliased;                                   // printed once, at the top of the file
   const char *(*fault)(MlirAttribute dictionary); // what is wrong with the fields, or null
+  const char *summary;
 } RecordDef;
 
 typedef struct {

@@ -22,3 +22,6 @@ file(GLOB sources CONFIGURE_DEPENDS ${patterns})
 add_library(rock_generator STATIC ${sources})
 target_link_libraries(rock_generator PUBLIC rock_runtime m)
 add_tool(rock-gen rock_generator)
+
+# For `make docs`; it is not installed.
+add_tool(rock-doc RockInternals)

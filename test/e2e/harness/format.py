@@ -1,5 +1,6 @@
 """The lit format. It makes a test of each line of a suite, with no generated files."""
 
+import re
 import tempfile
 from pathlib import Path
 
@@ -28,7 +29,10 @@ class SuiteFormat(lit.formats.ShTest):
 
     def expand(self, file, suite, path_in_suite, lit_config, config):
         try:
-            return [LineTest(suite, path_in_suite, config, line) for line in read_suite(file, self.arch)]
+            lines = read_suite(file, self.arch)
+            if self.export:  # lines that differ only in their chip become one
+                lines = {re.sub(r"--?arch[ =]\S+", "", " ".join(line.flags)): line for line in lines}.values()
+            return [LineTest(suite, path_in_suite, config, line) for line in lines]
         except KeyError as error:
             return lit_config.fatal(f"{file}: {error} is missing or unknown")
         except (OSError, TypeError, ValueError) as error:
