@@ -65,6 +65,7 @@ $(BUILD)/bench/venv/ready:
 
 bench: all $(BUILD)/bench/venv/ready
 	@bench/compare.py --bin $(BUILD)/bin --triton $(BUILD)/bench/venv/bin/python $(BENCH_FLAGS)
+	@bench/scaling.py --bin $(BUILD)/bin
 
 $(BUILD)/models/venv/ready: examples/models/requirements.txt
 	@scripts/install-packages python3-venv

@@ -43,12 +43,15 @@ class Options(ctypes.Structure):
     _fields_ = (("at", ctypes.c_void_p), ("count", ctypes.c_int))
 
 
-def warm_rock(library: Path, graph: Path) -> float:
+def warm_rock(library: Path, graph: Path, cache: Path | None = None) -> float:
+    """With a cache, the first compile fills it and the others hit."""
     rock, seconds = ctypes.CDLL(str(library)), []
+    option = (ctypes.c_char_p * 2)(b"cache", os.fsencode(cache or ""))
+    options = Options(ctypes.addressof(option), cache is not None)
     rock.rockCompile.restype = ctypes.c_void_p
     for _ in range(1 + REPEATS):
         bundle, start = ctypes.c_void_p(), time.perf_counter()
-        if rock.rockCompile(Source(os.fsencode(graph)), Options(), None, ctypes.byref(bundle)):
+        if rock.rockCompile(Source(os.fsencode(graph)), options, None, ctypes.byref(bundle)):
             raise ToolError(f"rockCompile refuses {graph}")
         seconds.append(time.perf_counter() - start)
         rock.rockBundleDestroy(bundle)
@@ -71,4 +74,4 @@ def of_triton(tools: Tools, command: Sequence[str | Path]) -> CompileCost:
 
 
 if __name__ == "__main__":
-    print(warm_rock(*map(Path, sys.argv[1:])))
+    print(warm_rock(Path(sys.argv[1]), Path(sys.argv[2])))

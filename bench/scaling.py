@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Measures how compile time and memory grow with a model, as ratios within one run."""
+"""Measures how compile time and memory grow with a model, and what the cache saves, as ratios within one run."""
 
 import argparse
 import os
@@ -12,6 +12,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from compile_time import warm_rock
 from graphs import Graph, Value, decoder_layer
 
 MIB = 1 << 20
@@ -94,6 +95,16 @@ def growth(
     return row(claim, f"{large:.2f} s / {small:.2f} s", large / small, limit)
 
 
+def cache_hit(compiler: Compiler) -> bool:
+    """It comes last: a child's peak memory starts at the size of this process, which now loads the compiler."""
+    graph, library = compiler.work / "attention.mlir", compiler.tools.parent / "lib" / "libRock.so"
+    sizes = "-seq_len_q 512 -seq_len_k 1024 -head_dim_qk 128 -head_dim_v 128"
+    flags = f"-operation attention -t f16 -causal -bottom_right {sizes}".split()
+    graph.write_bytes(subprocess.check_output([compiler.tools / "rock-gen", *flags]))
+    miss, hit = warm_rock(library, graph), warm_rock(library, graph, compiler.work / "cache")
+    return row("a cache hit / a compile", f"{hit * 1000:.2f} ms / {miss * 1000:.0f} ms", hit / miss, 0.1)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bin", type=Path, default=Path("build/bin"), help="the folder of rock's tools")
@@ -110,6 +121,7 @@ def main() -> int:
         cost, limit = compiler.from_bytecode(weighty(options.weights)), 2 * options.weights + 500e6 // MIB
         claim = f"peak MiB for {options.weights} MiB of weights"
         held.append(row(claim, f"{cost.seconds:.2f} s", cost.peak_mib, limit))
+        held.append(cache_hit(compiler))
     return 0 if all(held) else 1
 
 

@@ -151,12 +151,15 @@ Kernel kernel_rewritten(const Kernel *kernel, Rewrite *rewrite) {
 }
 
 Exprs kernel_nodes(const Kernel *kernel, Opcode opcode) {
-  Nodes all = {};
+  Arena scratch = {};
+  Nodes all = {.seen.arena = &scratch};
   for (int i = 0; i < kernel_forms[kernel->kind].parts; i++)
     nodes_add(&all, kernel->parts[i]);
   for (int i = 0; i < kernel->writes.count; i++)
     nodes_add_write(&all, &kernel->writes.at[i]);
-  return nodes_with(&all, opcode);
+  Exprs found = nodes_with(&all, opcode);
+  arena_free(&scratch);
+  return found;
 }
 
 bool try_batch_digits(Kernel *kernel, bool (*rewrite)(Kernel *, int64_t, int64_t)) {

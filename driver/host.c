@@ -54,6 +54,9 @@ static bool read_constant_data(Reader *r, MlirOperation global, BundleBuffer *bu
     return error_at(mlirOperationGetLocation(global), "this constant needs %zu bytes, but its data has %zu",
                     size, found ? bytes.length : 0);
   char *splat = arena_alloc(r->arena, size);
+  if (!splat)
+    return error_at(mlirOperationGetLocation(global), "there is no memory for the %zu bytes of this constant",
+                    size);
   for (size_t at = 0; at < size; at += bytes.length)
     memcpy(splat + at, bytes.data, bytes.length);
   buffer->data = splat;

@@ -2,7 +2,7 @@
 
 #include "capi/register.h"
 #include "driver/diagnostics.h"
-#include "driver/newer_tosa.h"
+#include "driver/screen.h"
 #include "runtime/api.h"
 
 #include <string.h>
@@ -59,7 +59,7 @@ bool source_parse(Source *source) {
     return fail(&error, "there is no memory to read %s", source->name) || source_error(source, &error);
   source->context = rock_context_create();
   gather_diagnostics(source);
-  if (source->text && !refuse_newer_tosa(source->context, source->text))
+  if (source->text && !screen_text(source->context, source->text))
     return false;
   MlirModule module = mlirModuleCreateParse(source->context, source->bytes);
   if (!source->text)

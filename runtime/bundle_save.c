@@ -1,4 +1,8 @@
-// Writes a bundle's folder. launch.json goes last, and lists under "files" what rock may later remove.
+// Writes a bundle's folder, so that at every moment it holds a whole bundle, the earlier or the new one:
+//   1. the files are written under staged names, and one rename puts in a launch.json that uses those;
+//   2. each file gets its own name too, and a second rename puts in the final launch.json;
+//   3. the staged names go, with what the earlier bundle alone had.
+// A launch.json lists under "files" what rock may later remove.
 #include "runtime/bundle.h"
 
 #include "support/text.h"
@@ -7,12 +11,16 @@
 #include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+static const char manifest_name[] = "launch.json";
 
 typedef struct {
   Arena arena;
   const char *folder;
+  const char *prefix; // of the names in the manifest that is being made
   LIST(BundleFile) files;
   LIST(const char *) new_folders;
   Error *error;
@@ -20,6 +28,10 @@ typedef struct {
 
 static const char *path_of(Writer *w, const char *name) {
   return arena_printf(&w->arena, "%s/%s", w->folder, name);
+}
+
+static const char *prefixed(Writer *w, const char *name) {
+  return arena_printf(&w->arena, "%s%s", w->prefix, name);
 }
 
 static json_t *extents_json(const int64_t *extents, int count) {
@@ -84,17 +96,18 @@ static json_t *buffer_json(Writer *w, const BundleBuffer *buffer, int index) {
   if (name)
     PUSH(&w->arena, w->files, (BundleFile){name, buffer->data, tensor_bytes(&buffer->type)});
   return json_pack("{s:s, s:o, s:s*, s:o*}", "type", element_info(buffer->type.element)->name, "shape",
-                   extents_json(buffer->type.shape, buffer->type.rank), "data", name, "zeroed",
-                   buffer->zeroed ? json_true() : nullptr);
+                   extents_json(buffer->type.shape, buffer->type.rank), "data",
+                   name ? prefixed(w, name) : nullptr, "zeroed", buffer->zeroed ? json_true() : nullptr);
 }
 
 static bool fill_manifest(Writer *w, const Bundle *bundle, json_t *json) {
   json_t *buffers = json_array(), *files = json_array();
   json_object_set_new(json, "format", json_integer(BUNDLE_FORMAT));
   json_object_set_new(json, "arch", json_string(bundle->arch));
-  json_object_set_new(json, "code", json_string(bundle->code.name));
+  json_object_set_new(json, "code", json_string(prefixed(w, bundle->code.name)));
   json_object_set_new(json, "files", files);
   json_object_set_new(json, "buffers", buffers);
+  w->files.count = 0;
   PUSH(&w->arena, w->files, bundle->code);
   for (int i = 0; i < bundle->buffers.count; i++)
     json_array_append_new(buffers, buffer_json(w, &bundle->buffers.at[i], i));
@@ -143,7 +156,7 @@ static BundleFile manifest_file(Writer *w, json_t *manifest) {
     text_printf(&text, "\n ]");
   }
   text_printf(&text, "\n}\n");
-  return (BundleFile){"launch.json", text.chars, text.length};
+  return (BundleFile){manifest_name, text.chars, text.length};
 }
 
 static bool make_folders(Writer *w) {
@@ -159,21 +172,46 @@ static bool make_folders(Writer *w) {
   return *w->folder || fail(w->error, "the bundle's folder has an empty name");
 }
 
-static bool write_files(Writer *w) {
+static const char *staged_path(Writer *w, const char *name) { return path_of(w, prefixed(w, name)); }
+
+static bool cannot_write(Writer *w, const char *path, int reason) {
+  return fail(w->error, "cannot write %s: %s", path, strerror(reason));
+}
+
+// Everything that needs room on the disk happens here, before the earlier bundle is touched.
+static bool stage(Writer *w, BundleFile staged_manifest) {
   FileBatch batch = {};
   bool ok = make_folders(w);
-  for (int i = 0; ok && i < w->files.count; i++)
-    ok = batch_write(&batch, path_of(w, w->files.at[i].name), w->files.at[i].data, w->files.at[i].size,
-                     w->error);
+  for (const BundleFile *file = w->files.at; ok && file < w->files.at + w->files.count; file++) {
+    struct stat status;
+    const char *path = path_of(w, file->name);
+    ok = (lstat(path, &status) != 0 || !S_ISDIR(status.st_mode) || cannot_write(w, path, EISDIR)) &&
+         batch_write(&batch, staged_path(w, file->name), file->data, file->size, w->error);
+  }
+  ok = ok &&
+       batch_write(&batch, path_of(w, manifest_name), staged_manifest.data, staged_manifest.size, w->error);
   ok = batch_finish(&batch, ok, w->error);
   for (int i = w->new_folders.count - 1; !ok && i >= 0; i--)
     rmdir(w->new_folders.at[i]);
   return ok;
 }
 
-static void remove_stale_files(Writer *w, const json_t *earlier_files) {
-  for (size_t i = 0; i < json_array_size(earlier_files); i++) {
-    const char *name = json_string_value(json_array_get(earlier_files, i));
+// On a file system with no links, a file can only move.
+static bool publish(Writer *w) {
+  for (const BundleFile *file = w->files.at; file < w->files.at + w->files.count; file++) {
+    const char *staged = staged_path(w, file->name), *path = path_of(w, file->name);
+    bool still_in_use = file->name != manifest_name;
+    if (still_in_use)
+      unlink(path);
+    if (!(still_in_use && link(staged, path) == 0) && rename(staged, path) != 0)
+      return cannot_write(w, path, errno);
+  }
+  return true;
+}
+
+static void remove_stale_files(Writer *w, const json_t *listed) {
+  for (size_t i = 0; i < json_array_size(listed); i++) {
+    const char *name = json_string_value(json_array_get(listed, i));
     bool stale = name && stays_in_folder(name);
     for (int j = 0; stale && j < w->files.count; j++)
       stale = strcmp(w->files.at[j].name, name) != 0;
@@ -182,18 +220,36 @@ static void remove_stale_files(Writer *w, const json_t *earlier_files) {
   }
 }
 
+static bool save(Writer *w, const Bundle *bundle, const json_t *earlier, json_t *final, json_t *staged) {
+  if (json_is_object(earlier) && !json_object_get(earlier, "format"))
+    return fail(w->error, "%s is not a bundle's, so rock does not replace it", path_of(w, manifest_name));
+  uint32_t unique;
+  if (getentropy(&unique, sizeof unique) != 0)
+    return cannot_write(w, w->folder, errno);
+  if (!fill_manifest(w, bundle, final))
+    return false;
+  w->prefix = arena_printf(&w->arena, ".new-%08x-", unique);
+  if (!fill_manifest(w, bundle, staged))
+    return false;
+  PUSH(&w->arena, w->files, manifest_file(w, final));
+  json_t *listed = json_object_get(staged, "files");
+  json_array_extend(listed, json_object_get(earlier, "files"));
+  for (int i = 0; i < w->files.count; i++)
+    json_array_append_new(listed, json_string(prefixed(w, w->files.at[i].name)));
+  if (!stage(w, manifest_file(w, staged)) || !publish(w))
+    return false;
+  remove_stale_files(w, listed);
+  return true;
+}
+
 bool bundle_save(const Bundle *bundle, const char *folder, Error *error) {
-  Writer w = {.folder = folder, .error = error};
-  json_t *manifest = json_object(), *earlier = json_load_file(path_of(&w, "launch.json"), 0, nullptr);
-  bool ok = fill_manifest(&w, bundle, manifest);
-  if (ok) {
-    PUSH(&w.arena, w.files, manifest_file(&w, manifest));
-    ok = write_files(&w);
-  }
-  if (ok)
-    remove_stale_files(&w, json_object_get(earlier, "files"));
-  json_decref(manifest);
+  Writer w = {.folder = folder, .prefix = "", .error = error};
+  json_t *earlier = json_load_file(path_of(&w, manifest_name), 0, nullptr), *final = json_object(),
+         *staged = json_object();
+  bool ok = save(&w, bundle, earlier, final, staged);
   json_decref(earlier);
+  json_decref(final);
+  json_decref(staged);
   arena_free(&w.arena);
   return ok;
 }

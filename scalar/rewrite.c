@@ -138,32 +138,38 @@ void nodes_add_index(Nodes *nodes, const Index *index) {
 void nodes_add(Nodes *nodes, const Expr *x) {
   if (table_get(&nodes->seen, x))
     return;
-  nodes->seen.arena = x->pool->arena;
+  if (!nodes->seen.arena)
+    nodes->seen.arena = x->pool->arena;
   table_put(&nodes->seen, x, x);
   if (x->index)
     nodes_add_index(nodes, x->index);
   for (int i = 0; i < opcodes[x->opcode].arity; i++)
     nodes_add(nodes, x->operands[i]);
-  PUSH(x->pool->arena, nodes->nodes, x);
+  PUSH(nodes->seen.arena, nodes->nodes, x);
 }
 
 Exprs nodes_with(const Nodes *nodes, Opcode opcode) {
   Exprs found = {};
   for (int i = 0; i < nodes->nodes.count; i++)
     if (nodes->nodes.at[i]->opcode == opcode)
-      PUSH(nodes->seen.arena, found, nodes->nodes.at[i]);
+      PUSH(nodes->nodes.at[i]->pool->arena, found, nodes->nodes.at[i]);
   return found;
 }
 
 Exprs expr_find_all(const Expr *x, Opcode opcode) {
-  Nodes all = {};
+  Arena scratch = {};
+  Nodes all = {.seen.arena = &scratch};
   nodes_add(&all, x);
-  return nodes_with(&all, opcode);
+  Exprs found = nodes_with(&all, opcode);
+  arena_free(&scratch);
+  return found;
 }
 
 int expr_size(const Expr *x) {
-  Nodes all = {};
+  Arena scratch = {};
+  Nodes all = {.seen.arena = &scratch};
   nodes_add(&all, x);
+  arena_free(&scratch);
   return all.nodes.count;
 }
 

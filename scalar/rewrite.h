@@ -35,7 +35,7 @@ const Expr *expr_bound(const Expr *x, int variable, const Index *const ends[2], 
 // Every distinct node, operands first, those inside indices included.
 typedef struct {
   Exprs nodes;
-  Table seen;
+  Table seen; // both live in the pool, unless this is given an arena first
 } Nodes;
 
 void nodes_add(Nodes *nodes, const Expr *x);

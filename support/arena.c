@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK_BYTES = 64 * 1024 };
+enum { FIRST_BLOCK_BYTES = 4 * 1024, BLOCK_BYTES = 64 * 1024 }; // many arenas serve one short call
 
 struct ArenaBlock {
   ArenaBlock *older;
@@ -17,7 +17,7 @@ void *arena_alloc(Arena *arena, size_t bytes) {
   bytes = (bytes + alignof(max_align_t) - 1) / alignof(max_align_t) * alignof(max_align_t);
   ArenaBlock *block = arena->newest;
   if (!block || block->capacity - block->used < bytes) {
-    size_t capacity = bytes > BLOCK_BYTES ? bytes : BLOCK_BYTES;
+    size_t usual = block ? BLOCK_BYTES : FIRST_BLOCK_BYTES, capacity = bytes > usual ? bytes : usual;
     block = calloc(1, sizeof(ArenaBlock) + capacity);
     if (!block)
       return nullptr;

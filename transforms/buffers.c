@@ -22,8 +22,8 @@ typedef struct {
 
 static MlirValue append_copy(Assignment *a, MlirValue tensor) {
   ExprPool *pool = a->graph.pool;
-  const Expr *element =
-      expr_read(tensor, axis_variable(pool, AXIS_M, element_count(type_of(tensor))), expr_bool(pool, true));
+  const Expr *element = expr_element(tensor, axis_variable(pool, AXIS_M, element_count(type_of(tensor))),
+                                     expr_bool(pool, true));
   Kernel copy = plain_map(&a->graph, mlirValueGetLocation(tensor), element,
                           graph_new_tensor(&a->graph, type_of(tensor)));
   kernel_note(&copy, "copies a tensor, since one buffer cannot serve all its uses");

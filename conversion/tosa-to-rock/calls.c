@@ -1,10 +1,13 @@
 // Inlines the calls in a graph. Upstream's inliner would also rewrite functions that are not rock's to touch.
 #include "conversion/tosa-to-rock/patterns.h"
 
-enum { MAX_CALL_DEPTH = 64 };
+enum { MAX_CALL_DEPTH = 64, MAX_GRAPH_OPS = 200000 };
 
-static bool inline_calls_at(MlirSymbolTable symbols, MlirOperation function, int depth) {
+static bool inline_calls_at(MlirSymbolTable symbols, MlirOperation function, int depth, int *ops) {
   FOR_EACH_OP(call, op_block(function, 0)) {
+    if (++*ops > MAX_GRAPH_OPS)
+      return error_at(mlirOperationGetLocation(call),
+                      "with its calls inlined, this graph passes the limit of %d ops", MAX_GRAPH_OPS);
     if (!op_is(call, "func.call"))
       continue;
     MlirStringRef name = mlirFlatSymbolRefAttrGetValue(op_attribute(call, "callee"));
@@ -14,7 +17,7 @@ static bool inline_calls_at(MlirSymbolTable symbols, MlirOperation function, int
     if (depth == MAX_CALL_DEPTH)
       return op_error(call, "is recursive, or nested more than %d deep", MAX_CALL_DEPTH);
     MlirOperation copy = mlirOperationClone(callee);
-    if (!inline_calls_at(symbols, copy, depth + 1)) {
+    if (!inline_calls_at(symbols, copy, depth + 1, ops)) {
       mlirOperationDestroy(copy);
       return false;
     }
@@ -35,7 +38,7 @@ static bool inline_calls_at(MlirSymbolTable symbols, MlirOperation function, int
 
 bool inline_calls(MlirOperation function) {
   MlirSymbolTable symbols = mlirSymbolTableCreate(mlirOperationGetParentOperation(function));
-  bool inlined = inline_calls_at(symbols, function, 0);
+  bool inlined = inline_calls_at(symbols, function, 0, &(int){0});
   mlirSymbolTableDestroy(symbols);
   return inlined;
 }

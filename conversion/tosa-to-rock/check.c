@@ -1,6 +1,7 @@
 // Refuses graphs that rock cannot compile, before any of them is rewritten.
 #include "conversion/tosa-to-rock/patterns.h"
 
+#include "runtime/tensor.h"
 #include "scalar/constants.h"
 #include "transforms/graph.h"
 
@@ -24,6 +25,8 @@ static bool check_tensor(Arena *arena, MlirLocation location, const char *what, 
     fault = "which has no rank; rock needs static shapes";
   else if (!mlirShapedTypeHasStaticShape(type))
     fault = "which has a dynamic dimension; rock needs static shapes, which --shape can give";
+  else if (mlirShapedTypeGetRank(type) > TENSOR_MAX_RANK)
+    fault = arena_printf(arena, "whose rank is above the limit of %d", TENSOR_MAX_RANK);
   else if (!is_computable(type))
     fault = "whose element type rock does not support";
   else if (bytes == 0)

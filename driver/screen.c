@@ -1,6 +1,8 @@
-#include "driver/newer_tosa.h"
+#include "driver/screen.h"
 
 #include <string.h>
+
+enum { MAX_NESTING = 256 };
 
 static const char op_prefix[] = "\"tosa.", blanks[] = " \t\r\n";
 static const char word_characters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.$";
@@ -18,14 +20,17 @@ static const char *after_token(const char *at) {
   return *at ? at + 1 : at;
 }
 
+// 1 for an opening bracket and -1 for a closing one. `->`, `<=` and `>=` are neither.
+static int nesting_step(const char *text, const char *at) {
+  if ((*at == '<' || *at == '>') && (at[1] == '=' || (at > text && at[-1] == '-')))
+    return 0;
+  return (strchr("([{<", *at) != nullptr) - (strchr(")]}>", *at) != nullptr);
+}
+
 // The comma or the closing bracket that ends an item of a list.
-static const char *end_of_item(const char *at) {
-  for (int depth = 0; *at; at = after_token(at)) {
-    bool closes = strchr(")]}", *at) || (*at == '>' && at[-1] != '-');
-    if (!depth && (closes || *at == ','))
-      break;
-    depth += (strchr("([{<", *at) != nullptr) - closes;
-  }
+static const char *end_of_item(const char *text, const char *at) {
+  for (int depth = 0; *at && (depth || *at != ',') && (depth += nesting_step(text, at)) >= 0;)
+    at = after_token(at);
   return at;
 }
 
@@ -56,14 +61,20 @@ static bool check_op(MlirContext context, const char *text, const char *start) {
       return error_at(location_of(context, text, at),
                       "%.*s has no property '%.*s' in the TOSA of MLIR 22, which rock reads",
                       (int)name.length, name.data, (int)key.length, key.data);
-  } while (*(at = end_of_item(at)) == ',');
+  } while (*(at = end_of_item(text, at)) == ',');
   return true;
 }
 
-bool refuse_newer_tosa(MlirContext context, const char *text) {
+bool screen_text(MlirContext context, const char *text) {
   mlirContextGetOrLoadDialect(context, string_ref("tosa"));
-  for (const char *at = text; *(at += strcspn(at, "\"/")); at = after_token(at))
+  int depth = 0;
+  for (const char *at = text; *(at += strcspn(at, "\"/([{<>}])")); at = after_token(at)) {
+    depth += nesting_step(text, at);
+    if (depth > MAX_NESTING)
+      return error_at(location_of(context, text, at), "brackets nest deeper than the limit of %d",
+                      MAX_NESTING);
     if (!strncmp(at, op_prefix, strlen(op_prefix)) && !check_op(context, text, at))
       return false;
+  }
   return true;
 }

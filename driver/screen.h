@@ -1,0 +1,7 @@
+// Catches in a text what MLIR's parser would not report: it overflows its stack on deep nesting, and it drops
+// the properties that TOSA gained after MLIR 22 without a word.
+#pragma once
+
+#include "support/ir.h"
+
+bool screen_text(MlirContext context, const char *text);
