@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Measures how compile time and memory grow with a model, and what the cache saves, as ratios within one run."""
+"""Measures how compiles grow with a model, and what the cache saves, as ratios within one run."""
 
 import argparse
 import os
@@ -96,7 +96,7 @@ def growth(
 
 
 def cache_hit(compiler: Compiler) -> bool:
-    """It comes last: a child's peak memory starts at the size of this process, which now loads the compiler."""
+    """It comes last, since it loads the compiler, and a child's peak memory starts at its parent's size."""
     graph, library = compiler.work / "attention.mlir", compiler.tools.parent / "lib" / "libRock.so"
     sizes = "-seq_len_q 512 -seq_len_k 1024 -head_dim_qk 128 -head_dim_v 128"
     flags = f"-operation attention -t f16 -causal -bottom_right {sizes}".split()
