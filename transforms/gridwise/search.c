@@ -62,29 +62,32 @@ static void offer(Search *s, Config config) {
   PUSH(s->texts.arena, s->found, text);
 }
 
-// Scales one number, or two together, up and down.
-static void offer_scaled(Search *s, Config *config, int64_t *first, int64_t *second) {
-  static const struct {
-    int times, over;
-  } factors[] = {{2, 1}, {1, 2}};
+typedef struct {
+  int times, over;
+} Factor;
+
+// Scales one number, or two together.
+static void offer_scaled(Search *s, Config *config, int64_t *first, int64_t *second, Factor factor) {
+  if (*first % factor.over || (second && *second % factor.over))
+    return;
   Config before = *config;
-  for (int i = 0; i < COUNT(factors); i++, *config = before) {
-    if (*first % factors[i].over || (second && *second % factors[i].over))
-      continue;
-    *first = *first * factors[i].times / factors[i].over;
-    if (second)
-      *second = *second * factors[i].times / factors[i].over;
-    offer(s, *config);
-  }
+  *first = *first * factor.times / factor.over;
+  if (second)
+    *second = *second * factor.times / factor.over;
+  offer(s, *config);
+  *config = before;
 }
 
-// Three quarters of a tile may cut a matrix into a whole number of rounds of the chip.
-static void offer_three_quarters(Search *s, Config *config, int64_t *tile) {
-  int64_t before = *tile;
-  *tile = before * 3 / 4;
-  if (before >= 4 && power_of_two_factor(before) == before)
-    offer(s, *config);
-  *tile = before;
+static void offer_octaves(Search *s, Config *config, int64_t *first, int64_t *second) {
+  offer_scaled(s, config, first, second, (Factor){2, 1});
+  offer_scaled(s, config, first, second, (Factor){1, 2});
+}
+
+// Between the powers of two lie tiles such as 192, which may fill a whole number of rounds of the chip.
+static void offer_half_octaves(Search *s, Config *config, int64_t *tile, int64_t *waves) {
+  bool between = *tile % 3 == 0;
+  offer_scaled(s, config, tile, waves, between ? (Factor){4, 3} : (Factor){3, 2});
+  offer_scaled(s, config, tile, waves, between ? (Factor){2, 3} : (Factor){3, 4});
 }
 
 static void offer_schedules(Search *s, Config config) {
@@ -112,18 +115,20 @@ static void offer_neighbours(Search *s, Config config) {
   Tiling *t = &config.tiling;
   bool attends = s->kernels->kind == KERNEL_ATTENTION;
   int64_t *across = attends ? &t->j : &t->n, *waves_across = attends ? &t->j_waves : &t->n_waves;
-  int64_t *changes[][2] = {{&t->m},       {across},       {&t->m, &t->m_waves}, {across, waves_across},
-                           {&t->m_waves}, {waves_across}, {&config.split},      {&t->m, across}};
-  for (int i = 0; i < COUNT(changes); i++)
-    offer_scaled(s, &config, changes[i][0], changes[i][1]);
+  int64_t *tiles[][2] = {{&t->m}, {across}, {&t->m, &t->m_waves}, {across, waves_across}};
+  int64_t *others[][2] = {{&t->m_waves}, {waves_across}, {&config.split}, {&t->m, across}};
+  for (int i = 0; i < COUNT(tiles); i++)
+    offer_octaves(s, &config, tiles[i][0], tiles[i][1]);
+  for (int i = 0; i < COUNT(others); i++)
+    offer_octaves(s, &config, others[i][0], others[i][1]);
+  for (int i = 0; i < COUNT(tiles); i++)
+    offer_half_octaves(s, &config, tiles[i][0], tiles[i][1]);
   offer_schedules(s, config);
   offer_instructions(s, config);
-  offer_three_quarters(s, &config, &t->m);
-  offer_three_quarters(s, &config, across);
   if (attends)
     return;
-  offer_scaled(s, &config, &t->k, nullptr);
-  offer_scaled(s, &config, &t->band, nullptr);
+  offer_octaves(s, &config, &t->k, nullptr);
+  offer_octaves(s, &config, &t->band, nullptr);
 }
 
 Strings search_space(const Chip *chip, const Kernel *kernels, int count, int most) {
