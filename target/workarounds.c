@@ -74,6 +74,20 @@ static void keep_descriptor_scalar(LLVMBuilderRef builder, LLVMValueRef descript
   LLVMSetOperand(descriptor, DESCRIPTOR_SIZE_OPERAND, LLVMBuildZExt(builder, word, LLVMTypeOf(size), ""));
 }
 
+// LLVM negates a double that is built from words by negating its last word. It does the same to a vector
+// whose last word comes from a select, and so leaves the other elements as they were.
+static void negate_by_element(LLVMBuilderRef builder, LLVMValueRef negation) {
+  LLVMValueRef vector = LLVMGetOperand(negation, 0), result = vector;
+  LLVMTypeRef i32 = LLVMInt32TypeInContext(LLVMGetValueContext(vector));
+  LLVMPositionBuilderBefore(builder, negation);
+  for (unsigned i = 0; i < LLVMGetVectorSize(LLVMTypeOf(vector)); i++) {
+    LLVMValueRef index = LLVMConstInt(i32, i, false);
+    LLVMValueRef element = LLVMBuildFNeg(builder, LLVMBuildExtractElement(builder, vector, index, ""), "");
+    result = LLVMBuildInsertElement(builder, result, element, index, "");
+  }
+  LLVMReplaceAllUsesWith(negation, result);
+}
+
 static void work_around_in(LLVMBuilderRef builder, LLVMValueRef kernel) {
   bool multiplies_matrices = false;
   for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(kernel); block;
@@ -82,6 +96,8 @@ static void work_around_in(LLVMBuilderRef builder, LLVMValueRef kernel) {
       multiplies_matrices |= calls(at, ".mfma.");
       if (calls(at, ".make.buffer.rsrc"))
         keep_descriptor_scalar(builder, at);
+      if (LLVMGetInstructionOpcode(at) == LLVMFNeg && LLVMGetTypeKind(LLVMTypeOf(at)) == LLVMVectorTypeKind)
+        negate_by_element(builder, at);
     }
   }
   for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(kernel); multiplies_matrices && block;
