@@ -16,6 +16,8 @@ typedef HipPropertiesLayout HipProperties;
 typedef CudaLaunchLayout CudaLaunch;
 typedef CudaTensorMapLayout CudaTensorMap;
 
+typedef enum { DEVICE_ANY, DEVICE_GPU, DEVICE_SIMULATOR } DeviceChoice; // as a tool's user makes it
+
 typedef struct Vendor Vendor;
 
 typedef struct {

@@ -194,9 +194,30 @@ static void eight_threads_give_the_bytes_of_one(void **) {
   }
 }
 
+static void *simulate_state(void *bundle) {
+  float a[2 * 32] = {}, b[32 * 32] = {}, y[2 * 32], state[4] = {}, next[4] = {};
+  rockErrorDestroy(
+      rockSimulate((RockBundle){bundle}, 0, (void *[]){a, b, state}, (void *[]){y, next}, nullptr));
+  return next[2] == 4 ? bundle : nullptr;
+}
+
+static void threads_simulate_one_bundle(void **) {
+  RockBundle bundle = compiled(graph_of(2, "add"), (RockOptions){});
+  pthread_t threads[THREADS];
+  for (int i = 0; i < THREADS; i++)
+    assert_int_equal(pthread_create(&threads[i], nullptr, simulate_state, bundle.ptr), 0);
+  for (int i = 0; i < THREADS; i++) {
+    void *right;
+    pthread_join(threads[i], &right);
+    assert_non_null(right);
+  }
+  rockBundleDestroy(bundle);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(eight_threads_give_the_bytes_of_one),
+      cmocka_unit_test(threads_simulate_one_bundle),
       cmocka_unit_test(a_bundle_outlives_its_source_and_runs),
       cmocka_unit_test(the_hosts_signals_stay_its_own),
       cmocka_unit_test(errors_are_values),

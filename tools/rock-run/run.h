@@ -5,8 +5,6 @@
 #include "simulator/simulator.h"
 #include "support/text.h"
 
-typedef enum { DEVICE_ANY, DEVICE_GPU, DEVICE_SIMULATOR } DeviceChoice;
-
 typedef struct {
   const char *path;
   const char *entry; // null for the main one

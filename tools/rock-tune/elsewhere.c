@@ -96,7 +96,10 @@ bool read_timings(Tuner *tuner, const char *path, Error *error) {
     return false;
   size_t mark = byte_order_mark_bytes(file.bytes, file.size);
   char *rest = arena_printf(&tuner->arena, "%.*s", (int)(file.size - mark), (const char *)file.bytes + mark);
+  bool is_text = strlen(rest) == file.size - mark;
   unmap(&file);
+  if (!is_text)
+    return fail(error, "%s holds a zero byte; it should be text in UTF-8", path);
   Bill bill = {};
   int trials = 0;
   for (int number = 1; rest; number++)

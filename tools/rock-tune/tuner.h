@@ -7,8 +7,6 @@
 #include "runtime/gpu.h"
 #include "tools/compile_flags.h"
 
-typedef enum { DEVICE_ANY, DEVICE_GPU, DEVICE_SIMULATOR } DeviceChoice;
-
 typedef struct {
   const char *name;
   LIST(const char *) candidates;
