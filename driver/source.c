@@ -2,6 +2,7 @@
 
 #include "capi/register.h"
 #include "driver/diagnostics.h"
+#include "driver/libraries.h"
 #include "driver/screen.h"
 #include "runtime/api.h"
 
@@ -51,6 +52,8 @@ static void suggest_generic_form(Source *source) {
 
 bool source_parse(Source *source) {
   Error error;
+  if (!libraries_are_ours(&error))
+    return source_error(source, &error);
   if (starts_with(source->bytes, "\xff\xfe") || starts_with(source->bytes, "\xfe\xff"))
     return fail(&error, "%s is in UTF-16; save it as UTF-8", source->name) || source_error(source, &error);
   if (!starts_with(source->bytes, "ML\xefR"))
