@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(Rock VERSION 0.1.0 LANGUAGES C)
 option(ROCK_RUNTIME_ONLY "Build only the runtime and a rock-run for GPUs, with no LLVM or MLIR" OFF)
+option(ROCK_SANITIZE "Build the C code with ASan, UBSan and the coverage that libFuzzer needs" OFF)
 option(ROCK_TESTS "Build the tests, and make warnings errors" ${PROJECT_IS_TOP_LEVEL})
 
 set(CMAKE_C_STANDARD 23)
@@ -38,6 +39,17 @@ if(NOT ROCK_RUNTIME_ONLY)
   add_compile_options($<$<BOOL:${ROCK_TESTS}>:-Werror>)
   add_link_options(-fuse-ld=lld)
   include_directories(SYSTEM ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
+endif()
+
+if(ROCK_SANITIZE)
+  # Not the bridge: MLIR's headers change under ASan, and libMLIR was built without.
+  string(APPEND CMAKE_C_FLAGS " -fsanitize=address,undefined -fno-sanitize-recover=all"
+                              " -fsanitize-coverage=inline-8bit-counters,pc-table")
+  add_compile_options(-O1)
+  add_compile_definitions(ROCK_SANITIZE)
+  add_link_options(-fsanitize=address,undefined -shared-libsan)
+  execute_process(COMMAND ${CMAKE_C_COMPILER} -print-runtime-dir OUTPUT_VARIABLE CMAKE_BUILD_RPATH
+                  OUTPUT_STRIP_TRAILING_WHITESPACE)
 endif()
 
 # What needs neither LLVM nor MLIR, and so may be linked into anything.

@@ -1,6 +1,8 @@
 # A thin front to CMake, Ninja and lit. docs/testing.md lists the targets and their variables.
 BUILD ?= build
 ARCH ?= gfx950
+FUZZ_SECONDS ?= 600
+SANITIZED_TESTS ?= :: (unit|Dialect|Fuzz/parsers|Runtime/(cuda|dump)\.test|e2e/(cache|sweep.*_[1-4]$$))
 
 # The Debian packages. With MLIR_DIR set, LLVM, MLIR, clang and lld come from that installation.
 PACKAGES := cmake ninja-build pkg-config python3 python3-numpy \
@@ -13,6 +15,7 @@ else
   LLVM_BIN := /usr/lib/llvm-22/bin
   PACKAGES += clang-22 lld-22 liblld-22-dev libmlir-22-dev llvm-22 llvm-22-dev llvm-22-tools mlir-22-tools
   LINT_PACKAGES += clang-format-22 clang-tidy-22
+  SANITIZER_PACKAGES := libclang-rt-22-dev
 endif
 export PATH := $(LLVM_BIN):$(PATH)
 
@@ -20,7 +23,7 @@ RUFF := $(BUILD)/venv/bin/ruff
 LIT := scripts/run_lit.py $(LIT_FLAGS) $(if $(DEVICE),--param device=$(DEVICE))
 sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1)))
 
-.PHONY: all packages demo test test-all suite package export-tests bench docs models lint format clean
+.PHONY: all packages demo test test-all suite package export-tests bench docs fuzz fuzz-parsers sanitize sanitized models lint format clean
 
 all: $(BUILD)/build.ninja
 	@ninja -C $(BUILD)
@@ -53,6 +56,19 @@ export-tests: all
 	rm -rf $(BUILD)/exported
 	@$(LIT) $(BUILD)/test/e2e --filter-out '\.(mlir|test)$$' --param arch=$(ARCH) \
 	  --param "export=$(abspath $(BUILD)/exported)"
+
+fuzz: all
+	test/Fuzz/Inputs/fuzz.py --rock-run $(BUILD)/bin/rock-run --failures $(BUILD)/fuzz --jobs $$(nproc) $(FUZZ_FLAGS)
+
+sanitized: | packages
+	@scripts/install-packages $(SANITIZER_PACKAGES)
+	@$(MAKE) BUILD=$(BUILD)/sanitized CMAKE_FLAGS='$(CMAKE_FLAGS) -DROCK_SANITIZE=ON'
+
+sanitize: sanitized
+	@$(LIT) $(BUILD)/sanitized/test --filter '$(SANITIZED_TESTS)'
+
+fuzz-parsers: sanitized
+	@$(LIT) $(BUILD)/sanitized/test/Fuzz/parsers.test --param seconds=$(FUZZ_SECONDS)
 
 docs: all
 	$(BUILD)/bin/rock-doc > docs/dialect.md

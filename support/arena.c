@@ -5,7 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifdef ROCK_SANITIZE
+enum { FIRST_BLOCK_BYTES = 0, BLOCK_BYTES = 0 }; // a block for each allocation, so that an overrun shows
+#else
 enum { FIRST_BLOCK_BYTES = 4 * 1024, BLOCK_BYTES = 64 * 1024 }; // many arenas serve one short call
+#endif
 
 struct ArenaBlock {
   ArenaBlock *older;

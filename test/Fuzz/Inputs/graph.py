@@ -1,0 +1,140 @@
+"""TOSA graphs as nodes, with what is known of their values, and their text."""
+
+import math
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+# Whole numbers up to these are exact.
+EXACT_UP_TO = {"f32": 2**24, "f16": 2048, "bf16": 256, "i32": 2**31 - 1, "i16": 2**15 - 1, "i8": 127, "i1": 1}
+PERIOD = 61  # of an argument's values: a prime, so that a wrong stride shows
+
+Shape = tuple[int, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    """A value is either a whole number, and then exact, or not negative, so that no sum cancels its error.
+
+    That is what lets any difference beyond the bound of `rock-run --verify` count as a fault.
+    """
+
+    op: str  # without `tosa.`; or `argument`
+    shape: Shape
+    element: str
+    operands: tuple["Node", ...] = ()
+    attributes: str = ""
+    bound: float = 0  # on its magnitude; infinite for extreme values
+    roundings: int = 0  # that it may have gone through; 0 if it is exact
+
+    @property
+    def type(self) -> str:
+        if self.op == "const_shape":
+            return f"!tosa.shape<{self.shape[0]}>"
+        return f"tensor<{''.join(f'{extent}x' for extent in self.shape)}{self.element}>"
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def is_float(self) -> bool:
+        return "f" in self.element
+
+
+def literal(value: float, element: str) -> str:
+    if element == "i1":
+        return "true" if value else "false"
+    if math.isinf(value):
+        return {"f32": "0x%X800000", "f16": "0x%X00", "bf16": "0x%X80"}[element] % (
+            (0x7C if element == "f16" else 0x7F) + 0x80 * (value < 0)
+        )
+    return f"{value:.9e}" if "f" in element else str(int(value))
+
+
+def nested(texts: list[str], shape: Shape) -> str:
+    for extent in reversed(shape):
+        texts = [f"[{', '.join(texts[at : at + extent])}]" for at in range(0, len(texts), extent)]
+    return texts[0]
+
+
+def constant(shape: Shape, element: str, values: list[float]) -> Node:
+    """One value is a splat."""
+    texts = [literal(value, element) for value in values]
+    node = Node("const", shape, element, bound=max(map(abs, values)))
+    return replace(
+        node, attributes=f"values = dense<{nested(texts, shape * (len(texts) > 1))}> : {node.type}"
+    )
+
+
+def shape_constant(values: list[int] | Shape) -> Node:
+    attributes = f"values = dense<{list(values)}> : tensor<{len(values)}xindex>"
+    return Node("const_shape", (len(values),), "index", attributes=attributes)
+
+
+def argument(shape: Shape, element: str, values: list[float]) -> Node:
+    kind = "f32" if "f" in element else "i32"
+    listed = ", ".join(literal(value, kind) for value in values[: math.prod(shape)])
+    return Node(
+        "argument", shape, element, (), f"rock.values = array<{kind}: {listed}>", max(map(abs, values))
+    )
+
+
+def small_argument(dice: random.Random, shape: Shape, element: str, low: int = -3, high: int = 3) -> Node:
+    low, high = (0, 1) if element == "i1" else (low, high)
+    return argument(shape, element, [dice.randint(low, high) for _ in range(PERIOD)])
+
+
+@dataclass(frozen=True)
+class Graph:
+    results: tuple[Node, ...]
+    options: tuple[str, ...] = ()  # for the compiler
+    in_place: frozenset[Node] = field(default_factory=frozenset)  # scatters that update their argument
+
+    def nodes(self) -> list[Node]:
+        """Operands come before their users."""
+        order: dict[Node, None] = {}
+
+        def visit(node: Node) -> None:
+            if node not in order:
+                for operand in node.operands:
+                    visit(operand)
+                order[node] = None
+
+        for result in self.results:
+            visit(result)
+        return list(order)
+
+    def replacing(self, old: Node, new: Node) -> "Graph":
+        copies = {old: new}
+        for node in self.nodes():
+            if node is not old and any(operand in copies for operand in node.operands):
+                copies[node] = replace(node, operands=tuple(copies.get(x, x) for x in node.operands))
+        results = tuple(copies.get(node, node) for node in self.results)
+        return Graph(
+            results, self.options, frozenset(copies.get(x, x) for x in self.in_place if x is not old)
+        )
+
+    def lines(self) -> Iterator[str]:
+        nodes = self.nodes()
+        names = {node: f"%{number}" for number, node in enumerate(nodes)}
+        arguments = [node for node in nodes if node.op == "argument"]
+        aliases = {node.operands[0]: node for node in self.results if node in self.in_place}
+        attributes = {node: f" {{rock.alias_arg = {arguments.index(x)}}}" for x, node in aliases.items()}
+
+        def listed(values: tuple[Node, ...]) -> tuple[str, str]:
+            return ", ".join(names[x] for x in values), ", ".join(x.type for x in values)
+
+        yield "func.func @main("
+        yield ",\n".join(f"    {names[x]}: {x.type} {{{x.attributes}}}" for x in arguments)
+        yield f") -> ({', '.join(node.type + attributes.pop(node, '') for node in self.results)}) {{"
+        for node in nodes:
+            if node.op != "argument":
+                operands, types = listed(node.operands)
+                op = f'"tosa.{node.op}"({operands}) {{{node.attributes}}}'
+                yield f"  {names[node]} = {op} : ({types}) -> {node.type}"
+        yield "  return {} : {}".format(*listed(self.results))
+        yield "}"
+
+    def text(self) -> str:
+        return "\n".join(self.lines()) + "\n"

@@ -1,0 +1,267 @@
+"""The steps from which random graphs grow. Each takes some earlier values and gives a new one."""
+
+import math
+import random
+from dataclasses import replace
+
+from builder import (
+    ELEMENTS,
+    MOST_ELEMENTS,
+    Builder,
+    binary,
+    cast,
+    concat,
+    cut,
+    derive,
+    limited,
+    matmul,
+    ramp,
+    reduce,
+    select,
+    softmax,
+    transpose,
+    with_extent,
+    zero_point,
+)
+from graph import EXACT_UP_TO, Graph, Node, argument, constant, shape_constant, small_argument
+
+CHIPS = ["gfx950", "gfx950", "gfx942", "gfx90a"]
+OPTIONS = [
+    "--no-fuse",
+    "--lds-transpose=off",
+    "--split-kv=off",
+    "--split-kv=3",
+    "--perf-config=v4:64,64,8,32,32,16,8,1,4,2,0,0,1,1",
+    "--perf-config=v4:32,128,4,32,32,32,8,2,1,2,0,0,1,1",
+    "--perf-config=attn:v3:32,32,64,4,32,32,16,8,1,2,2,0,1",
+]
+
+
+def view(b: Builder) -> Node:
+    x = b.pick(exact=False)
+    axis, rank = b.axis(x), len(x.shape)
+    match b.dice.choice(["reshape", "transpose", "slice", "tile", "reverse"]):
+        case "reshape":
+            return b.refactored(x, b.dice.randint(1, 5))
+        case "transpose":
+            return transpose(x, b.dice.sample(range(rank), rank))
+        case "slice":
+            shape = tuple(b.dice.choice([extent, b.dice.randint(1, extent)]) for extent in x.shape)
+            return cut(
+                x, [b.dice.randint(0, old - new) for old, new in zip(x.shape, shape, strict=True)], shape
+            )
+        case "tile":
+            times = b.dice.randint(2, 5)
+            multiples = shape_constant(with_extent((1,) * rank, axis, times))
+            return derive("tile", with_extent(x.shape, axis, x.shape[axis] * times), x, multiples)
+    return derive("reverse", x.shape, x, attributes=f"axis = {axis} : i32")
+
+
+def pad(b: Builder) -> Node:
+    x = b.pick(exact=False)
+    margins = [b.dice.choice([0, 0, 0, 1, 3]) for _ in range(2 * len(x.shape))]
+    shape = tuple(extent + sum(margins[2 * axis : 2 * axis + 2]) for axis, extent in enumerate(x.shape))
+    return derive("pad", shape, x, shape_constant(margins), constant((1,), x.element, [b.dice.randint(0, 2)]))
+
+
+def join(b: Builder) -> Node:
+    """Pieces of one value in another order, as in a rotary embedding, or of several."""
+    x = b.pick(exact=False)
+    axis = b.axis(x)
+    extent = x.shape[axis]
+    if extent > 1 and b.chance(0.5):
+        at, origin = b.dice.choice([extent // 2, b.dice.randint(1, extent - 1)]), (0,) * len(x.shape)
+        low = cut(x, list(origin), with_extent(x.shape, axis, at))
+        high = cut(x, list(with_extent(origin, axis, at)), with_extent(x.shape, axis, extent - at))
+        if not x.roundings and x.bound < EXACT_UP_TO[x.element] and b.chance(0.5):
+            high = derive("negate", high.shape, high, zero_point(x), zero_point(x))
+        return concat([high, low], axis)
+    pieces = [
+        x,
+        *(b.beside(x, with_extent(x.shape, axis, b.extent(extent))) for _ in range(b.dice.randint(1, 3))),
+    ]
+    return concat(b.dice.sample(pieces, len(pieces)), axis)
+
+
+def gather(b: Builder) -> Node:
+    x = b.pick(3, exact=False)
+    batch, rows, columns = x.shape
+    shape = (batch, b.extent(2 * rows))
+    indices = small_argument(b.dice, shape, "i32", -1, rows)
+    if b.chance(0.3):
+        indices = binary("add", small_argument(b.dice, (batch, 1), "i32", 0, rows), ramp(shape, 1))
+    return derive("gather", (*shape, columns), x, indices)
+
+
+def scatter(b: Builder) -> Node:
+    x = b.pick(3, exact=False)
+    batch, rows, columns = x.shape
+    places: list[float] = list(b.dice.sample(range(-1, rows + 1), b.extent(min(rows, 17))))
+    new = b.beside(x, (batch, len(places), columns))
+    node = derive("scatter", x.shape, x, argument((batch, len(places)), "i32", places), new)
+    if x.op == "argument" and b.chance(0.7):
+        b.in_place.add(node)
+    return node
+
+
+def arithmetic(b: Builder) -> Node:
+    x = b.pick(exact=False)
+    op = b.dice.choice(["add", "mul", "maximum", "minimum"] + ["sub"] * (not x.roundings))
+    x = x if x.is_float else cast(x, "i32")
+    y = b.broadcast_beside(x)
+    if op in ("add", "sub", "mul"):
+        most = math.isqrt(EXACT_UP_TO[x.element]) if op == "mul" else EXACT_UP_TO[x.element] // 2
+        x, y = limited(x, most), limited(y, most)
+    return binary(op, *b.dice.sample([x, y], 2))
+
+
+def integers(b: Builder) -> Node:
+    x = limited(cast(b.pick(), "i32"), 1000)
+    op = b.dice.choice(
+        ["bitwise_and", "bitwise_xor", "intdiv", "logical_left_shift", "arithmetic_right_shift"]
+    )
+    y = constant((1,) * len(x.shape), "i32", [b.dice.randint(1, 7)])
+    y = limited(b.broadcast_beside(x), 1000) if op.startswith("bitwise") else y
+    attributes = f"round = {b.dice.choice(['true', 'false'])}" if op.startswith("arithmetic") else ""
+    return replace(binary(op, x, y), attributes=attributes, bound=256_000)
+
+
+def convert(b: Builder) -> Node:
+    x = b.pick(exact=False)
+    return cast(x, b.dice.choice([name for name in ELEMENTS if "f" in name or not x.roundings]))
+
+
+def choose(b: Builder) -> Node:
+    x = b.pick(exact=False)
+    if b.chance(0.5):
+        sides = [ramp(x.shape, b.axis(x), b.dice.randint(-2, 2)) for _ in range(2)]
+        if b.chance(0.4):
+            sides[0] = small_argument(b.dice, with_extent((1,) * len(x.shape), 0, x.shape[0]), "i32", 0, 9)
+    else:
+        left = b.broadcast_beside(replace(x, roundings=0, element=x.element if x.is_float else "i32"))
+        sides = [left, b.broadcast_beside(left)]
+    condition = binary(b.dice.choice(["equal", "greater", "greater_equal"]), *sides)
+    return select(condition, *b.dice.sample([x, b.broadcast_beside(x)], 2))
+
+
+def reduction(b: Builder) -> Node:
+    x = b.pick(exact=False)
+    axis, op = b.axis(x), b.dice.choice(["sum", "sum", "max", "min"])
+    if op == "sum":
+        x = x if EXACT_UP_TO[x.element] >= 4 * x.shape[axis] else cast(x, "f32" if x.is_float else "i32")
+        x = limited(x if x.is_float else cast(x, "i32"), EXACT_UP_TO[x.element] / x.shape[axis])
+    return reduce(op, x, axis)
+
+
+def argmax(b: Builder) -> Node:
+    x = limited(b.pick(b.dice.randint(2, 3)), 100)
+    axis = b.axis(x)
+    shape = x.shape[:axis] + x.shape[axis + 1 :]
+    return Node("argmax", shape, "i32", (x,), f"axis = {axis} : i32", x.shape[axis])
+
+
+def smooth(b: Builder) -> Node:
+    x = limited(cast(b.pick(), b.dice.choice(["f32", "f16", "bf16"])), 2)
+    if b.chance(0.5):
+        return softmax(x if max(x.shape) <= 128 else cast(x, "f32"), b.axis(x))
+    return replace(derive(b.dice.choice(["exp", "sigmoid"]), x.shape, x), bound=8, roundings=1)
+
+
+def product(b: Builder) -> Node:
+    x = b.pick(3, exact=False)
+    x = limited(cast(x, "i8") if x.element == "i32" else x, 20)
+    batch, rows, depth = x.shape
+    other = b.extent(MOST_ELEMENTS / (batch * max(rows, depth)))
+    if b.chance(0.7):
+        return matmul(x, limited(b.laid_out(x, (batch, depth, other)), 20))
+    return matmul(limited(b.laid_out(x, (batch, other, rows)), 20), x)
+
+
+def window(b: Builder) -> Node:
+    x = limited(cast(b.pick(4), b.dice.choice(["f32", "f16"])), 3)
+    batch, *sides, channels = x.shape
+    kernel, strides = ([b.dice.randint(1, min(3, side)) for side in sides] for _ in range(2))
+    pads, counts = [], []
+    for side, extent, stride in zip(sides, kernel, strides, strict=True):
+        before = b.dice.randrange(extent)
+        pads += [before, -(side + before - extent) % stride]
+        counts.append((side + sum(pads[-2:]) - extent) // stride + 1)
+    arrays = {"pad": pads, "stride": strides}
+
+    def listed(**more: list[int]) -> str:
+        return ", ".join(f"{k} = array<i64: {', '.join(map(str, v))}>" for k, v in (arrays | more).items())
+
+    if pads[1] < kernel[0] and pads[3] < kernel[1] and b.chance(0.4):
+        return derive("max_pool2d", (batch, *counts, channels), x, attributes=listed(kernel=kernel))
+    filters, depth = b.extent(17), math.prod(kernel) * channels
+    x = x if depth < 200 else cast(x, "f32")
+    weights, bias = (limited(b.beside(x, shape), 3) for shape in ((filters, *kernel, channels), (filters,)))
+    operands = (x, weights, bias, zero_point(x), zero_point(x))
+    attributes = listed(dilation=[1, 1]) + ", acc_type = f32"
+    return Node("conv2d", (batch, *counts, filters), x.element, operands, attributes, 9 * depth + 3)
+
+
+def masked(b: Builder, scores: Node) -> Node:
+    """A band, or nearly one. Each query keeps a key."""
+    batch, queries, keys = scores.shape
+    offset, never = b.dice.choice([0, max(0, keys - queries), 2]), constant((1, 1, 1), "f32", [-math.inf])
+    match b.dice.choice(["none", "ramps", "length", "prefix", "dense", "dense"]):
+        case "ramps":
+            last = ramp(scores.shape, 1, offset)
+        case "length":
+            last = small_argument(b.dice, (batch, 1, 1), "i32", 0, keys + 1)
+        case "prefix":
+            last = binary("add", small_argument(b.dice, (batch, 1, 1), "i32", 0, keys), ramp(scores.shape, 1))
+        case "dense" if queries * keys <= 5000:
+            width, hidden = b.dice.choice([keys, b.extent()]), b.dice.choice([-math.inf, -3.0e38, -1e4])
+            ends = [min(i + offset, keys - 1) for i in range(queries)]
+            mask = [0 if end - width < j <= end else hidden for end in ends for j in range(keys)]
+            at = b.dice.randrange(len(mask))
+            if b.chance(0.5) and at % keys != ends[at // keys]:
+                mask[at] = b.dice.choice([0, hidden, -1])
+            return binary("add", scores, constant((1, queries, keys), "f32", mask))
+        case _:
+            return scores
+    if b.chance(0.5):
+        return select(binary("greater", ramp(scores.shape, 2), last), never, scores)
+    return select(binary("greater_equal", last, ramp(scores.shape, 2)), scores, never)
+
+
+def attention(b: Builder) -> Node:
+    q = limited(cast(b.pick(3), b.dice.choice(["f16", "f16", "bf16", "f32"])), 3)
+    batch, queries, depth = q.shape
+    keys = b.dice.choice([b.extent(), b.dice.randint(1, 400)])
+    keys = max(1, min(keys, 4 * MOST_ELEMENTS // (batch * max(queries, depth))))
+    scores = matmul(q, limited(b.laid_out(q, (batch, depth, keys)), 3))
+    scores = binary("mul", scores, constant((1, 1, 1), "f32", [2.0 ** -math.ceil(math.log2(9 * depth) / 2)]))
+    if b.chance(0.3):
+        scores = binary("add", scores, limited(b.broadcast_beside(scores), 3))
+    weights = cast(softmax(masked(b, scores), 2), q.element)
+    shape = (batch, keys, b.extent(MOST_ELEMENTS / (batch * max(queries, keys))))
+    values = small_argument(b.dice, shape, q.element, 1, 7)
+    if b.chance(0.4):
+        values = binary("add", limited(b.laid_out(q, shape), 3), constant((1, 1, 1), q.element, [4]))
+    return replace(matmul(weights, values), bound=7, roundings=2)
+
+
+STEPS = {
+    view: 10, pad: 1, join: 3, gather: 2, scatter: 2, arithmetic: 6, integers: 1, convert: 2, choose: 2,
+    reduction: 3, argmax: 1, smooth: 2, product: 5, window: 1, attention: 3,
+}  # fmt: skip
+
+
+def random_graph(seed: int) -> Graph:
+    b = Builder(random.Random(seed))
+    made: list[Node] = []
+    while len(made) < 2 or (len(made) < 14 and b.chance(0.85)):
+        (step,) = b.dice.choices(list(STEPS), list(STEPS.values()))
+        node = step(b)
+        if node.size <= MOST_ELEMENTS and node.operands and node not in b.values:
+            made.append(node)
+            b.values.append(node)
+    results: list[Node] = []
+    for node in reversed(made):
+        if node in b.in_place or node not in Graph(tuple(results)).nodes() or b.chance(0.1):
+            results.append(node)
+    options = (f"--arch={b.dice.choice(CHIPS)}", *(option for option in OPTIONS if b.chance(0.06)))
+    return Graph(tuple(results), options, frozenset(b.in_place))
