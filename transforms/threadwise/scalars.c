@@ -85,11 +85,22 @@ static Address split_address(const Index *bytes, bool may_step) {
   return (Address){index_subtract(shared, step), step, offset};
 }
 
+// LLVM may turn (x + 2) mod 5 into x - 5 q + 2. By a power of two it is a mask instead.
+static bool may_shed_constant(const Term *term) {
+  if (term->kind != TERM_REMAINDER || power_of_two_factor(term->number) == term->number)
+    return false;
+  bool sheds = term->dividend->constant;
+  for (int i = 0; i < term->dividend->count; i++)
+    sheds |= term->dividend->summands[i].term->symbol || may_shed_constant(term->dividend->summands[i].term);
+  return sheds;
+}
+
 // A symbol such as x + 128 is in range, but what is left when its constant moves away need not be.
 static bool has_negative_part(const Index *offset) {
   for (int i = 0; i < offset->count; i++) {
     const Expr *symbol = offset->summands[i].term->symbol;
     if (offset->summands[i].stride < 0 || offset->summands[i].term->range.low < 0 ||
+        may_shed_constant(offset->summands[i].term) ||
         (symbol && symbol->opcode != EXPR_XOR && symbol->opcode != EXPR_MINIMUM &&
          symbol->opcode != EXPR_MAXIMUM))
       return true;
