@@ -136,8 +136,15 @@ static bool feeds_integers_forward(const Run *run, const Dispatch *dispatch) {
   return false;
 }
 
-static bool run_workgroup(Worker *worker, int64_t index, void *crew) {
-  bool ok = run_in_full(crew, worker, index, 1);
+static int64_t workgroups_to_run(const Crew *crew) {
+  int64_t all = crew->dispatch->workgroups, sample = crew->options->sample;
+  return sample && sample < all / 2 ? 2 * sample : all;
+}
+
+static bool run_workgroup(Worker *worker, int64_t number, void *context) {
+  const Crew *crew = context;
+  int64_t skipped = crew->dispatch->workgroups - workgroups_to_run(crew);
+  bool ok = run_in_full(crew, worker, number < crew->options->sample ? number : number + skipped, 1);
   tally_bytes(worker);
   return ok;
 }
@@ -156,7 +163,7 @@ static bool run_launch(Run *run, int index, Simulation *simulation) {
             crew_hire(&arena, &crew, run->error) &&
             (run->options->estimate && !feeds_integers_forward(run, &dispatch)
                  ? estimate_launch(&arena, &crew, run->error)
-                 : crew_run(&crew, dispatch.workgroups, run_workgroup, &crew, run->error));
+                 : crew_run(&crew, workgroups_to_run(&crew), run_workgroup, &crew, run->error));
   if (ok)
     PUSH(&simulation->arena, simulation->launches, crew_statistics(&simulation->arena, &crew));
   run->workgroups_run += (uint32_t)dispatch.workgroups;
@@ -174,7 +181,9 @@ static const char *last_kernel_to_take(const Run *run, int buffer) {
 static bool check_written(Run *run, int output) {
   int buffer = run->entry->outputs.at[output];
   const MemoryRegion *region = &run->memory.regions.at[REGION_FIRST_BUFFER + buffer];
-  int64_t byte = run->checks && starts_as_garbage(run, buffer) ? device_first_unwritten(region) : -1;
+  int64_t byte = run->checks && !run->options->sample && starts_as_garbage(run, buffer)
+                     ? device_first_unwritten(region)
+                     : -1;
   if (byte < 0)
     return true;
   const TensorType *type = &run->tensors[buffer].type;

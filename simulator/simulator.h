@@ -15,6 +15,7 @@ typedef struct {
   bool estimate; // runs one workgroup of each kind, without checks: the counts are right, the results are not
   bool model_cycles; // which an estimate always does
   int threads;       // 0 for one per core
+  int64_t sample;    // if not 0, only that many workgroups run at each end of a launch
   int64_t max_steps; // instructions after which a workgroup counts as stuck; 0 for 2^30
   // Called on the caller's thread between workgroups, if not null.
   void (*on_progress)(const SimulatorProgress *progress, void *context);

@@ -31,6 +31,7 @@ static const char usage[] =
     "  --stats FILE       write each launch's counts as JSON; `-` is standard output\n"
     "  --estimate         get the counts from a few workgroups, and no results\n"
     "  --no-check         turn off the simulator's checks, for speed\n"
+    "  --sample N         run only the first and the last N workgroups of each launch\n"
     "  --threads N        simulate on N threads (default: one per core)\n"
     "  --max-steps N      stop a workgroup after N instructions (default: 2^30)\n"
     "\n"
@@ -57,6 +58,7 @@ static const struct option flags[] = {
     {"stats", required_argument, nullptr, 's'},
     {"estimate", no_argument, nullptr, 'e'},
     {"no-check", no_argument, nullptr, 'c'},
+    {"sample", required_argument, nullptr, 'p'},
     {"threads", required_argument, nullptr, 'j'},
     {"max-steps", required_argument, nullptr, 'm'},
     {"verify", no_argument, nullptr, 'v'},
@@ -91,10 +93,12 @@ static void choose_device(RunOptions *options) {
   const SimulatorOptions *s = &options->simulator;
   const char *preferred = getenv("ROCK_DEVICE");
   bool simulator = options->device == DEVICE_SIMULATOR || options->stats || s->estimate || s->no_checks ||
-                   s->threads || s->max_steps;
+                   s->sample || s->threads || s->max_steps;
   bool gpu = options->device == DEVICE_GPU || options->time;
   if (simulator && gpu)
     wrong_usage("--time and --device gpu do not go with the simulator's options");
+  if (s->sample && (options->stats || s->estimate))
+    wrong_usage("--sample leaves out workgroups, so it gives no counts");
   if (options->dump && s->estimate)
     wrong_usage("--estimate computes no results for --dump to save");
   if (simulator || gpu)
@@ -113,6 +117,7 @@ static void parse_flag(int flag, Arguments *arguments) {
   case 's': options->stats = optarg; break;
   case 'e': simulator->estimate = true; break;
   case 'c': simulator->no_checks = true; break;
+  case 'p': simulator->sample = positive_number(optarg, INT32_MAX, "--sample takes a positive number"); break;
   case 'j':
     simulator->threads = (int)positive_number(optarg, INT32_MAX, "--threads takes a positive number");
     break;

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from graph import EXACT_UP_TO, Node, Shape, argument, constant, shape_constant, small_argument
 
-EXTENTS = [1, 1, 2, 2, 3, 4, 5, 7, 8, 13, 16, 17, 24, 31, 32, 33, 64, 65, 80, 127, 128]
+EXTENTS = [1, 1, 2, 2, 3, 4, 5, 7, 8, 13, 16, 17, 24, 31, 32, 33, 64, 65, 80, 127, 128, 264, 320]
 ELEMENTS = ["f32", "f32", "f16", "f16", "bf16", "i32", "i8"]
 MOST_ELEMENTS = 20_000
 MOST_ROUNDINGS = 4

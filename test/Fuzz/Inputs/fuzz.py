@@ -18,8 +18,12 @@ PATIENCE_SECONDS = 120
 REFUSED_TILING = re.compile(r"error: .*perf_config")
 
 
+def untuned(graph: Graph) -> Graph:
+    return replace(graph, options=tuple(option for option in graph.options if "perf-config" not in option))
+
+
 def complaint(graph: Graph, command: list[str]) -> str | None:
-    """A random tiling may be refused. Anything else must compile and be right."""
+    """If a random tiling is refused, the graph runs without. All else must compile and be right."""
     try:
         done = subprocess.run(
             [*command[:1], "-", "--verify", *graph.options, *command[1:]],
@@ -31,10 +35,9 @@ def complaint(graph: Graph, command: list[str]) -> str | None:
         )
     except subprocess.TimeoutExpired:
         return f"it has not ended after {PATIENCE_SECONDS} s"
-    excused = (
-        done.returncode == 1 and REFUSED_TILING.search(done.stderr) and "perf-config" in str(graph.options)
-    )
-    return None if not done.returncode or excused else f"status {done.returncode}\n{done.stderr}"
+    if done.returncode == 1 and REFUSED_TILING.search(done.stderr) and graph != untuned(graph):
+        return complaint(untuned(graph), command)
+    return f"status {done.returncode}\n{done.stderr}" if done.returncode else None
 
 
 def smaller_graphs(graph: Graph) -> Iterator[Graph]:
@@ -75,7 +78,7 @@ def shrink(graph: Graph, said: str, command: list[str]) -> tuple[Graph, str]:
 def try_seed(seed: int, options: argparse.Namespace) -> bool:
     graph, command = random_graph(seed), [str(options.rock_run)]
     if options.export:
-        graph = replace(graph, options=tuple(x for x in graph.options if "perf-config" not in x))
+        graph = untuned(graph)
         command += [f"--arch={options.arch}", f"--export={options.export / str(seed)}"]
     if not (said := complaint(graph, command)):
         return True

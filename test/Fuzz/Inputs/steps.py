@@ -26,15 +26,7 @@ from builder import (
 from graph import EXACT_UP_TO, Graph, Node, argument, constant, shape_constant, small_argument
 
 CHIPS = ["gfx950", "gfx950", "gfx942", "gfx90a"]
-OPTIONS = [
-    "--no-fuse",
-    "--lds-transpose=off",
-    "--split-kv=off",
-    "--split-kv=3",
-    "--perf-config=v4:64,64,8,32,32,16,8,1,4,2,0,0,1,1",
-    "--perf-config=v4:32,128,4,32,32,32,8,2,1,2,0,0,1,1",
-    "--perf-config=attn:v3:32,32,64,4,32,32,16,8,1,2,2,0,1",
-]
+OPTIONS = ["--no-fuse", "--lds-transpose=off", "--split-kv=off", "--split-kv=3"]
 
 
 def view(b: Builder) -> Node:
@@ -250,18 +242,30 @@ STEPS = {
 }  # fmt: skip
 
 
+def tilings(dice: random.Random, chip: str, steps: set[object]) -> list[str]:
+    """For the kinds of kernel that the steps made, with small tiles, so that loops have many trips."""
+    schedule = dice.choice([1, 2, 3, 4, 5, 5, 6, 6, 7] if chip == "gfx950" else [1, 2, 4, 5])
+    side, (down, across) = dice.choice([16, 32]), dice.choice([(1, 1), (2, 2), (1, 4), (2, 4), (4, 2)])
+    gemm = f"{32 * down},{32 * across},4,32,32,{side},8,{dice.choice([1, 1, 2])}"
+    attending = f"32,32,{side * dice.choice([2, 4, 8, 8])},8,32,{side},{side},8,1"
+    configs = {product: f"v4:{gemm},{schedule},2,0,0,1,1", attention: f"attn:v3:{attending},{schedule},2,0,1"}
+    return [f"--perf-config={config}" for step, config in configs.items() if step in steps]
+
+
 def random_graph(seed: int) -> Graph:
     b = Builder(random.Random(seed))
-    made: list[Node] = []
+    made: dict[Node, object] = {}
     while len(made) < 2 or (len(made) < 14 and b.chance(0.85)):
         (step,) = b.dice.choices(list(STEPS), list(STEPS.values()))
         node = step(b)
         if node.size <= MOST_ELEMENTS and node.operands and node not in b.values:
-            made.append(node)
+            made[node] = step
             b.values.append(node)
     results: list[Node] = []
     for node in reversed(made):
         if node in b.in_place or node not in Graph(tuple(results)).nodes() or b.chance(0.1):
             results.append(node)
-    options = (f"--arch={b.dice.choice(CHIPS)}", *(option for option in OPTIONS if b.chance(0.06)))
-    return Graph(tuple(results), options, frozenset(b.in_place))
+    chip = b.dice.choice(CHIPS)
+    options = [f"--arch={chip}", *(option for option in OPTIONS if b.chance(0.06))]
+    options += tilings(b.dice, chip, set(made.values())) if b.chance(0.5) else []
+    return Graph(tuple(results), tuple(options), frozenset(b.in_place))

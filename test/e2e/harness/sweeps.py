@@ -15,6 +15,15 @@ def ragged(draw, tile, tiles):
     return max(1, draw.choice([whole, whole - 1, whole + 1, whole - 8, draw.randint(1, whole)]))
 
 
+def any_schedule(draw, arch):
+    """1 and 2 go through registers. From 3 on, loads go straight into LDS."""
+    return draw.randint(1, 6 if arch == "gfx950" else 2)
+
+
+def slots(schedule):
+    return schedule - 2 * (schedule > 2)
+
+
 def gemm_config(draw, arch, kind):
     """Returns the tile's M, N and K, and the string."""
     element_bytes = ELEMENT_BYTES[kind]
@@ -26,10 +35,10 @@ def gemm_config(draw, arch, kind):
         wave_m, wave_n = (side * draw.choice([1, 1, 2, 3, 4]) for _ in "mn")
         m, n = wave_m * waves[0], wave_n * waves[1]
         kpack, packs = draw.choice([1, 4, 8, 16, 32]), draw.choice([2, 4, 8, 16, 32])
-        schedule, split = draw.randint(1, 4 if arch == "gfx950" else 2), draw.choice([1, 1, 1, 2, 3])
+        schedule, split = any_schedule(draw, arch), draw.choice([1, 1, 1, 2, 3])
         k, groups = kpack * packs, 64 // side
         feeds_mfma = packs >= groups * lane_depth if kpack == 1 else kpack >= lane_depth and packs >= groups
-        lds_bytes = (m + n) * k * lds_element_bytes * (2 - schedule % 2)
+        lds_bytes = (m + n) * k * lds_element_bytes * slots(schedule)
         accumulators = wave_m * wave_n // 64
         fits_registers = accumulators <= (32 if waves[0] * waves[1] == 16 else 96)
         if feeds_mfma and fits_registers and k <= 256 and max(m, n) <= 256 and lds_bytes <= LDS_BYTES[arch]:
@@ -44,8 +53,8 @@ def gemm_config(draw, arch, kind):
 def gemm(draw):
     arch, kind = draw.choice([*LDS_BYTES, "gfx950"]), draw.choice([*ELEMENT_BYTES, "f16", "bf16"])
     m, n, k, config = gemm_config(draw, arch, kind)
-    batch = draw.choice([1, 1, 2, 3])
-    sizes = f"-g {batch} -m {ragged(draw, m, 2)} -n {ragged(draw, n, 2)} -k {ragged(draw, k, 5)}"
+    batch, trips = draw.choice([1, 1, 2, 3]), 12 if k <= 64 else 5
+    sizes = f"-g {batch} -m {ragged(draw, m, 2)} -n {ragged(draw, n, 2)} -k {ragged(draw, k, trips)}"
     layout = f"{some(draw, '-transA', '-transB')} {some(draw, '-transC', chance=0.2)}"
     tuning = some(draw, f"-perf_config {config}", chance=0.85)
     return f"-operation gemm -arch {arch} -t {kind} {sizes} {layout} {tuning}"
@@ -69,9 +78,9 @@ def attention_config(draw, arch, kind, head_bytes):
     """`head_bytes` is what one key and its value take."""
     while True:
         side, (key_waves, query_waves) = draw.choice([16, 32]), draw.choice(WAVE_GRIDS)
-        wave_keys, schedule = side * draw.choice([1, 2, 3]), draw.randint(1, 4 if arch == "gfx950" else 2)
+        wave_keys, schedule = side * draw.choice([1, 2, 3]), any_schedule(draw, arch)
         keys, queries, kpack = wave_keys * key_waves, side * query_waves, 16 if kind == "i8" else 8
-        if keys <= 192 and queries <= 256 and keys * head_bytes * 2 <= LDS_BYTES[arch]:
+        if keys <= 192 and queries <= 256 and keys * head_bytes * max(2, slots(schedule)) <= LDS_BYTES[arch]:
             return f"attn:v3:{keys},{keys},{queries},8,{wave_keys},{side},{side},{kpack},1,{schedule},2,0,1"
 
 
@@ -93,7 +102,10 @@ def attention_problem(draw, kinds, queries, keys):
 
 
 def attention(draw):
-    queries, keys = draw.choice([1, ragged(draw, 16, 2), ragged(draw, 64, 3)]), ragged(draw, 64, 5)
+    queries, keys = (
+        draw.choice([1, ragged(draw, 16, 2), ragged(draw, 64, 3)]),
+        ragged(draw, 64, draw.choice([5, 10])),
+    )
     batch, problem = attention_problem(draw, ["f16", "f16", "bf16", "bf16", "f32", "i8"], queries, keys)
     words = [
         problem,
