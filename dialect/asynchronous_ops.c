@@ -130,8 +130,8 @@ const OpDef rock_threadwise_describe_op = {
 
 const OpDef rock_threadwise_group_mma_op = {
     .name = "rock.threadwise_group_mma",
-    .syntax = "( $down ) of $down_type ?$down_transposed , ( $across ) of $across_type ?$across_transposed "
-              "into?$accumulator by $size , $depth attr-dict : ( type($across) ) ,?type($accumulator) -> "
+    .syntax = "[ $down ] of $down_type ?$down_transposed , [ $across ] of $across_type ?$across_transposed "
+              "into?$accumulator by $size , $depth attr-dict : [ type($across) ] into?type($accumulator) -> "
               "type($sums)",
     .operands = {[GROUP_DOWN] = {"down", &i64_type, VARIADIC},
                  [GROUP_ACROSS] = {"across", &registers_type, VARIADIC},

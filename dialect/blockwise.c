@@ -8,15 +8,15 @@ Ring ring_of(MlirValue ring_or_slot) {
   if (op_is_row(op, &rock_acquire_op))
     return ring_of(op_operand(op, SLOT_RING));
   MlirType type = type_of(ring_or_slot);
-  bool has_signals = op_attribute(op, "signals").ptr;
+
   return (Ring){.value = ring_or_slot,
                 .lds = lds_of(op_attribute(op, "lds"), type),
                 .element = element_type(type),
                 .slots = (int)mlirShapedTypeGetDimSize(type, 0),
                 .offset_bytes = (int)op_integer(op, "offset"),
                 .streamed = op_attribute(op, "streamed").ptr,
-                .has_signals = has_signals,
-                .signals_offset_bytes = has_signals ? (int)op_integer(op, "signals") : 0};
+                .has_signals = op_attribute(op, "signals").ptr,
+                .signals_offset_bytes = (int)op_integer_or(op, "signals", 0)};
 }
 
 static Layout tile_op_shape(MlirOperation op) {
@@ -84,10 +84,10 @@ void build_load_tile(Emitter *emitter, MlirValue ring, const Index *trip, int di
   emit_region(emitter, op, 0, tile_op_axes(op), (Types){}, (Region){.yields = {&element, 1}});
 }
 
-void build_barrier(Builder *b, int64_t copies_in_flight) {
+MlirOperation build_barrier(Builder *b, int64_t copies_in_flight) {
   MlirAttribute copies =
       copies_in_flight < 0 ? (MlirAttribute){} : integer_attribute(b->context, 64, copies_in_flight);
-  BUILD_OP(b, &rock_barrier_op, .attributes = {{"copies", copies}});
+  return BUILD_OP(b, &rock_barrier_op, .attributes = {{"copies", copies}});
 }
 
 MlirValue build_grid_id(Builder *b, const char *name, int64_t count) {

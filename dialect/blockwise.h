@@ -33,7 +33,7 @@ MlirOperation build_tile_map(Emitter *emitter, const Layout *layout, Values tile
 // With neither direct bytes nor a staging layout, it is a bulk copy.
 void build_load_tile(Emitter *emitter, MlirValue ring, const Index *trip, int direct_bytes,
                      const Layout *staged, const Expr *element);
-void build_barrier(Builder *b, int64_t copies_in_flight);             // a negative count waits for no copy
+MlirOperation build_barrier(Builder *b, int64_t copies_in_flight);    // a negative count waits for no copy
 MlirValue build_grid_id(Builder *b, const char *name, int64_t count); // gpu.block_id or gpu.thread_id
 
 // The kernels, of known size, that hold any of `defs`, a list that ends with null.

@@ -261,6 +261,8 @@ static bool verify_roles(MlirOperation op) {
 }
 
 static bool verify_barrier(MlirOperation op) {
+  if (op_integer_or(op, "half", 0) > 1)
+    return op_error(op, "must name half 0 or half 1 of the waves");
   return !op_attribute(op, "waves").ptr || verify_chip_copies_in_bulk(op);
 }
 
@@ -390,8 +392,11 @@ const OpDef rock_blockwise_scalar_op = {
 
 const OpDef rock_barrier_op = {
     .name = "rock.barrier",
-    .syntax = "copies_in_flight?$copies among?$waves attr-dict",
-    .attributes = {{"copies", &count_rule, OPTIONAL}, {"waves", &positive_rule, OPTIONAL}},
+    .syntax = "copies_in_flight?$copies among?$waves only_half?$half then_priority?$priority attr-dict",
+    .attributes = {{"copies", &count_rule, OPTIONAL},
+                   {"waves", &positive_rule, OPTIONAL},
+                   {"half", &count_rule, OPTIONAL},
+                   {"priority", &count_rule, OPTIONAL}},
     .verify = verify_barrier,
     .summary = "The waves of the workgroup, or that many of them, meet, each first waiting until at most "
                "`copies` of its copies "

@@ -40,6 +40,7 @@ static const OpDef *const ops[] = {
     &rock_threadwise_trade_op,
     &rock_threadwise_any_op,
     &rock_threadwise_uniform_op,
+    &rock_threadwise_order_op,
     &rock_threadwise_signal_init_op,
     &rock_threadwise_signal_op,
     &rock_threadwise_wait_op,

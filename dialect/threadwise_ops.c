@@ -4,6 +4,8 @@
 #include "dialect/rules.h"
 #include "layout/lds.h"
 
+enum { MAX_DISPLACEMENT = 4095 };
+
 static bool verify_access(MlirOperation op, MlirValue data) {
   int64_t bytes = element_count(type_of(data)) * type_bytes(type_of(data));
   if (bytes > GRANULE_BYTES || bytes & (bytes - 1))
@@ -18,6 +20,8 @@ static bool verify_load_to_lds(MlirOperation op) {
   if (type_bits(type_of(op_field(op, GLOBAL_OFFSET))) != 32 ||
       mlirShapedTypeGetRank(type_of(op_field(op, GLOBAL_DATA))) != 1)
     return op_error(op, "needs an i32 lane offset and a flat destination");
+  if (op_integer_or(op, "displacement", 0) > MAX_DISPLACEMENT)
+    return op_error(op, "may not be displaced by more than %d bytes", MAX_DISPLACEMENT);
   return verify_direct_copy(op) &&
          verify_same_element_type(op, op_field(op, GLOBAL_BUFFER), op_field(op, GLOBAL_DATA));
 }
@@ -108,11 +112,14 @@ const OpDef rock_threadwise_store_op = {
 
 const OpDef rock_threadwise_load_to_lds_op = {
     .name = "rock.threadwise_load_to_lds",
-    .syntax = "$bytes ?$streamed from " ADDRESS_SYNTAX
-              " to $lds [ $index ] attr-dict : type($buffer) , type($offset) -> type($lds)",
+    .syntax =
+        "$bytes ?$streamed from " ADDRESS_SYNTAX
+        " to $lds [ $index ] both_plus?$displacement attr-dict : type($buffer) , type($offset) -> type($lds)",
     .operands = {ADDRESS, [GLOBAL_DATA] = {"lds", .type = &dense_lds_memref_type},
                  [GLOBAL_LDS_INDEX] = {"index", .type = &index_type}},
-    .attributes = {{"bytes", .rule = &positive_rule}, {"streamed", &unit_rule, OPTIONAL}},
+    .attributes = {{"bytes", .rule = &positive_rule},
+                   {"streamed", &unit_rule, OPTIONAL},
+                   {"displacement", &positive_rule, OPTIONAL}},
     .verify = verify_load_to_lds,
     .summary = "Starts a copy of some bytes for each lane into LDS, where the lanes land side by side.",
 };
@@ -176,4 +183,11 @@ const OpDef rock_threadwise_uniform_op = {
     .result = {"shared", .type = &scalar_type},
     .verify = verify_word,
     .summary = "Marks a value that all lanes share, so that it can live in a scalar register.",
+};
+
+const OpDef rock_threadwise_order_op = {
+    .name = "rock.threadwise_order",
+    .summary = "Let no instruction move past this point, and perhaps wait for all reads of LDS",
+    .syntax = "?$after_reads attr-dict",
+    .attributes = {{"after_reads", &unit_rule, OPTIONAL}},
 };

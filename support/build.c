@@ -172,6 +172,12 @@ MlirType vector_type(MlirType element, int width) {
   return width == 1 ? element : mlirVectorTypeGet(1, (int64_t[]){width}, element);
 }
 
+MlirType as_words(MlirType type) {
+  int bits = (int)element_count(type) * type_bits(type);
+  MlirContext context = mlirTypeGetContext(type);
+  return bits < 32 ? integer_type(context, bits) : vector_type(integer_type(context, 32), bits / 32);
+}
+
 MlirAttribute integer_attribute(MlirContext context, int bits, int64_t value) {
   return mlirIntegerAttrGet(integer_type(context, bits), value);
 }

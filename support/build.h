@@ -62,6 +62,7 @@ Values results_of(Arena *arena, MlirOperation op);
 
 MlirType integer_type(MlirContext context, int bits);
 MlirType vector_type(MlirType element, int width); // a width of one gives the scalar
+MlirType as_words(MlirType type); // the same bits as 32-bit integers, or as one that is narrower
 
 MlirAttribute integer_attribute(MlirContext context, int bits, int64_t value);
 MlirAttribute string_attribute(MlirContext context, const char *string);

@@ -77,6 +77,10 @@ int64_t op_integer(MlirOperation op, const char *name) {
   return mlirIntegerAttrGetValueInt(op_attribute(op, name));
 }
 
+int64_t op_integer_or(MlirOperation op, const char *name, int64_t absent) {
+  return op_attribute(op, name).ptr ? op_integer(op, name) : absent;
+}
+
 void op_set_attribute(MlirOperation op, const char *name, MlirAttribute value) {
   mlirOperationSetAttributeByName(op, string_ref(name), value);
 }

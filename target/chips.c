@@ -129,7 +129,7 @@ static const BankRule hopper_banks[] = {
 
 #define CDNA_COMMON                                                                                          \
   .vendor = VENDOR_AMD, .wave_size = 64, .max_waves = 16, .simds = 4, .registers = 512,                      \
-  .lane_registers = 512, .band = 8, .access_alignment = 4, .ring_alignment = 16, .max_slots = 2,             \
+  .lane_registers = 512, .band = 8, .access_alignment = 4, .ring_alignment = 16, .max_slots = 4,             \
   .write_banks = cdna_write_banks
 
 // The first is the default.
@@ -180,6 +180,7 @@ static const Chip chips[] = {
      .lds_bytes = 227 * 1024,
      .ring_alignment = 1024,
      .max_slots = 6,
+     .is_reassembled = true,
      .producer_waves = 4,
      .direct_copy_bytes = {16, 8, 4},
      .lane_swaps = 31,

@@ -33,6 +33,8 @@ config.substitutions += [
 
 if lit_config.params.get("tier") == "full":
     config.available_features.add("full")
+if shutil.which("ptxas"):
+    config.available_features.add("ptxas")
 if shutil.which("dpkg-shlibdeps") and config.llvm_bin.startswith("/usr/lib/llvm-"):
     config.available_features.add("debian")
 if others := sorted(path for path in Path("/usr/lib").glob("*/libLLVM-*.so*") if "-22" not in path.name):

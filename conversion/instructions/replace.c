@@ -35,12 +35,6 @@ MlirValue memref_address(Builder *b, MlirValue memref, MlirType integer) {
   return build_cast(b, "arith.index_cast", start, integer);
 }
 
-MlirType as_words(MlirType type) {
-  int bits = (int)element_count(type) * type_bits(type);
-  MlirContext context = mlirTypeGetContext(type);
-  return bits < 32 ? integer_type(context, bits) : vector_type(integer_type(context, 32), bits / 32);
-}
-
 static const Replacement *find_replacement(MlirOperation op, const Replacement *const *lists) {
   MlirStringRef name = op_name(op);
   for (; *lists; lists++)

@@ -37,4 +37,3 @@ MlirType parse_type(const Builder *b, const char *text);
 MlirValue constant_i32(Builder *b, int32_t value);
 MlirValue struct_field(Builder *b, MlirValue aggregate, int64_t position, MlirType type);
 MlirValue memref_address(Builder *b, MlirValue memref, MlirType integer);
-MlirType as_words(MlirType type); // the same bits as 32-bit integers, or as one that is narrower

@@ -128,9 +128,10 @@ static Values load_to_lds(Target *target, MlirOperation op, const Replacement *)
   MlirValue destination =
       pointer_into(b, lds, "!llvm.ptr<3>", op_field(op, GLOBAL_LDS_INDEX), type_bits(type_of(lds)));
   BUILD_OP(b, "rocdl.raw.ptr.buffer.load.lds",
-           .operands = VALUES(a.descriptor, destination, constant_i32(b, (int32_t)op_integer(op, "bytes")),
-                              a.offset, a.step, a.zero,
-                              op_attribute(op, "streamed").ptr ? constant_i32(b, NON_TEMPORAL) : a.zero));
+           .operands =
+               VALUES(a.descriptor, destination, constant_i32(b, (int32_t)op_integer(op, "bytes")), a.offset,
+                      a.step, constant_i32(b, (int32_t)op_integer_or(op, "displacement", 0)),
+                      op_attribute(op, "streamed").ptr ? constant_i32(b, NON_TEMPORAL) : a.zero));
   return (Values){};
 }
 

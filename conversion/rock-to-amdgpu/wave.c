@@ -4,7 +4,7 @@
 #include "dialect/rock.h"
 #include "support/numbers.h"
 
-enum { MAX_VMCNT = 63 };
+enum { MAX_VMCNT = 63, MAX_PRIORITY = 3 };
 
 static Values mma(Target *target, MlirOperation op, const Replacement *) {
   Builder *b = &target->b;
@@ -28,6 +28,20 @@ static Values barrier(Target *target, MlirOperation op, const Replacement *) {
   BUILD_OP(b, "amdgpu.memory_counter_wait",
            .attributes = {{"load", loads}, {"ds", integer_attribute(b->context, 32, 0)}});
   BUILD_OP(b, "rocdl.s.barrier");
+  if (op_attribute(op, "priority").ptr)
+    BUILD_OP(
+        b, "rocdl.s.setprio",
+        .attributes = {{"priority", integer_attribute(b->context, 16,
+                                                      smaller(op_integer(op, "priority"), MAX_PRIORITY))}});
+  return (Values){};
+}
+
+static Values order(Target *target, MlirOperation op, const Replacement *) {
+  Builder *b = &target->b;
+  MlirAttribute zero = integer_attribute(b->context, 32, 0);
+  if (op_attribute(op, "after_reads").ptr)
+    BUILD_OP(b, "amdgpu.memory_counter_wait", .attributes = {{"ds", zero}});
+  BUILD_OP(b, "rocdl.sched.barrier", .attributes = {{"mask", zero}});
   return (Values){};
 }
 
@@ -111,11 +125,8 @@ void pad_branches(Target *target, MlirOperation function) {
 }
 
 const Replacement amdgpu_wave_rows[] = {
-    {"rock.threadwise_mma", .build = mma},
-    {"rock.barrier", .build = barrier},
-    {"rock.threadwise_pair", .build = pair},
-    {"rock.threadwise_trade", .build = trade},
-    {"rock.threadwise_any", .build = any},
-    {"rock.threadwise_uniform", .build = uniform},
-    {},
+    {"rock.threadwise_mma", .build = mma},         {"rock.barrier", .build = barrier},
+    {"rock.threadwise_pair", .build = pair},       {"rock.threadwise_trade", .build = trade},
+    {"rock.threadwise_order", .build = order},     {"rock.threadwise_any", .build = any},
+    {"rock.threadwise_uniform", .build = uniform}, {},
 };

@@ -70,6 +70,8 @@ static Values load_to_lds(Target *target, MlirOperation op, const Replacement *)
   int32_t bytes = (int32_t)op_integer(op, "bytes");
   Access source = global_access(b, op);
   Displaced destination = lds_address_of(b, op_field(op, GLOBAL_DATA), op_field(op, GLOBAL_LDS_INDEX));
+  source.address.constant += op_integer_or(op, "displacement", 0);
+  destination.constant += op_integer_or(op, "displacement", 0);
   MlirValue lane = build_binary(b, "arith.remui", BUILD(b, "nvvm.read.ptx.sreg.tid.x", .type = i32),
                                 constant_i32(b, target->chip->wave_size));
   MlirValue own = build_binary(b, "arith.addi", destination.value,

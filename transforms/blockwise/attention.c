@@ -11,14 +11,21 @@
 #include <math.h>
 
 // The query tiles of a head are neighbours, so that they share K and V in a cache. Under a causal mask the
-// last has the most work, so it starts first.
+// last has the most work, so it starts first. A few heads then go together, enough for two rounds of a die,
+// so that the units that began with the least work take the most in the second.
 static Window place_tile(Workgroup *w, const Tiling *t) {
   const int64_t *size = w->kernel.extents.of;
   int64_t rows = ceil_div(size[AXIS_M], t->m), columns = ceil_div(size[AXIS_N], t->n);
+  int64_t heads =
+      w->kernel.parts[PART_LAST_KEY]->uses & USES(AXIS_M) ? larger(1, MAX_RUN_PER_DIE / (rows * columns)) : 1;
+  while (size[AXIS_G] % heads)
+    heads--;
   const Index *id = begin_grid(w, size[AXIS_G] * rows * columns, (int)tiling_waves(t));
-  const Index *numbers[] = {[AXIS_G] = index_div(id, rows * columns),
-                            [AXIS_M] = index_plus(index_scale(index_digit(id, columns, rows), -1), rows - 1),
-                            [AXIS_N] = index_mod(id, columns)};
+  const Index *numbers[] = {
+      [AXIS_G] =
+          index_add_scaled(index_digit(id, columns, heads), index_div(id, heads * rows * columns), heads),
+      [AXIS_M] = index_plus(index_scale(index_digit(id, columns * heads, rows), -1), rows - 1),
+      [AXIS_N] = index_mod(id, columns)};
   const int64_t tiles[] = {[AXIS_G] = 1, [AXIS_M] = t->m, [AXIS_N] = t->n};
   Window window = {};
   for (Axis axis = AXIS_G; axis <= AXIS_N; axis++)

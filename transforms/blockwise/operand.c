@@ -110,15 +110,15 @@ static const char *why_not_transposed(const Chip *chip, const Tiling *tiling, co
              : "a lane needs too few terms of the sum";
 }
 
-// An instruction that reads LDS by itself needs panels of at most a line, and starts at a panel's edge.
+// Rows of one line load whole lines of memory, and their swizzle leaves a lane few distinct addresses to
+// keep. An instruction that reads LDS by itself must also start at a panel's edge.
 static LdsLayout panels_for(const Operand *operand, TileSide inner, TileSide outer) {
-  int bytes = type_bytes(operand->element->type), widest = inner.extent;
+  int bytes = type_bytes(operand->element->type), groups = 1;
   if (mma_reads_lds(operand->mma)) {
     Digits sharing = digits_along(&operand->wanted.waves, inner.axis);
-    int groups = digits_size(&sharing) / waves_together(operand->mma, inner.axis, &operand->wanted.waves);
-    widest = (int)gcd(inner.extent / groups, LINE_BYTES / bytes);
+    groups = digits_size(&sharing) / waves_together(operand->mma, inner.axis, &operand->wanted.waves);
   }
-  return lds_panels(inner, outer, widest, bytes);
+  return lds_panels(inner, outer, (int)gcd(inner.extent / groups, LINE_BYTES / bytes), bytes);
 }
 
 static Swizzle choose_swizzle(const Chip *chip, const Mma *mma, OperandPlan plan) {

@@ -5,7 +5,7 @@
 #include "dialect/rules.h"
 #include "support/numbers.h"
 
-enum { MAX_RUN_PER_DIE = 64, MIN_STREAMED_BYTES = 32 << 20 };
+enum { MIN_STREAMED_BYTES = 32 << 20 };
 
 const Index *named(const Expr *x, Range range) { return index_of_expr(x, range); }
 

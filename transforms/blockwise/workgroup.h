@@ -19,6 +19,7 @@ void lower_gemm(Workgroup *w);
 void lower_attention(Workgroup *w);
 
 // Sets the launch's size, and returns the workgroup's number, changed so that each die gets runs of numbers.
+enum { MAX_RUN_PER_DIE = 64 };
 const Index *begin_grid(Workgroup *w, int64_t grid, int waves);
 
 // Gives an index a line of its own in the IR.

@@ -11,9 +11,10 @@ enum {
   MIN_KEYS_PER_WAVE = 32, // so that the second product has its full depth
   MAX_WAVES = 8,
   WORKING_REGISTERS = 112, // scores, weights, fragments and addresses
-  MAX_VECTOR_REGISTERS = 256,
+
   MIN_TILES_TO_SPLIT = 8, // fewer take less time than the launch that would combine them
   MAX_SPLIT = 128,
+  DEEP_SLOTS = 3,
   MAX_GROUP_KEYS = 128,
   PRODUCER_REGISTERS = 32,
   OTHER_GROUP_REGISTERS = 24,
@@ -56,7 +57,7 @@ static const Mma *choose_product(const Chip *chip, const Kernel *attention) {
 }
 
 // Gives up, in this order: keys of a step, waves along the keys, the second slot. Cutting the values is last,
-// since each piece computes the scores again. Room that is left over goes to further slots.
+// since each piece computes the scores again.
 static void fit_in_lds(const Chip *chip, const Kernel *attention, int64_t side, Tiling *t,
                        bool slots_are_free) {
   t->k = round_up(attention->extents.of[AXIS_K], t->mma_depth);
@@ -74,17 +75,32 @@ static void fit_in_lds(const Chip *chip, const Kernel *attention, int64_t side, 
     t->j = round_up(t->j / 2, side * t->j_waves);
   }
   fit_heads(chip, attention, t);
-  for (Tiling deeper = *t; slots_are_free && t->direct && deeper.slots++ < chip->max_slots;)
-    if (tiling_lds_bytes(chip, attention, &deeper) <= chip->lds_bytes)
-      *t = deeper;
 }
 
-// Workgroups that cannot share a compute unit must not outnumber them, or the last would run alone.
+// With two slots, nothing is in flight from the arrival of a tile until the next load starts. That matters
+// where memory sets the pace, or where a producer runs ahead; and two waves on a SIMD that take turns hold a
+// slot for longer. Half as many keys a step may make the room.
+static void deepen(const Chip *chip, const Kernel *attention, const Mma *mma, Tiling *t) {
+  const Expr *v = attention->parts[PART_V];
+  Tiling deeper = *t;
+  bool takes_turns = t->m_waves == 2 * chip->simds && !chip->is_reassembled;
+  deeper.slots = DEEP_SLOTS + takes_turns;
+  int64_t half = t->j / t->j_waves / 2;
+  if (t->j_waves > 1 && 2 * tiling_lds_bytes(chip, attention, &deeper) > chip->lds_bytes &&
+      half % mma->form->side == 0 && best_mma(chip, v, v, mma->size, half))
+    deeper.j /= 2;
+  if (t->direct && (t->j_waves > 1 || mma_reads_lds(mma) || takes_turns) &&
+      tiling_lds_bytes(chip, attention, &deeper) <= chip->lds_bytes)
+    *t = deeper;
+}
+
+// Every compute unit gets as many workgroups as any other, or the last would run alone.
 static int64_t choose_split(const Chip *chip, const Kernel *attention, const Tiling *t) {
-  bool alone = 2 * tiling_lds_bytes(chip, attention, t) > chip->lds_bytes;
-  int64_t tiles = ceil_div(attention->extents.of[AXIS_J], t->j),
-          wanted =
-              larger(1, (alone ? floor_div : ceil_div)(chip->compute_units, workgroups_of(attention, t)));
+  int64_t tiles = ceil_div(attention->extents.of[AXIS_J], t->j), workgroups = workgroups_of(attention, t);
+  int64_t wanted = larger(1, chip->compute_units / workgroups);
+  bool shares = 2 * tiling_lds_bytes(chip, attention, t) <= chip->lds_bytes;
+  if (shares && workgroups < chip->compute_units && wanted * workgroups * 10 < chip->compute_units * 9)
+    wanted = 2 * chip->compute_units / workgroups;
   bool few_queries = attention->extents.of[AXIS_M] <= t->m || tiles >= MIN_TILES_TO_SPLIT * wanted;
   return few_queries && tiles >= MIN_TILES_TO_SPLIT ? smaller(smaller(wanted, tiles), MAX_SPLIT) : 1;
 }
@@ -148,5 +164,7 @@ Config choose_attention_config(const Chip *chip, const Kernel *attention, int sc
   else
     share_among_waves(chip, attention, mma->form->side, &t);
   fit_in_lds(chip, attention, mma->form->side, &t, schedule == SCHEDULE_FREE);
+  if (schedule == SCHEDULE_FREE)
+    deepen(chip, attention, mma, &t);
   return (Config){t, split ? split : choose_split(chip, attention, &t)};
 }

@@ -11,7 +11,7 @@ enum {
   MAX_TILE = 256,
   MAX_ROW_BYTES = 1024,
   MAX_SPLIT = 64,
-  MAX_VECTOR_REGISTERS = 256,
+
   OTHER_REGISTERS = 72, // fragments and addresses
 };
 
@@ -28,6 +28,7 @@ enum {
 typedef struct {
   int bytes, run_bytes; // of an element, and of the longest load
   bool plain;           // it has no prologue
+  bool strided;         // along K
 } Source;
 
 static Source source_of(const Kernel *gemm, Part part, Axis side) {
@@ -35,10 +36,10 @@ static Source source_of(const Kernel *gemm, Part part, Axis side) {
              *read = main_read(expr_find_all(x, EXPR_READ), USES(side) | USES(AXIS_K));
   int bytes = type_bytes(x->type);
   if (!read)
-    return (Source){bytes, GRANULE_BYTES, false};
+    return (Source){bytes, GRANULE_BYTES, false, false};
   Axis axis = runs_along(read->index, side, AXIS_K) ? side : AXIS_K;
   return (Source){bytes, bytes * longest_run(read, axis, gemm->extents.of[axis], GRANULE_BYTES / bytes),
-                  x == read};
+                  x == read, axis != AXIS_K};
 }
 
 // As many waves as keep the matrix units fed. A wave that reads its own operands takes a tile as square as
@@ -68,11 +69,14 @@ static double modelled_cycles(const Chip *chip, const Kernel *gemm, const Source
     int64_t bytes = rows[i] * t->k * sources[i].bytes, loads = bytes / sources[i].run_bytes;
     loading += loads * larger(sources[i].run_bytes, MIN_LOAD_BYTES) / chip->bytes_per_cycle;
     reading += waves * wave_rows[i] * t->k * sources[i].bytes / (chip->read_banks->banks * 4);
-    if (!t->direct || !sources[i].plain ||
-        sources[i].run_bytes < t->direct) // staged, with an address for each load
-      registers += ((sources[i].plain ? 1 : 2) * larger(bytes / 4, loads) +
-                    (sources[i].run_bytes < GRANULE_BYTES ? loads : 0)) /
-                   threads;
+    if (t->direct && sources[i].plain && sources[i].run_bytes >= t->direct)
+      continue;
+    // Through registers, with an address for each load. Stores that transpose are narrower.
+    reading += bytes * (sources[i].strided && !chip_transposed_read(chip, 8 * sources[i].bytes) ? 2 : 1) /
+               (chip->write_banks->banks * 4);
+    registers += ((sources[i].plain ? 1 : 2) * larger(bytes / 4, loads) +
+                  (sources[i].run_bytes < GRANULE_BYTES ? loads : 0)) /
+                 threads;
   }
   if (registers > smaller(wave_register_budget(chip, waves), MAX_VECTOR_REGISTERS))
     return INFINITY;
@@ -101,7 +105,7 @@ static double modelled_cycles(const Chip *chip, const Kernel *gemm, const Source
   double partial_bytes =
       (double)(size[AXIS_G] * size[AXIS_M] * size[AXIS_N]) * (double)config->split * sizeof(float);
   double combining =
-      config->split > 1 ? LAUNCH + (2 * partial_bytes / (chip->compute_units * STORED_BYTES_PER_CYCLE)) : 0;
+      config->split > 1 ? LAUNCH + (2 * partial_bytes / (chip->compute_units * STREAMED_BYTES_PER_CYCLE)) : 0;
   return fmax(busy, waiting) + (0.1 * fmin(busy, waiting)) + combining;
 }
 

@@ -23,8 +23,13 @@ Layout choose_rows_layout(const Chip *chip, const Kernel *rows) {
                      threads / smaller(runs, COALESCED_LANES));
     along = smaller(runs, threads / across);
   }
+  // A small launch is spread over more compute units, as far as whole rows and whole waves allow.
+  int64_t *rows_at_once = inner == AXIS_M ? &along : &across, row_run = inner == AXIS_M ? run : 1;
+  while (along * across > chip->wave_size && *rows_at_once > (inner == AXIS_M ? COALESCED_LANES : 1) &&
+         size[AXIS_M] < *rows_at_once * row_run * chip->compute_units / 2)
+    *rows_at_once /= 2;
   if (along * across < chip->wave_size) // spare lanes take further rows, which are past the end
-    *(inner == AXIS_M ? &along : &across) *= chip->wave_size / (along * across);
+    *rows_at_once *= chip->wave_size / (along * across);
 
   Digits registers = {}, all = {};
   digits_push(&registers, run, inner, 1);

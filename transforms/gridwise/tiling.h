@@ -25,6 +25,8 @@ bool mma_suits(const Chip *chip, const Kernel *kernel, const Mma *mma);
 // Why a tiling cannot work, or null.
 const char *tiling_fault(const Chip *chip, const Kernel *kernel, const Tiling *tiling);
 
+enum { MAX_VECTOR_REGISTERS = 256 }; // that ordinary instructions can name
+
 int64_t tiling_waves(const Tiling *tiling);
 int64_t wave_register_budget(const Chip *chip, int64_t waves);
 int64_t tiling_lds_bytes(const Chip *chip, const Kernel *kernel, const Tiling *tiling);

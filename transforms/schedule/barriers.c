@@ -7,8 +7,11 @@
 //     products of trip                    ring of one slot is written only then, after a second barrier.
 #include "transforms/schedule/schedule.h"
 
+#include "dialect/arch.h"
 #include "dialect/rock.h"
 #include "support/numbers.h"
+
+enum { MIN_SLOTS_FOR_TURNS = 3 };
 
 typedef struct {
   Ring ring;
@@ -25,6 +28,7 @@ typedef struct {
   Lifter lifter;
   Emitter emitter;
   int threads;
+  const Chip *chip;
 } Scheduler;
 
 static Fill take_fill(Scheduler *s, MlirOperation op) {
@@ -105,6 +109,54 @@ static int64_t copies_per_trip(const Scheduler *s, Fills fills) {
   return copies;
 }
 
+// The work between the release of one slot and the acquiring of the next, such as a softmax.
+typedef struct {
+  MlirOperation release, acquire;
+} Interlude;
+
+// Null ops unless the waves can take turns: two on each SIMD, with a slot to spare, and no fill through
+// registers.
+static Interlude interlude_of(const Scheduler *s, MlirBlock body, Fills fills, int slots) {
+  bool turns = slots >= MIN_SLOTS_FOR_TURNS && !s->chip->is_reassembled &&
+               s->threads == 2 * s->chip->simds * s->chip->wave_size;
+  for (int i = 0; i < fills.count; i++)
+    turns &= fills.at[i].direct_bytes > 0;
+  MlirOperation release = {};
+  FOR_EACH_OP(op, body)
+    if (op_is_row(op, &rock_release_op) && !release.ptr)
+      release = op;
+    else if (op_is_row(op, &rock_acquire_op) && release.ptr && turns)
+      return (Interlude){release, op};
+  return (Interlude){};
+}
+
+static void barrier_with(Builder *b, int64_t copies_in_flight, const char *name, int value) {
+  op_set_attribute(build_barrier(b, copies_in_flight), name, integer_attribute(b->context, 64, value));
+}
+
+// Half the waves run one barrier behind the others. On each SIMD, one wave is then in its interlude while the
+// other multiplies:
+//
+//   half 0   products | interlude | products  | interlude | ...
+//   half 1            | products  | interlude | products  | ...
+//
+// A wave waits for its copies one barrier before it needs them, which is when the half ahead of it does.
+static void take_turns(Scheduler *s, MlirOperation loop, Interlude interlude, Fills next, int ahead) {
+  Arena *arena = s->lifter.pool->arena;
+  int64_t copies = copies_per_trip(s, next);
+  build_barrier(here(&s->emitter), copies * (ahead - 1));
+  barrier_with(here(&s->emitter), -1, "half", 1);
+  scope_open(&s->emitter, builder_before(arena, interlude.release), 0);
+  scope_bind(&s->emitter, VARIABLE_TRIP, mlirBlockGetArgument(op_block(loop, 0), 0));
+  barrier_with(here(&s->emitter), copies * (ahead - 2), "priority", 0);
+  here(&s->emitter)->before = interlude.acquire;
+  barrier_with(here(&s->emitter), -1, "priority", 1);
+  start_fills(s, next, true);
+  scope_close(&s->emitter);
+  Builder after = builder_before(arena, mlirOperationGetNextInBlock(loop));
+  barrier_with(&after, -1, "half", 0);
+}
+
 static void pipeline_loop(Scheduler *s, MlirOperation loop) {
   Arena *arena = s->lifter.pool->arena;
   MlirBlock body = op_block(loop, 0);
@@ -129,6 +181,11 @@ static void pipeline_loop(Scheduler *s, MlirOperation loop) {
 
   bool repeats = end->range.high - first->range.low > 1;
   Fills next = repeats ? fills_for_trip(arena, fills, index_plus(trip, ahead), end) : (Fills){};
+  Interlude interlude = interlude_of(s, body, fills, slots);
+  if (interlude.acquire.ptr && repeats) {
+    take_turns(s, loop, interlude, next, ahead);
+    return;
+  }
   int64_t copies = copies_per_trip(s, repeats ? next : fills);
   scope_open(&s->emitter, builder_before(arena, mlirBlockGetFirstOperation(body)), 0);
   scope_bind(&s->emitter, VARIABLE_TRIP, mlirBlockGetArgument(body, 0));
@@ -156,7 +213,7 @@ static bool is_on_plain_ring(MlirOperation op, const OpDef *def) {
 void schedule_with_barriers(ExprPool *pool, MlirOperation function, MlirBlock body) {
   Scheduler s = {lifter_create(pool),
                  emitter_create(pool, builder_before(pool->arena, mlirBlockGetFirstOperation(body))),
-                 workgroup_threads(function)};
+                 workgroup_threads(function), chip_of(function)};
   bool takes_more_tiles = op_is_row(mlirBlockGetParentOperation(body), &rock_blockwise_roles_op);
   if (takes_more_tiles)
     scope_bind(&s.emitter, VARIABLE_WORKGROUP, mlirBlockGetArgument(body, 0));

@@ -36,8 +36,10 @@ enum { PER_LANE = USES(VARIABLE_LANE) | USES(VARIABLE_WAVE) | USES(VARIABLE_LOCA
 MlirValue emit_lane_leaf(Emitter *emitter, Builder *b, const Expr *x);
 MlirValue emit_vector(Lane *l, const Expr *x, int width); // splat, if x is the same for every element
 void emit_write(Lane *l, Write write, int width);
-bool emit_direct_copy(Lane *l, const Expr *read, int width, MlirValue view, const Index *destination,
-                      bool streamed);
+
+// What is emitted between these runs only where the guard holds.
+void open_guard(Lane *l, const Expr *guard);
+void close_guard(Lane *l, const Expr *guard);
 
 // Registers.
 Registers registers_of(const Lane *l, MlirValue tile);
@@ -62,6 +64,8 @@ typedef struct {
 } Slot;
 
 Slot slot_of(Lane *l, MlirOperation op);
+bool emit_direct_copy(Lane *l, const Expr *read, int width, const Slot *slot, const Index *offset,
+                      int displacement);
 const Index *unswizzled_offset(const LdsLayout *lds, const Index *const at[AXIS_COUNT]);
 
 // Reads an operand from a slot, each run the first time that it is asked for.

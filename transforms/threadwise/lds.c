@@ -6,6 +6,8 @@
 #include "support/numbers.h"
 #include "transforms/blockwise/operand.h"
 
+enum { MAX_ADJACENT_COPIES = 4 };
+
 // Whether two swizzled accesses differ by a constant is hard to derive and easy to try: there are only so
 // many threads. Those that do share one register, and the constant becomes the instruction's offset.
 typedef struct {
@@ -108,7 +110,7 @@ bool lower_ring(Lane *l, MlirOperation op) {
   return true;
 }
 
-static void open_guard(Lane *l, const Expr *guard) {
+void open_guard(Lane *l, const Expr *guard) {
   if (expr_is_true(guard))
     return;
   MlirValue condition = emit_expr(&l->emitter, guard);
@@ -117,14 +119,15 @@ static void open_guard(Lane *l, const Expr *guard) {
   scope_open(&l->emitter, then, 0);
 }
 
-static void close_guard(Lane *l, const Expr *guard) {
+void close_guard(Lane *l, const Expr *guard) {
   if (expr_is_true(guard))
     return;
   build_yield(here(&l->emitter), (Values){});
   scope_close(&l->emitter);
 }
 
-// Lanes land in LDS in order, so each works out which element belongs at its place, and fetches that.
+// Lanes land in LDS in order, so each works out which element belongs at its place, and fetches that. A
+// wave's copies lie side by side, so that they can share the register that holds their destination.
 bool lower_load_tile(Lane *l, MlirOperation op) {
   if (ring_of(op_operand(op, SLOT_RING)).has_signals)
     return lower_bulk_load(l, op);
@@ -139,8 +142,12 @@ bool lower_load_tile(Lane *l, MlirOperation op) {
       per_wave = width * l->chip->wave_size;
   int elements = digits_size(&lds->offsets);
   Addresses sources = {l, swizzle_inverse(&lds->swizzle), .element_bytes = lds->element_bytes};
-  for (int first = 0; first < elements; first += per_wave * l->waves) {
-    const Index *wave_start = index_plus(index_scale(l->wave, per_wave), first);
+  int copies = (int)ceil_div(elements, per_wave * l->waves),
+      adjacent = elements % (per_wave * l->waves) ? 1 : (int)gcd(copies, MAX_ADJACENT_COPIES);
+  for (int copy = 0; copy < copies; copy++) {
+    int displacement = copy % adjacent * per_wave;
+    const Index *wave_start = index_plus(
+        index_scale(index_plus(l->wave, copy / adjacent * l->waves), per_wave * adjacent), displacement);
     const Index *offset = index_add(swizzled(&sources, index_add_scaled(wave_start, l->lane, width)),
                                     element_variable(l->pool, width));
     Rewrite placed = {};
@@ -153,8 +160,7 @@ bool lower_load_tile(Lane *l, MlirOperation op) {
     read.operands[0] = rewrite_expr(&placed, element->operands[0]);
     open_guard(l, in_tile);
     bool copied =
-        elements % per_wave == 0 &&
-        emit_direct_copy(l, &read, width, slot.view, index_add(slot.start, wave_start), slot.ring.streamed);
+        elements % per_wave == 0 && emit_direct_copy(l, &read, width, &slot, wave_start, displacement);
     close_guard(l, in_tile);
     if (!copied)
       return op_error(op, "cannot be direct: that needs whole waves to read aligned runs");

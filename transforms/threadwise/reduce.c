@@ -20,15 +20,23 @@ static bool moves(const Digits *digits, int number) {
   return moved;
 }
 
+// A long sum runs as two chains, since an instruction cannot start right after the one that it needs.
 static Values reduce_registers(Lane *l, Opcode combiner, MlirValue tile, const Layout *to) {
+  enum { CHAINS = 2, MIN_TERMS_FOR_CHAINS = 16 };
   Layout from = tile_layout(tile);
   Registers inputs = regrouped(l, registers_of(l, tile), 1);
-  Values sums = {NEW(l->pool->arena, MlirValue, digits_size(&to->registers)), digits_size(&to->registers)};
+  int count = digits_size(&to->registers),
+      chains = combiner == EXPR_ADD && inputs.pieces.count >= count * MIN_TERMS_FOR_CHAINS ? CHAINS : 1;
+  MlirValue *sums = NEW(l->pool->arena, MlirValue, count * chains);
+  int *terms = NEW(l->pool->arena, int, count);
   for (int reg = 0; reg < inputs.pieces.count; reg++) {
-    MlirValue *sum = &sums.at[digits_number(&to->registers, digits_point(&from.registers, reg))];
+    int number = digits_number(&to->registers, digits_point(&from.registers, reg));
+    MlirValue *sum = &sums[number + (terms[number]++ % chains * count)];
     *sum = sum->ptr ? combine(l, combiner, *sum, inputs.pieces.at[reg]) : inputs.pieces.at[reg];
   }
-  return sums;
+  for (int i = count; i < count * chains; i++)
+    sums[i % count] = combine(l, combiner, sums[i % count], sums[i]);
+  return (Values){sums, count};
 }
 
 // Lanes trade one word at a time. A lane gets each pair in the same order, so wider values stay whole.

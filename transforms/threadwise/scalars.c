@@ -216,20 +216,24 @@ void emit_write(Lane *l, Write write, int width) {
   build_row_op(here(&l->emitter), &rock_threadwise_store_op, &parts);
 }
 
-bool emit_direct_copy(Lane *l, const Expr *read, int width, MlirValue view, const Index *destination,
-                      bool streamed) {
+// The displacement is taken off both addresses, and the instruction adds it again.
+bool emit_direct_copy(Lane *l, const Expr *read, int width, const Slot *slot, const Index *offset,
+                      int displacement) {
   const Index *start = run_start(read->index, read->operands[0], width, width);
   if (!start)
     return false;
-  OpParts parts = access_parts(l, read->value, start, read->operands[0], true);
-  MlirValue index = emit_index(&l->emitter, destination, l->pool->index);
-  parts.groups[GLOBAL_DATA] = (Values){&view, 1};
-  parts.groups[GLOBAL_LDS_INDEX] = (Values){&index, 1};
-  parts.attributes[1].name = "bytes";
-  parts.attributes[1].value =
-      integer_attribute(l->pool->context, 64, (int64_t)width * type_bytes(read->type));
-  parts.attributes[2].name = "streamed";
-  parts.attributes[2].value = flag_attribute(l->pool->context, streamed);
-  build_row_op(here(&l->emitter), &rock_threadwise_load_to_lds_op, &parts);
+  OpParts parts = access_parts(l, read->value, index_plus(start, -displacement), read->operands[0], true);
+  MlirValue index =
+      emit_index(&l->emitter, index_plus(index_add(slot->start, offset), -displacement), l->pool->index);
+  MlirContext context = l->pool->context;
+  int64_t bytes = type_bytes(read->type);
+  parts.groups[GLOBAL_DATA] = VALUES(slot->view);
+  parts.groups[GLOBAL_LDS_INDEX] = VALUES(index);
+  MlirOperation copy = build_row_op(here(&l->emitter), &rock_threadwise_load_to_lds_op, &parts);
+  op_set_attribute(copy, "bytes", integer_attribute(context, 64, width * bytes));
+  if (displacement)
+    op_set_attribute(copy, "displacement", integer_attribute(context, 64, displacement * bytes));
+  if (slot->ring.streamed)
+    op_set_attribute(copy, "streamed", flag_attribute(context, true));
   return true;
 }

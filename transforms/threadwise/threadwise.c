@@ -117,9 +117,17 @@ static bool lower_if(Lane *l, MlirOperation op) {
 }
 
 static bool lower_barrier(Lane *l, MlirOperation op) {
+  const Expr *takes_part = expr_bool(l->pool, true);
+  if (op_attribute(op, "half").ptr)
+    takes_part = op_integer(op, "half") ? expr_not(expr_below(l->wave, l->waves / 2))
+                                        : expr_below(l->wave, l->waves / 2);
   MlirAttribute consumers = l->round ? integer_attribute(l->pool->context, 64, l->waves) : (MlirAttribute){};
+  open_guard(l, takes_part);
   BUILD_OP(here(&l->emitter), &rock_barrier_op,
-           .attributes = {{"copies", op_attribute(op, "copies")}, {"waves", consumers}});
+           .attributes = {{"copies", op_attribute(op, "copies")},
+                          {"waves", consumers},
+                          {"priority", op_attribute(op, "priority")}});
+  close_guard(l, takes_part);
   return true;
 }
 
