@@ -1,7 +1,7 @@
 // rock-c/MLIR.h
 #include "rock-c/MLIR.h"
 
-#include "capi/register.h"
+#include "driver/register.h"
 #include "runtime/api.h"
 #include "support/passes.h"
 #include "support/text.h"

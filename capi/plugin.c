@@ -1,6 +1,6 @@
 // What mlir-opt looks for under --load-dialect-plugin and --load-pass-plugin.
-#include "capi/pipeline.h"
 #include "dialect/rock.h"
+#include "driver/pipeline.h"
 
 #include "llvm/Config/llvm-config.h"
 

@@ -34,7 +34,7 @@ void scope_close(Emitter *emitter) {
     closed->outer->builder.before = closed->outer_resumes_before;
 }
 
-Scope *scope_for(Emitter *emitter, Uses uses) {
+static Scope *scope_for(Emitter *emitter, Uses uses) {
   Scope *scope = emitter->scope;
   while (scope->outer && !(scope->binds & uses))
     scope = scope->outer;

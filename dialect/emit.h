@@ -31,7 +31,6 @@ Builder *here(Emitter *emitter);
 void scope_open(Emitter *emitter, Builder inner, Uses binds);
 void scope_bind(Emitter *emitter, int variable, MlirValue value);
 void scope_close(Emitter *emitter);
-Scope *scope_for(Emitter *emitter, Uses uses);
 MlirValue variable_value(Emitter *emitter, int variable);
 
 // For anything else that is worth emitting once. `key` is any interned pointer.

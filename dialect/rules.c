@@ -55,7 +55,6 @@ static bool is_registers(MlirType type) {
                              !mlirVectorTypeIsScalable(type) && is_static(type));
 }
 
-const TypeRule any_type = {.description = "any type"};
 const TypeRule scalar_type = {"an integer or a float", .accepts = is_scalar};
 const TypeRule index_type = {"an index", .implied = mlirIndexTypeGet};
 const TypeRule i1_type = {"an i1", .implied = make_i1};

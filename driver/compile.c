@@ -36,7 +36,7 @@ static bool lower_keeping_levels(Source *source, MlirOperation module, Bundle *b
     keep(bundle, arena_printf(&bundle->arena, "%d-%s.mlir", i + 1, levels[i]), ir);
   }
   Text assembly = {.arena = &bundle->arena};
-  if (!compile_to_assembly(module, chip_of(module), &assembly))
+  if (!compile_to_assembly(kernel_modules(&source->arena, module), chip_of(module), &assembly))
     return false;
   keep(bundle, "kernels.s", assembly);
   return true;
@@ -67,7 +67,8 @@ bool compile(Source *source, const RockObserver *observer, Compiled *out_compile
   return (!observer->picture || tell(observer->picture, draw(source), observer)) &&
          (option_value(options, OPTION_SAVE_TEMPS) ? lower_keeping_levels(source, module, bundle)
                                                    : lower_until(source, module, "target")) &&
-         compile_to_binary(module, chip_of(module), (Progress){observer->progress, observer->userData}) &&
+         compile_to_binary(kernel_modules(&source->arena, module), chip_of(module),
+                           (Progress){observer->progress, observer->userData}) &&
          read_host_code(module, chip_of(module), options->of[OPTION_ENTRY].count, bundle,
                         &out_compiled->main_function) &&
          (!observer->explanation || tell(observer->explanation, explain(source, out_compiled), observer));

@@ -14,7 +14,7 @@ typedef struct {
 MlirOperation lowered_copy(Source *source, const char *level);
 
 // Leaves the source's module as it is, and reports through its diagnostics. The observer may be null. The
-// caller frees the result, even on failure, and before closing the source.
+// caller frees the result, even on failure, and before finishing the source.
 bool compile(Source *source, const RockObserver *observer, Compiled *out_compiled);
 void compiled_free(Compiled *compiled);
 

@@ -12,6 +12,3 @@ bool read_host_code(MlirOperation module, const Chip *chip, bool by_name, Bundle
 
 // @main, or else the first. Null, with an error, if there is no function.
 MlirOperation main_function(Arena *arena, MlirOperation module);
-
-// False, with an error at `location`, if no buffer can hold the type.
-bool tensor_type_of(MlirType shaped, MlirLocation location, TensorType *out_type);

@@ -1,8 +1,8 @@
 #include "driver/source.h"
 
-#include "capi/register.h"
 #include "driver/diagnostics.h"
 #include "driver/libraries.h"
+#include "driver/register.h"
 #include "driver/screen.h"
 #include "runtime/api.h"
 
@@ -77,7 +77,7 @@ bool source_parse(Source *source) {
   return settle_entries(source->module, of[OPTION_ENTRY], of[OPTION_SHAPE], of[OPTION_ALIAS]);
 }
 
-void source_close(Source *source) {
+static void source_close(Source *source) {
   if (source->module.ptr)
     mlirOperationDestroy(source->module);
   if (source->context.ptr)

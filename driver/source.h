@@ -17,10 +17,9 @@ typedef struct {
   Text diagnostics;     // ready to print: each has its place, and under it the line with a caret
 } Source;
 
-// The caller closes the source, even on failure, and must not move it in between.
+// The caller finishes the source, even on failure, and must not move it in between.
 bool source_open(RockSource given, RockOptions options, Source *out_source);
 bool source_parse(Source *source);
-void source_close(Source *source);
 
-// Closes the source, and gives its diagnostics to the observer or, on failure, to the error.
+// Frees the source, and gives its diagnostics to the observer or, on failure, to the error.
 RockError source_finish(Source *source, bool succeeded, const RockObserver *observer);

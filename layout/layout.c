@@ -99,7 +99,7 @@ static Digits filter_digits(const Digits *digits, Axis axis, bool keep) {
 Digits digits_along(const Digits *digits, Axis axis) { return filter_digits(digits, axis, true); }
 Digits digits_without(const Digits *digits, Axis axis) { return filter_digits(digits, axis, false); }
 
-Digits digits_renamed(const Digits *digits, Axis from, Axis to) {
+static Digits digits_renamed(const Digits *digits, Axis from, Axis to) {
   Digits renamed = {};
   FOR_EACH_DIGIT(digit, digits)
     digits_push(&renamed, digit->extent, digit->axis == from ? to : digit->axis, digit->stride);

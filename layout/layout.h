@@ -49,7 +49,6 @@ bool digits_slice(const Digits *digits, int step, int extent, Digits *out);
 
 Digits digits_along(const Digits *digits, Axis axis);
 Digits digits_without(const Digits *digits, Axis axis);
-Digits digits_renamed(const Digits *digits, Axis from, Axis to);
 
 const char *digits_text(Arena *arena, const Digits *digits);
 bool digits_parse(const char *text, Digits *out);

@@ -1,6 +1,5 @@
 #include "target/binary.h"
 
-#include "dialect/arch.h"
 #include "support/build.h"
 #include "support/passes.h"
 #include "target/back_end.h"
@@ -113,9 +112,8 @@ static bool replace_by_binary(Arena *arena, MlirOperation gpu_module, const Chip
   return true;
 }
 
-bool compile_to_binary(MlirOperation module, const Chip *chip, Progress progress) {
+bool compile_to_binary(Operations gpu_modules, const Chip *chip, Progress progress) {
   Arena arena = {};
-  Operations gpu_modules = kernel_modules(&arena, module);
   bool ok = true;
   for (int i = 0; ok && i < gpu_modules.count; i++)
     ok = replace_by_binary(&arena, gpu_modules.at[i], chip, progress);
@@ -123,9 +121,8 @@ bool compile_to_binary(MlirOperation module, const Chip *chip, Progress progress
   return ok;
 }
 
-bool compile_to_assembly(MlirOperation module, const Chip *chip, Text *out_assembly) {
+bool compile_to_assembly(Operations gpu_modules, const Chip *chip, Text *out_assembly) {
   Arena arena = {};
-  Operations gpu_modules = kernel_modules(&arena, module);
   Pieces listings = {};
   bool ok = true;
   for (int i = 0; ok && i < gpu_modules.count; i++)

@@ -3,10 +3,9 @@
 // Failures are reported as diagnostics.
 #pragma once
 
+#include "support/ir.h"
 #include "support/text.h"
 #include "target/chips.h"
-
-#include "mlir-c/IR.h"
 
 // `report` may be null. It is called from any thread, but from one at a time.
 typedef struct {
@@ -14,8 +13,8 @@ typedef struct {
   void *context;
 } Progress;
 
-// Replaces each of rock's gpu.modules by a gpu.binary of the same name.
-bool compile_to_binary(MlirOperation module, const Chip *chip, Progress progress);
+// Replaces each gpu.module by a gpu.binary of the same name.
+bool compile_to_binary(Operations gpu_modules, const Chip *chip, Progress progress);
 
-// Appends the assembly of the same code, and leaves the module as it is.
-bool compile_to_assembly(MlirOperation module, const Chip *chip, Text *out_assembly);
+// Appends the assembly of the same code, and leaves them as they are.
+bool compile_to_assembly(Operations gpu_modules, const Chip *chip, Text *out_assembly);

@@ -2,16 +2,10 @@
 //
 // Tensors share a buffer in chains: an update continues the tensor that it updates, and a result with
 // rock.alias_arg continues its argument. Where the older tensor is still needed, a copy breaks the chain.
-#include "scalar/constants.h"
 #include "transforms/callers.h"
+#include "transforms/globals.h"
 #include "transforms/graph.h"
 #include "transforms/passes.h"
-
-// The module's constants, by their type and a digest of their bytes, so that equal weights are stored once.
-typedef struct {
-  MlirSymbolTable symbols;
-  Table keys, names;
-} Globals;
 
 typedef struct {
   Graph graph;
@@ -121,72 +115,12 @@ static void separate_results(Assignment *a) {
   }
 }
 
-static MlirType stored_element(MlirType type) {
-  return type_bits(type) == 1 ? integer_type(mlirTypeGetContext(type), 8) : element_type(type);
-}
-
-static MlirType flat_memref(MlirType tensor) {
-  return mlirMemRefTypeContiguousGet(stored_element(tensor), 1, (int64_t[]){element_count(tensor)},
-                                     (MlirAttribute){});
-}
-
-static MlirAttribute flat_data(Arena *arena, const Constant *constant, MlirType tensor, size_t number) {
-  MlirType flat = mlirRankedTensorTypeGet(1, &constant->count, stored_element(tensor), (MlirAttribute){});
-  if (constant->type == ELEMENT_I1) {
-    int8_t *bytes = NEW(arena, int8_t, constant->count);
-    for (int64_t i = 0; i < constant->count; i++)
-      bytes[i] = constant_at(constant, i) != 0 ? 1 : 0;
-    return mlirDenseElementsAttrInt8Get(flat, constant->count, bytes);
-  }
-  if (mlirAttributeIsADenseElements(constant->attribute))
-    return mlirDenseElementsAttrReshapeGet(constant->attribute, flat);
-  // The old resource keeps its bytes for as long as the context lives.
-  return mlirUnmanagedDenseResourceElementsAttrGet(
-      flat, string_ref(arena_printf(arena, "constant_%zu", number)), (void *)constant->bytes.data,
-      constant->bytes.length, (size_t)type_bytes(tensor), false, nullptr, nullptr);
-}
-
-static MlirAttribute global_name(Assignment *a, const Constant *constant, MlirType tensor) {
-  Globals *globals = a->globals;
-  struct {
-    MlirType type;
-    uint8_t digest[32];
-  } identity = {.type = flat_memref(tensor)};
-  MlirAttribute data =
-      constant->type == ELEMENT_I1 ? flat_data(a->builder.arena, constant, tensor, 0) : constant->attribute;
-  MlirStringRef bytes;
-  bridge_constant_bytes(data, &bytes);
-  digest_bytes(bytes, identity.digest, sizeof identity.digest);
-  const void *key = table_intern(&globals->keys, &identity, sizeof identity);
-  MlirAttribute name = {table_get(&globals->names, key)};
-  if (name.ptr)
-    return name;
-  Builder top = builder_before(a->builder.arena, a->graph.function);
-  MlirOperation global = BUILD_OP(
-      &top, "memref.global",
-      .attributes = {{"sym_name", string_attribute(top.context, arena_printf(top.arena, "constant_%zu",
-                                                                             globals->names.count))},
-                     {"sym_visibility", string_attribute(top.context, "private")},
-                     {"type", mlirTypeAttrGet(identity.type)},
-                     {"initial_value", flat_data(top.arena, constant, tensor, globals->names.count)},
-                     {"constant", flag_attribute(top.context, true)}});
-  name = mlirSymbolTableInsert(globals->symbols, global); // makes the name unique
-  table_put(&globals->names, key, name.ptr);
-  return name;
-}
-
-static MlirValue build_global(Assignment *a, const Constant *constant, MlirType tensor) {
-  MlirStringRef name = mlirStringAttrGetValue(global_name(a, constant, tensor));
-  return BUILD(&a->builder, "memref.get_global", .type = flat_memref(tensor),
-               .attributes = {{"name", mlirFlatSymbolRefAttrGet(a->builder.context, name)}});
-}
-
 static MlirValue buffer_of(Assignment *a, MlirValue tensor) {
   tensor = chain_start(&a->graph, tensor);
   MlirValue buffer = {table_get(&a->buffers, tensor.ptr)};
   Constant constant;
   if (!buffer.ptr && constant_of_tensor(tensor, &constant))
-    buffer = build_global(a, &constant, type_of(tensor));
+    buffer = build_global(a->globals, &a->builder, &constant, type_of(tensor));
   if (!buffer.ptr)
     buffer = build_temporary(&a->builder, stored_element(type_of(tensor)), element_count(type_of(tensor)));
   table_put(&a->buffers, tensor.ptr, buffer.ptr);

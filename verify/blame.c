@@ -1,7 +1,7 @@
 #include "verify/blame.h"
 
 #include "driver/diagnostics.h"
-#include "driver/host.h"
+#include "driver/tensor_type.h"
 #include "support/build.h"
 #include "support/table.h"
 

@@ -1,6 +1,6 @@
 #include "verify/oracle.h"
 
-#include "driver/host.h"
+#include "driver/tensor_type.h"
 #include "runtime/compare.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "verify/rewrites.h"
 
-#include "driver/host.h"
+#include "driver/tensor_type.h"
 #include "support/build.h"
 
 ElementType reference_element(ElementType type) {

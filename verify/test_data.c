@@ -1,6 +1,6 @@
 #include "verify/test_data.h"
 
-#include "driver/host.h"
+#include "driver/tensor_type.h"
 #include "runtime/inputs.h"
 #include "support/numbers.h"
 #include "verify/uses.h"

@@ -1,6 +1,6 @@
 // The oracle accepts right results and nothing else. The results here are made by hand, not by a kernel.
 #include "verify/oracle.h"
-#include "capi/register.h"
+#include "driver/register.h"
 #include "verify/test_data.h"
 #include "verify/uses.h"
 

@@ -1,13 +1,13 @@
 // Prints docs/dialect.md from the tables that define the dialect. `make docs` runs it.
-#include "capi/pipeline.h"
 #include "dialect/rock.h"
+#include "driver/pipeline.h"
 
 #include <stdio.h>
 
 static const char introduction[] =
     "# The rock dialect\n"
     "\n"
-    "`make docs` writes this page from the tables in `dialect/` and `capi/pipeline.c`.\n"
+    "`make docs` writes this page from the tables in `dialect/` and `driver/pipeline.c`.\n"
     "\n"
     "Each level is IR that prints, parses and verifies. `rock-opt --rock-pipeline=until=LEVEL` shows one.\n"
     "\n"

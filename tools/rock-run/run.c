@@ -67,7 +67,7 @@ bool run_entry(const RunOptions *options, const Bundle *bundle, const BundleEntr
   return ok;
 }
 
-const BundleEntry *find_entry(const RunOptions *options, const Bundle *bundle, Error *error) {
+static const BundleEntry *find_entry(const RunOptions *options, const Bundle *bundle, Error *error) {
   const BundleEntry *entry = bundle_entry(bundle, bundle_find_entry(bundle, options->entry));
   if (!entry)
     fail(error, "%s has no entry \"%s\"", options->path, options->entry);

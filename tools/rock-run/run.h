@@ -18,8 +18,6 @@ typedef struct {
   Arena arena;
 } RunOptions;
 
-const BundleEntry *find_entry(const RunOptions *options, const Bundle *bundle, Error *error); // or null
-
 // One tensor for each --input. An estimate or a timing with none takes random floats, but will not guess
 // integers, which may be lengths.
 bool make_inputs(const RunOptions *options, const Bundle *bundle, BufferIndices indices, Tensor *inputs,

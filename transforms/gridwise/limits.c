@@ -55,7 +55,8 @@ void fit_heads(const Chip *chip, const Kernel *attention, Tiling *t) {
     t->n = round_up(ceil_div(values, pieces), side);
 }
 
-const char *mma_fault(const Chip *chip, const Kernel *kernel, const Mma *mma) {
+// Why an instruction cannot serve a kernel, or null.
+static const char *mma_fault(const Chip *chip, const Kernel *kernel, const Mma *mma) {
   const Expr *v = kernel->parts[PART_V];
   if (!mma_reads_lds(mma))
     return nullptr;

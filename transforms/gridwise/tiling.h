@@ -18,8 +18,7 @@ void apply_schedule(Tiling *tiling, const Chip *chip, int schedule);
 // The best instruction of `size` for two operands whose depth divides `depth`. Null if there is none.
 const Mma *best_mma(const Chip *chip, const Expr *a, const Expr *b, int64_t size, int64_t depth);
 
-// Why an instruction cannot serve a kernel, or null. One that can may still be too coarse for its results.
-const char *mma_fault(const Chip *chip, const Kernel *kernel, const Mma *mma);
+// Whether an instruction can serve a kernel, and is not too coarse for its results.
 bool mma_suits(const Chip *chip, const Kernel *kernel, const Mma *mma);
 
 // Why a tiling cannot work, or null.

@@ -1,7 +1,7 @@
-#include "capi/register.h"
+#include "driver/register.h"
 
-#include "capi/pipeline.h"
 #include "dialect/rock.h"
+#include "driver/pipeline.h"
 
 #include "mlir-c/RegisterEverything.h"
 

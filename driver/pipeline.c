@@ -1,4 +1,4 @@
-#include "capi/pipeline.h"
+#include "driver/pipeline.h"
 
 #include "dialect/arch.h"
 #include "dialect/rock.h"
@@ -15,8 +15,8 @@ static bool to_instructions(ExprPool *pool, MlirOperation module, const Options 
   return conversions[chip_of(module)->vendor](pool, module, options);
 }
 
-static bool to_binary(ExprPool *, MlirOperation module, const Options *) {
-  return compile_to_binary(module, chip_of(module), (Progress){});
+static bool to_binary(ExprPool *pool, MlirOperation module, const Options *) {
+  return compile_to_binary(kernel_modules(pool->arena, module), chip_of(module), (Progress){});
 }
 
 static const struct {
