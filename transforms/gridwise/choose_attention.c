@@ -10,6 +10,7 @@ enum {
   KEYS_PER_STEP = 64,
   MIN_KEYS_PER_WAVE = 32, // so that the second product has its full depth
   MAX_WAVES = 8,
+  MIN_STEPS_FOR_MAX_WAVES = 4,
   WORKING_REGISTERS = 112, // scores, weights, fragments and addresses
 
   MIN_TILES_TO_SPLIT = 8, // fewer take less time than the launch that would combine them
@@ -110,8 +111,12 @@ static void share_among_waves(const Chip *chip, const Kernel *attention, int64_t
   const int64_t *size = attention->extents.of;
   int64_t registers = resident_registers(chip, attention, side) + WORKING_REGISTERS;
   t->queries_in_lds = registers > chip->lane_registers;
-  t->m_waves = smaller(registers <= wave_register_budget(chip, MAX_WAVES) ? MAX_WAVES : chip->simds,
-                       round_up_to_power_of_two(ceil_div(size[AXIS_M], side)));
+  // With few keys, loading the queries and storing the results take most of the time, and smaller workgroups
+  // overlap them.
+  bool large = registers <= wave_register_budget(chip, MAX_WAVES) &&
+               size[AXIS_J] >= (int64_t)MIN_STEPS_FOR_MAX_WAVES * KEYS_PER_STEP;
+  t->m_waves =
+      smaller(large ? MAX_WAVES : chip->simds, round_up_to_power_of_two(ceil_div(size[AXIS_M], side)));
   // A few queries must not read the keys twice, so their tile is never cut.
   for (t->m = t->m_waves * side;
        t->m_waves > chip->simds && workgroups_of(attention, t) < chip->compute_units; t->m /= 2)
