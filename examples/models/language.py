@@ -6,8 +6,9 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 TEXT = (
-    "The lighthouse keeper climbed the stairs every evening, trimmed the wick, wound the clockwork, and wrote "
-    "the weather in a ledger that nobody else had read for thirty years, until one night in March a small boat"
+    "The lighthouse keeper climbed the stairs every evening, trimmed the wick, wound the clockwork, and "
+    "wrote the weather in a ledger that nobody else had read for thirty years, until one night in March a "
+    "small boat"
 )
 PROMPT_LENGTHS, NEW_TOKENS = (5, 40), 8
 CHUNK, CAPACITY = 16, 64  # the tokens of one prefill call, and of the cache
@@ -50,7 +51,7 @@ class Step(torch.nn.Module):
 
 
 def step_inputs(tokens: list[int], width: int, start: int) -> tuple[torch.Tensor, ...]:
-    """A short chunk is padded. What the padding writes lies past the length, until real tokens overwrite it."""
+    """A short chunk is padded. What that writes lies past the length, until real tokens overwrite it."""
     padded = tokens + [0] * (width - len(tokens))
     return torch.tensor([padded]), torch.tensor([start]), torch.tensor([len(tokens) - 1])
 

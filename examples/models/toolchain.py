@@ -18,7 +18,7 @@ Entry = tuple[torch.nn.Module, tuple[torch.Tensor, ...]]
 
 
 def export(entries: dict[str, Entry], path: Path) -> None:
-    """Writes one function for each entry. TOSA's own syntax changes between releases; the generic form does not."""
+    """Writes a function for each entry, in the generic form: TOSA's own syntax changes between releases."""
     context = ir.Context()
     torch_dialect.register_dialect(context)
     importer = FxImporter(context=context)

@@ -102,6 +102,11 @@ static bool configure(const Chip *chip, Kernel *kernel, const char *text, const 
     if (!mlirAttributeIsAString(origin->perf_config))
       return error_at(origin->location, "perf_config must be a string");
     text = string_copy(kernel->pool->arena, mlirStringAttrGetValue(origin->perf_config));
+    // An attention that is not recognised, such as one over a single key, must still compile.
+    if (kernel->kind == KERNEL_GEMM && perf_config_is_for(text, KERNEL_ATTENTION)) {
+      kernel_note(kernel, "ignores '%s', since this matmul is no part of an attention", text);
+      text = "";
+    }
   }
   if (!*text && *options->tuned && !origin->schedule_version.ptr)
     text = tuned_config(chip, kernel, options->tuned);

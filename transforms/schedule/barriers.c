@@ -20,6 +20,7 @@ typedef struct {
   int direct_bytes;
   Layout staged;
   MlirValue fetched;
+  bool never_comes;
 } Fill;
 
 typedef LIST(Fill) Fills;
@@ -47,6 +48,7 @@ static Fill fill_for_trip(Fill fill, const Index *trip, const Index *end) {
     fill.element =
         expr_read(fill.element->value, fill.element->index, expr_and(fill.element->operands[0], exists));
   fill.trip = rewrite_index(&rewrite, fill.trip);
+  fill.never_comes = expr_is(exists, 0);
   return fill;
 }
 
@@ -68,7 +70,8 @@ static void fetch(Scheduler *s, Fill *fill) {
 
 static void write_slot(Scheduler *s, const Fill *fill) {
   if (fill->direct_bytes) {
-    if (fill->element->opcode != EXPR_CONSTANT) // else its trip never comes
+    if (!fill->never_comes)
+
       build_load_tile(&s->emitter, fill->ring.value, fill->trip, fill->direct_bytes, nullptr, fill->element);
     return;
   }
@@ -173,11 +176,17 @@ static void pipeline_loop(Scheduler *s, MlirOperation loop) {
               *end = lift_index(&s->lifter, op_operand(loop, 1));
   const Index *trip = lift_index(&s->lifter, mlirBlockGetArgument(body, 0));
   int ahead = (int)larger(slots - 1, 1);
+  bool skips_copies = false;
   for (int early = 0; early < ahead; early++) {
     Fills moved = fills_for_trip(arena, fills, index_plus(first, early), end);
     start_fills(s, moved, true);
     finish_fills(s, moved, true);
+    skips_copies |= early > 0 && copies_per_trip(s, moved) < copies_per_trip(s, fills);
   }
+  // A tile of nothing but zeros takes no copies, so the loop's counts would let those of an earlier trip
+  // pass.
+  if (skips_copies)
+    build_barrier(here(&s->emitter), 0);
 
   bool repeats = end->range.high - first->range.low > 1;
   Fills next = repeats ? fills_for_trip(arena, fills, index_plus(trip, ahead), end) : (Fills){};

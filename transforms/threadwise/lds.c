@@ -126,8 +126,43 @@ void close_guard(Lane *l, const Expr *guard) {
   scope_close(&l->emitter);
 }
 
-// Lanes land in LDS in order, so each works out which element belongs at its place, and fetches that. A
-// wave's copies lie side by side, so that they can share the register that holds their destination.
+static MlirAttribute alignment_of(const Slot *slot, int run) {
+  return integer_attribute(mlirTypeGetContext(slot->ring.element), 64,
+                           (int64_t)run * slot->ring.lds.element_bytes);
+}
+
+static void store_run(Lane *l, const Slot *slot, MlirValue data, const Index *offset) {
+  int run = (int)element_count(type_of(data));
+  MlirValue index = emit_index(&l->emitter, index_add(slot->start, offset), l->pool->index);
+  BUILD_OP(here(&l->emitter), run > 1 ? "vector.store" : "memref.store",
+           .operands = VALUES(data, slot->view, index),
+           .attributes = {{"alignment", alignment_of(slot, run)}});
+}
+
+// Lanes land in LDS in order, so each works out which element belongs at its place, and fetches that.
+static bool copy_run(Addresses *sources, const Slot *slot, const Expr *element, int width,
+                     const Index *wave_start, int displacement) {
+  Lane *l = sources->l;
+  const Index *offset = index_add(swizzled(sources, index_add_scaled(wave_start, l->lane, width)),
+                                  element_variable(l->pool, width));
+  Rewrite placed = {};
+  for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+    placed.variables[axis] = digits_coordinate(&slot->ring.lds.offsets, offset, axis);
+  // Not folded as a whole, since a read by dead lanes must still store its zeros.
+  Expr read = *element;
+  read.index = rewrite_index(&placed, element->index);
+  read.operands[0] = rewrite_expr(&placed, element->operands[0]);
+  return emit_direct_copy(l, &read, width, slot, wave_start, displacement);
+}
+
+// For a tile that lies wholly in padding, which has no buffer to copy from.
+static bool clear_run(Lane *l, const Slot *slot, int width, const Index *wave_start) {
+  MlirValue zeros = emit_vector(l, expr_like(expr_argument(l->pool, 0, slot->ring.element), 0), width);
+  store_run(l, slot, zeros, index_add_scaled(wave_start, l->lane, width));
+  return true;
+}
+
+// A wave's copies lie side by side, so that they can share the register that holds their destination.
 bool lower_load_tile(Lane *l, MlirOperation op) {
   if (ring_of(op_operand(op, SLOT_RING)).has_signals)
     return lower_bulk_load(l, op);
@@ -135,7 +170,7 @@ bool lower_load_tile(Lane *l, MlirOperation op) {
     return op_error(op, "is not scheduled; run --rock-schedule-loops first");
   Slot slot = slot_of(l, op);
   const Expr *element = lift_tile_region(&l->lifter, op).yields.at[0];
-  if (element->opcode != EXPR_READ)
+  if (element->opcode != EXPR_READ && !expr_is(element, 0))
     return op_error(op, "cannot be direct, since it does more than read");
   const LdsLayout *lds = &slot.ring.lds;
   int width = (int)larger(op_integer(op, "bytes") / lds->element_bytes, 1),
@@ -148,29 +183,17 @@ bool lower_load_tile(Lane *l, MlirOperation op) {
     int displacement = copy % adjacent * per_wave;
     const Index *wave_start = index_plus(
         index_scale(index_plus(l->wave, copy / adjacent * l->waves), per_wave * adjacent), displacement);
-    const Index *offset = index_add(swizzled(&sources, index_add_scaled(wave_start, l->lane, width)),
-                                    element_variable(l->pool, width));
-    Rewrite placed = {};
-    for (Axis axis = 0; axis < AXIS_COUNT; axis++)
-      placed.variables[axis] = digits_coordinate(&lds->offsets, offset, axis);
     const Expr *in_tile = expr_below(wave_start, elements);
-    // Not folded as a whole, since a read by dead lanes must still store its zeros.
-    Expr read = *element;
-    read.index = rewrite_index(&placed, element->index);
-    read.operands[0] = rewrite_expr(&placed, element->operands[0]);
     open_guard(l, in_tile);
     bool copied =
-        elements % per_wave == 0 && emit_direct_copy(l, &read, width, &slot, wave_start, displacement);
+        elements % per_wave == 0 &&
+        (element->opcode == EXPR_READ ? copy_run(&sources, &slot, element, width, wave_start, displacement)
+                                      : clear_run(l, &slot, width, wave_start));
     close_guard(l, in_tile);
     if (!copied)
       return op_error(op, "cannot be direct: that needs whole waves to read aligned runs");
   }
   return true;
-}
-
-static MlirAttribute alignment_of(const Slot *slot, int run) {
-  return integer_attribute(mlirTypeGetContext(slot->ring.element), 64,
-                           (int64_t)run * slot->ring.lds.element_bytes);
 }
 
 bool lower_store_tile(Lane *l, MlirOperation op) {
@@ -187,13 +210,10 @@ bool lower_store_tile(Lane *l, MlirOperation op) {
       in_tile = expr_and(in_tile, expr_below(index_plus(lane_coordinate(l, &layout, axis),
                                                         digits_point(&layout.registers, reg).at[axis]),
                                              layout_extent(&extents, axis)));
-    MlirValue index = emit_index(
-        &l->emitter, index_add(slot.start, slot_offset(&addresses, lds, &layout, reg)), l->pool->index);
+    const Index *offset = slot_offset(&addresses, lds, &layout, reg);
     MlirValue data = matching_registers(l, tile, &layout, reg, run);
     open_guard(l, in_tile);
-    BUILD_OP(here(&l->emitter), run > 1 ? "vector.store" : "memref.store",
-             .operands = VALUES(data, slot.view, index),
-             .attributes = {{"alignment", alignment_of(&slot, run)}});
+    store_run(l, &slot, data, offset);
     close_guard(l, in_tile);
   }
   return true;
