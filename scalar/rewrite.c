@@ -180,3 +180,5 @@ const Expr *without_factors(const Expr *x, double *scale) {
   *scale *= x->operands[1]->real;
   return without_factors(x->operands[0], scale);
 }
+
+bool may_follow_product(double scale) { return fabs(scale) >= 0x1p-16 && fabs(scale) <= 0x1p16; }

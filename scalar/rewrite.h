@@ -46,3 +46,7 @@ int expr_size(const Expr *x); // in distinct nodes
 
 // Strips finite constant factors from a float, and multiplies `scale` by them.
 const Expr *without_factors(const Expr *x, double *scale);
+
+// Whether an operand's factor is moderate enough to be applied to the sum instead, which could else overflow
+// or vanish.
+bool may_follow_product(double scale);

@@ -162,6 +162,7 @@ static const Chip chips[] = {
      .bytes_per_cycle = 32,
      .lds_bytes = 64 * 1024,
      .direct_copy_bytes = {4},
+     .flushes_denormals = true,
      .mmas = cdna2_mmas,
      .transposed_reads = no_transposed_reads,
      .read_banks = cdna3_read_banks},

@@ -59,6 +59,7 @@ typedef struct {
   int access_alignment; // in bytes: a wider access of global memory needs no more
   int lds_bytes, ring_alignment;
   int max_slots;            // of a ring, beyond which more loads in flight gain nothing
+  bool flushes_denormals;   // of 16-bit floats, in its matrix instructions
   bool is_reassembled;      // by its driver, which orders the instructions anew
   int producer_waves;       // that it takes to copy whole tiles in bulk; 0 if it cannot
   int direct_copy_bytes[4]; // a lane's share of a load straight into LDS, widest first; 0 ends the list

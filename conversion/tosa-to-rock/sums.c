@@ -60,7 +60,9 @@ const Expr *along_row(Site *site, Opcode combiner, const Expr *x) {
 }
 
 // There is no matrix instruction for f64 or for wider integers, so those are plain sums of products.
-static const Expr *wide_matmul(Site *site, int64_t depth) {
+// So is an outer product, which has nothing to sum, and is then exact where an instruction would flush
+// denormals.
+static const Expr *plain_matmul(Site *site, int64_t depth) {
   const Index *k = begin_reduction(site, depth);
   MlirType type = element_type(type_of(site->write.buffer));
   const Expr *a = operand_value(site, 0, operand_at(site, 0, (const Index *[]){site->at[0], site->at[1], k}));
@@ -75,9 +77,9 @@ static const Expr *wide_matmul(Site *site, int64_t depth) {
 static const Expr *matmul(Site *site) {
   MlirType a_type = type_of(op_operand(site->op, 0));
   int64_t depth = mlirShapedTypeGetDimSize(a_type, 2);
-  if (type_bits(a_type) > (type_is_float(a_type) ? 32 : 8) || holds_unsigned(op_operand(site->op, 0)) ||
-      holds_unsigned(op_operand(site->op, 1)))
-    return wide_matmul(site, depth);
+  if (depth == 1 || type_bits(a_type) > (type_is_float(a_type) ? 32 : 8) ||
+      holds_unsigned(op_operand(site->op, 0)) || holds_unsigned(op_operand(site->op, 1)))
+    return plain_matmul(site, depth);
   Kernel *gemm =
       begin_gemm(site, site->shape.extents[0], site->shape.extents[1], site->shape.extents[2], depth);
   const Index *g = kernel_axis(gemm, AXIS_G), *k = kernel_axis(gemm, AXIS_K);

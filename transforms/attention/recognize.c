@@ -7,6 +7,8 @@
 // patterns.
 #include "transforms/attention/attention.h"
 
+#include "support/numbers.h"
+
 #include <math.h>
 
 enum { MAX_INLINING_DEPTH = 96, MAX_EXTRA_KEYS = 8 };
@@ -187,6 +189,9 @@ static const Expr *resolve_reduction(Rewrite *rewrite, const Expr *x) {
   return value ? value : x;
 }
 
+// A step of the loop holds whole heads in LDS, where 8-bit floats may be widened.
+enum { MAX_HEAD_BYTES = 2048 };
+
 // Takes Q and K from the product that `read` reads, if one does not depend on the key nor the other on the
 // query.
 static bool match_product(Match *match, const Expr *read) {
@@ -196,6 +201,8 @@ static bool match_product(Match *match, const Expr *read) {
     return false;
   const Expr *product = expr_argument(gemm->pool, ARGUMENT_PRODUCT, product_type(gemm));
   const int64_t *size = gemm->extents.of;
+  if (size[AXIS_K] * larger(type_bytes(gemm->parts[PART_A]->type), 2) > MAX_HEAD_BYTES)
+    return false;
   Rewrite placed = at_output_position(gemm, read->index);
   if (gemm->writes.at[0].value != expr_convert(product, read->type) ||
       rewrite_index(&placed, gemm->writes.at[0].index) != read->index)

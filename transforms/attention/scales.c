@@ -8,7 +8,8 @@ void hoist_scales(Kernel *attention) {
     double scale = 1;
     const Expr *plain =
         expr_convert(without_factors(expr_convert(operand, pool->f32), &scale), operand->type);
-    if (plain->opcode != EXPR_READ) // the factor may be what keeps a wider value in range
+    if (plain->opcode != EXPR_READ ||
+        !may_follow_product(scale)) // the factor may be what keeps a wider value in range
       continue;
     const Expr *product = expr_argument(pool, ARGUMENT_PRODUCT, pool->f32);
     attention->parts[part] = plain;

@@ -2,6 +2,8 @@
 // of the 16-bit numbers are the same, and their instructions are many times as fast.
 #include "transforms/fusion/fusion.h"
 
+#include "dialect/arch.h"
+
 typedef struct {
   const Expr *read; // null if the operand is not a multiple of a view of a 16-bit tensor
   double scale;
@@ -16,7 +18,10 @@ static Narrow narrow_source(const Graph *graph, const Kernel *product, Part part
     if (source->opcode != EXPR_READ)
       break;
     if (source != x) {
-      narrow.read = type_is_float(source->type) && type_bits(source->type) == 16 ? source : nullptr;
+      narrow.read =
+          type_is_float(source->type) && type_bits(source->type) == 16 && may_follow_product(narrow.scale)
+              ? source
+              : nullptr;
       break;
     }
     const Kernel *map = graph_producer(graph, x->value);
@@ -56,6 +61,9 @@ static void narrow_values(const Graph *graph, const Table *readers, Kernel *atte
 }
 
 void narrow_products(Graph *graph) {
+  const Chip *chip = chip_of(graph->function);
+  if (!chip || chip->flushes_denormals)
+    return;
   ExprPool *pool = graph->pool;
   Table readers = {.arena = pool->arena};
   for (int i = 0; i < graph->kernels.count; i++)

@@ -1,10 +1,9 @@
 // A loop's matrix instructions keep their order, and are cut into phases. Everything else goes into the gaps
 // between them, a phase before it is needed:
 //
-//   barrier | M r M r M r M g M M ... | wait | M r M r M g M M ... | wait | ...      r: a read for the next
-//   phase
-//                                                                                   g: a load for a later
-//                                                                                   trip
+//   barrier | M r M r M r M g M M ... | wait | M r M r M g M M ... | wait | ...
+//
+//   r: a read for the next phase      g: a load for a later trip
 //
 // So there is one wait for a phase, and it finds its reads done. In attention, the exponentials of later keys
 // fill the gaps of the product with earlier ones in the same way.
