@@ -4,4 +4,4 @@
 
 #include "support/ir.h"
 
-bool screen_text(MlirContext context, const char *text);
+bool screen_text(Arena *arena, MlirContext context, const char *text);

@@ -62,7 +62,7 @@ bool source_parse(Source *source) {
     return fail(&error, "there is no memory to read %s", source->name) || source_error(source, &error);
   source->context = rock_context_create();
   gather_diagnostics(source);
-  if (source->text && !screen_text(source->context, source->text))
+  if (source->text && !screen_text(&source->arena, source->context, source->text))
     return false;
   MlirModule module = mlirModuleCreateParse(source->context, source->bytes);
   if (!source->text)

@@ -59,9 +59,14 @@ const Expr *along_row(Site *site, Opcode combiner, const Expr *x) {
   return total;
 }
 
+// An outer product has nothing to sum. As a map it fuses into its readers, and is exact where an instruction
+// would flush denormals. It stays a GEMM only for a caller who says how to tile it.
+static bool is_best_as_map(const Site *site, int64_t depth) {
+  return depth == 1 && !op_attribute(site->op, "perf_config").ptr &&
+         !op_attribute(site->op, "schedule_version").ptr;
+}
+
 // There is no matrix instruction for f64 or for wider integers, so those are plain sums of products.
-// So is an outer product, which has nothing to sum, and is then exact where an instruction would flush
-// denormals.
 static const Expr *plain_matmul(Site *site, int64_t depth) {
   const Index *k = begin_reduction(site, depth);
   MlirType type = element_type(type_of(site->write.buffer));
@@ -77,7 +82,7 @@ static const Expr *plain_matmul(Site *site, int64_t depth) {
 static const Expr *matmul(Site *site) {
   MlirType a_type = type_of(op_operand(site->op, 0));
   int64_t depth = mlirShapedTypeGetDimSize(a_type, 2);
-  if (depth == 1 || type_bits(a_type) > (type_is_float(a_type) ? 32 : 8) ||
+  if (is_best_as_map(site, depth) || type_bits(a_type) > (type_is_float(a_type) ? 32 : 8) ||
       holds_unsigned(op_operand(site->op, 0)) || holds_unsigned(op_operand(site->op, 1)))
     return plain_matmul(site, depth);
   Kernel *gemm =

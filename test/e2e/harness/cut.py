@@ -6,6 +6,7 @@ import re
 LIMIT_FLOPS = 1e9
 KEPT_TILES = 2
 KEPT_BATCHES = 2
+LARGEST_TILES = "256,256,256"
 PER_BATCH_LISTS = ("current_seq_len", "last_valid_kv_index", "prefix_offset")
 
 
@@ -33,7 +34,7 @@ def few_tiles(size, tile):
 
 def cut_flags(flags, perf_config):
     """The flags to add. `perf_config` is what the compiler chose at full size, and sets the tiles."""
-    tiles = [int(field) for field in perf_config.rpartition(":")[2].split(",")]
+    tiles = [int(field) for field in (perf_config or LARGEST_TILES).rpartition(":")[2].split(",")]
     batch = min(size_of(flags, "g", "groupsize"), KEPT_BATCHES)
     sizes = {"g": batch}
     if value_of(flags, "operation") == "gemm":

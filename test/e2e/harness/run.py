@@ -78,17 +78,17 @@ class Run:
             raise Failure(f"{shlex.join(other_flags)} gives the same result")
 
     def explain(self, flags):
+        """The explanation and its perf_config. An outer product has none."""
         explanation = self.pipe(flags, "rock-compile", "-", "-o", "bundle", "--explain")
-        if not (chosen := re.search(r"\b(attn:)?v\d:[\d,]+\d", explanation)):
-            raise Failure("the explanation names no perf_config")
-        return explanation, chosen[0]
+        chosen = re.search(r"\b(attn:)?v\d:[\d,]+\d", explanation)
+        return explanation, chosen[0] if chosen else ""
 
     def cut_down(self, flags):
         """The flags that make a large problem small, and the options that keep its tiling."""
         if flops(flags) <= LIMIT_FLOPS:
             return [], []
         perf_config = self.explain(flags)[1]
-        options = [] if value_of(flags, "perf_config") else ["--perf-config", perf_config]
+        options = ["--perf-config", perf_config] if perf_config and not value_of(flags, "perf_config") else []
         return cut_flags(flags, perf_config), options
 
     def export(self, line, arch, folder):
