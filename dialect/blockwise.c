@@ -59,6 +59,17 @@ const Mma *gemm_instruction(Arena *arena, MlirOperation gemm) {
                   op_integer(gemm, "depth"));
 }
 
+Digit reduce_share(MlirOperation reduce) {
+  Layout from = tile_layout(op_operand(reduce, 0)), shared;
+  MlirType result = type_of(op_result(reduce, 0));
+  for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
+    Digit share = layout_shared_out(&from, axis, &shared);
+    if (share.extent > 1 && same_type(result, tile_type_get(&shared, element_type(result))))
+      return share;
+  }
+  return (Digit){1, AXIS_COPY, 0};
+}
+
 MlirOperation build_tile_map(Emitter *emitter, const Layout *layout, Values tiles, Region region) {
   Builder *b = here(emitter);
   Types arguments = {}, results = {};

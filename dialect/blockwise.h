@@ -29,6 +29,9 @@ bool gemm_reads_transposed(MlirOperation gemm, int operand);
 int gemm_across_operand(MlirOperation gemm); // the one that lies along the lanes of the result
 const Mma *gemm_instruction(Arena *arena, MlirOperation gemm);
 
+// What the waves of a rock.blockwise_reduce share out, as layout_shared_out gives it.
+Digit reduce_share(MlirOperation reduce);
+
 MlirOperation build_tile_map(Emitter *emitter, const Layout *layout, Values tiles, Region region);
 // With neither direct bytes nor a staging layout, it is a bulk copy.
 void build_load_tile(Emitter *emitter, MlirValue ring, const Index *trip, int direct_bytes,

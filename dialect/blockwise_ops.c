@@ -219,7 +219,7 @@ static bool verify_gemm(MlirOperation op) {
 
 static bool verify_reduce(MlirOperation op) {
   Layout from = tile_layout(op_operand(op, 0)), to = tile_layout(op_result(op, 0));
-  if (!threads_agree(&from, &to) || !extents_agree(&from, &to) ||
+  if ((!threads_agree(&from, &to) && reduce_share(op).extent == 1) || !extents_agree(&from, &to) ||
       layout_axes(&to) & ~layout_axes(&from) & ~USES(AXIS_PART))
     return op_error(op, "must keep each remaining element in the lanes that held it");
   return verify_combiner(op);
@@ -360,7 +360,8 @@ const OpDef rock_blockwise_reduce_op = {
     .result = {"result", .type = &tile_type},
     .attributes = {{"combiner", .rule = &combiner_rule}},
     .verify = verify_reduce,
-    .summary = "Combines a tile's elements along the axes that the result lacks.",
+    .summary = "Combines a tile's elements along the axes that the result lacks. Waves that held parts of "
+               "the same sums may share out the results.",
 };
 
 const OpDef rock_blockwise_trade_op = {

@@ -41,6 +41,7 @@ static const OpDef *const ops[] = {
     &rock_threadwise_any_op,
     &rock_threadwise_uniform_op,
     &rock_threadwise_order_op,
+    &rock_threadwise_hold_op,
     &rock_threadwise_signal_init_op,
     &rock_threadwise_signal_op,
     &rock_threadwise_wait_op,

@@ -26,7 +26,7 @@ enum { GEMM_A, GEMM_B, GEMM_ACCUMULATOR };
 // Threadwise level.
 extern const OpDef rock_threadwise_load_op, rock_threadwise_store_op, rock_threadwise_load_to_lds_op,
     rock_lds_transpose_load_op, rock_threadwise_mma_op, rock_threadwise_pair_op, rock_threadwise_trade_op,
-    rock_threadwise_any_op, rock_threadwise_order_op, rock_threadwise_uniform_op;
+    rock_threadwise_any_op, rock_threadwise_order_op, rock_threadwise_hold_op, rock_threadwise_uniform_op;
 enum {
   GLOBAL_BUFFER,
   GLOBAL_BASE,

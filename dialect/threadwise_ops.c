@@ -191,3 +191,10 @@ const OpDef rock_threadwise_order_op = {
     .syntax = "?$after_reads attr-dict",
     .attributes = {{"after_reads", &unit_rule, OPTIONAL}},
 };
+
+const OpDef rock_threadwise_hold_op = {
+    .name = "rock.threadwise_hold",
+    .summary = "Have a value in its registers by this point, so that its loads cannot be put off",
+    .syntax = "$value attr-dict : type($value)",
+    .operands = {{"value", .type = &registers_type}},
+};

@@ -261,6 +261,28 @@ Layout layout_reduced(const Layout *layout, Axis axis, Axis lanes_leftover, Axis
   return reduced;
 }
 
+Digit layout_shared_out(const Layout *parts, Axis axis, Layout *out) {
+  *out = layout_renamed(parts, AXIS_PART, AXIS_COPY);
+  const Digit *held = nullptr, *sharing = nullptr;
+  FOR_EACH_DIGIT(digit, &parts->registers)
+    held = digit->axis == axis ? digit : held;
+  FOR_EACH_DIGIT(digit, &parts->waves)
+    sharing = digit->axis == AXIS_PART ? digit : sharing;
+  int shares = held && sharing ? (int)gcd(held->extent, sharing->extent) : 1;
+  if (shares == 1)
+    return (Digit){1, axis, 1};
+  Digit share = {shares, axis, held->stride * (held->extent / shares)};
+  Layout shared = {.lanes = parts->lanes};
+  FOR_EACH_DIGIT(digit, &parts->registers)
+    digits_push(&shared.registers, digit->extent / (digit == held ? shares : 1), digit->axis, digit->stride);
+  FOR_EACH_DIGIT(digit, &parts->waves) {
+    digits_push(&shared.waves, digit == sharing ? shares : 1, axis, share.stride);
+    digits_push(&shared.waves, digit->extent / (digit == sharing ? shares : 1), digit->axis, digit->stride);
+  }
+  *out = layout_renamed(&shared, AXIS_PART, AXIS_COPY);
+  return share;
+}
+
 // Walks the source's digits from the fastest, and takes from `wanted` those that each one lands on.
 static bool undo_shuffle(const Layout *wanted, const Layout *shuffle, Axis source, Digits *out) {
   *out = (Digits){};

@@ -73,6 +73,10 @@ bool layout_is_exact(const Layout *layout); // each element is held once, copies
 // took part in the reduction, or AXIS_PART if each keeps a partial result.
 Layout layout_reduced(const Layout *layout, Axis axis, Axis lanes_leftover, Axis waves_leftover);
 
+// Waves that each hold a part of the same sums can share out the finished ones, by taking over the slowest
+// register digit along `axis`, or some of it. Returns what they take. Its extent is 1 if that is nothing.
+Digit layout_shared_out(const Layout *parts, Axis axis, Layout *out);
+
 // What each lane must fetch so that `shuffle`, which acts on a few registers at a time, delivers `wanted`.
 // The law: wanted(r, l) = fetch(shuffle(r, l)). False if no layout says it.
 bool layout_before_shuffle(const Layout *wanted, const Layout *shuffle, Layout *out_fetch);

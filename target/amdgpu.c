@@ -44,7 +44,7 @@ static bool wants_no_agprs(MlirOperation kernel, const Chip *chip) {
   int64_t lanes = 1;
   for (int axis = 0; block.ptr && axis < 3; axis++)
     lanes *= mlirDenseI32ArrayGetElement(block, axis);
-  return lanes > chip->simds * chip->wave_size || op_attribute(kernel, "rock.no_agprs").ptr;
+  return lanes > chip->simds * chip->wave_size;
 }
 
 static void describe_kernel(Arena *arena, MlirOperation kernel, const Chip *chip) {

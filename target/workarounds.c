@@ -58,20 +58,24 @@ static bool depends_on_call(Table *visited, LLVMValueRef value) {
 // buffer's size ends up there, each access becomes a loop over the lanes, which is slow, and after which LLVM
 // may place register copies while no lane is active. A readfirstlane brings the size back. LLVM would drop
 // one of a value that it knows to be uniform, so empty inline assembly hides that.
-static void keep_descriptor_scalar(LLVMBuilderRef builder, LLVMValueRef descriptor) {
-  LLVMValueRef size = LLVMGetOperand(descriptor, DESCRIPTOR_SIZE_OPERAND);
-  Arena arena = {};
-  bool at_risk = depends_on_call(&(Table){.arena = &arena}, size);
-  arena_free(&arena);
-  if (!at_risk)
-    return;
+static LLVMValueRef kept_scalar(LLVMBuilderRef builder, LLVMValueRef size) {
   LLVMTypeRef i32 = LLVMInt32TypeInContext(LLVMGetValueContext(size)),
               type = LLVMFunctionType(i32, &i32, 1, false);
-  LLVMPositionBuilderBefore(builder, descriptor);
+
   LLVMValueRef word = LLVMBuildTrunc(builder, size, i32, "");
   word = LLVMBuildCall2(builder, type, assembly(type, "", "=v,0", false), &word, 1, "");
   word = build_intrinsic(builder, "llvm.amdgcn.readfirstlane", word);
-  LLVMSetOperand(descriptor, DESCRIPTOR_SIZE_OPERAND, LLVMBuildZExt(builder, word, LLVMTypeOf(size), ""));
+  return LLVMBuildZExt(builder, word, LLVMTypeOf(size), "");
+}
+
+// `sizes` has those that the block's earlier descriptors took.
+static void keep_descriptor_scalar(LLVMBuilderRef builder, LLVMValueRef descriptor, Table *sizes) {
+  LLVMValueRef size = LLVMGetOperand(descriptor, DESCRIPTOR_SIZE_OPERAND);
+  LLVMPositionBuilderBefore(builder, descriptor);
+  if (!table_get(sizes, size))
+    table_put(sizes, size,
+              depends_on_call(&(Table){.arena = sizes->arena}, size) ? kept_scalar(builder, size) : size);
+  LLVMSetOperand(descriptor, DESCRIPTOR_SIZE_OPERAND, table_get(sizes, size));
 }
 
 // LLVM negates a double that is built from words by negating its last word. It does the same to a vector
@@ -88,14 +92,27 @@ static void negate_by_element(LLVMBuilderRef builder, LLVMValueRef negation) {
   LLVMReplaceAllUsesWith(negation, result);
 }
 
+// Strength reduction reads a slot's number, trip mod 3, as trip - 3 q, and then gives each address a counter
+// of its own, and a subtraction. It does not look through a freeze.
+static void keep_remainder_whole(LLVMBuilderRef builder, LLVMValueRef remainder) {
+  LLVMPositionBuilderBefore(builder, LLVMGetNextInstruction(remainder));
+  LLVMValueRef frozen = LLVMBuildFreeze(builder, remainder, "");
+  LLVMReplaceAllUsesWith(remainder, frozen);
+  LLVMSetOperand(frozen, 0, remainder);
+}
+
 static void work_around_in(LLVMBuilderRef builder, LLVMValueRef kernel) {
+  Arena arena = {};
   bool multiplies_matrices = false;
   for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(kernel); block;
        block = LLVMGetNextBasicBlock(block)) {
+    Table sizes = {.arena = &arena};
     for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at)) {
       multiplies_matrices |= calls(at, ".mfma.");
       if (calls(at, ".make.buffer.rsrc"))
-        keep_descriptor_scalar(builder, at);
+        keep_descriptor_scalar(builder, at, &sizes);
+      if (LLVMGetInstructionOpcode(at) == LLVMURem)
+        keep_remainder_whole(builder, at);
       if (LLVMGetInstructionOpcode(at) == LLVMFNeg && LLVMGetTypeKind(LLVMTypeOf(at)) == LLVMVectorTypeKind)
         negate_by_element(builder, at);
     }
@@ -103,6 +120,7 @@ static void work_around_in(LLVMBuilderRef builder, LLVMValueRef kernel) {
   for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(kernel); multiplies_matrices && block;
        block = LLVMGetNextBasicBlock(block))
     add_uncounted_wait_state(builder, block);
+  arena_free(&arena);
 }
 
 void work_around_back_end(LLVMModuleRef module) {

@@ -45,6 +45,16 @@ static Values order(Target *target, MlirOperation op, const Replacement *) {
   return (Values){};
 }
 
+static Values hold(Target *target, MlirOperation op, const Replacement *) {
+  Builder *b = &target->b;
+  MlirValue value = op_operand(op, 0);
+  BUILD_OP(b, "llvm.inline_asm", .operands = VALUES(build_bitcast(b, value, as_words(type_of(value)))),
+           .attributes = {{"asm_string", string_attribute(b->context, "")},
+                          {"constraints", string_attribute(b->context, "v")},
+                          {"has_side_effects", flag_attribute(b->context, true)}});
+  return (Values){};
+}
+
 // Swaps the two words that the op takes, or its one with itself.
 static Values trade(Target *target, MlirOperation op, const Replacement *) {
   Builder *b = &target->b;
@@ -125,8 +135,13 @@ void pad_branches(Target *target, MlirOperation function) {
 }
 
 const Replacement amdgpu_wave_rows[] = {
-    {"rock.threadwise_mma", .build = mma},         {"rock.barrier", .build = barrier},
-    {"rock.threadwise_pair", .build = pair},       {"rock.threadwise_trade", .build = trade},
-    {"rock.threadwise_order", .build = order},     {"rock.threadwise_any", .build = any},
-    {"rock.threadwise_uniform", .build = uniform}, {},
+    {"rock.threadwise_mma", .build = mma},
+    {"rock.barrier", .build = barrier},
+    {"rock.threadwise_pair", .build = pair},
+    {"rock.threadwise_trade", .build = trade},
+    {"rock.threadwise_order", .build = order},
+    {"rock.threadwise_any", .build = any},
+    {"rock.threadwise_uniform", .build = uniform},
+    {"rock.threadwise_hold", .build = hold},
+    {},
 };

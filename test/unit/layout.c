@@ -133,6 +133,20 @@ static void reducing_leaves_parts_or_copies(void **) {
   assert_memory_equal(&reduced, &expected, sizeof expected);
 }
 
+static void waves_share_out_what_they_summed(void **) {
+  Layout parts = parse_layout("4 n*1, 4 n*16", "16 m*1, 4 n*4", "8 part*1"), shared,
+         expected = parse_layout("4 n*1", "16 m*1, 4 n*4", "4 n*16, 2 copy");
+  Digit share = layout_shared_out(&parts, AXIS_N, &shared);
+  assert_int_equal(share.extent, 4);
+  assert_int_equal(share.stride, 16);
+  assert_memory_equal(&shared, &expected, sizeof expected);
+
+  parts = parse_layout("4 n*1, 3 n*16", "16 m*1, 4 n*4", "4 part*1");
+  expected = parse_layout("4 n*1, 3 n*16", "16 m*1, 4 n*4", "4 copy");
+  assert_int_equal(layout_shared_out(&parts, AXIS_N, &shared).extent, 1);
+  assert_memory_equal(&shared, &expected, sizeof expected);
+}
+
 #define FOR_EACH_MMA(chip, mma, maker)                                                                       \
   for (int position = 0; (chip = chip_at(position)); position++)                                             \
     for (const Mma *mma = chip->mmas; chip->vendor == maker && mma->size; mma++)
@@ -225,6 +239,7 @@ int main(void) {
       cmocka_unit_test(malformed_text_is_refused),
       cmocka_unit_test(exact_means_that_each_element_is_held_once),
       cmocka_unit_test(reducing_leaves_parts_or_copies),
+      cmocka_unit_test(waves_share_out_what_they_summed),
       cmocka_unit_test(matrix_instructions_follow_the_guide),
       cmocka_unit_test(hopper_sums_follow_the_guide),
       cmocka_unit_test(products_are_exact_and_transposed_reads_deliver_their_operands),

@@ -83,7 +83,8 @@ Values softmax_finish(const Softmax *s, Values state) {
   Workgroup *w = s->w;
   MlirValue max = reduce_tile(w, state.at[SOFTMAX_MAX], EXPR_MAXIMUM_NUMBER, &s->per_row);
   rescale(s, state, max);
-  Layout merged = layout_renamed(&s->weighted, AXIS_PART, AXIS_COPY);
+  Layout merged;
+  layout_shared_out(&s->weighted, AXIS_N, &merged);
   MlirValue sum = reduce_tile(w, state.at[SOFTMAX_SUM], EXPR_ADD, &s->per_row);
   const Expr *x = argument(s, 0);
   Values results = {};

@@ -55,6 +55,8 @@ MlirValue matching_registers(Lane *l, MlirValue tile, const Layout *anchor, int 
 
 // LDS.
 MlirValue build_lds_view(Lane *l, MlirType element, int offset_bytes, int64_t count);
+MlirValue load_lds(Lane *l, MlirValue view, const Index *offset, int count); // an aligned run
+void store_lds(Lane *l, MlirValue view, const Index *offset, MlirValue run);
 
 // The slot that an op names by its ring and trip. Its turn counts the times that any slot has been filled.
 typedef struct {

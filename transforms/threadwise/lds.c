@@ -126,17 +126,21 @@ void close_guard(Lane *l, const Expr *guard) {
   scope_close(&l->emitter);
 }
 
-static MlirAttribute alignment_of(const Slot *slot, int run) {
-  return integer_attribute(mlirTypeGetContext(slot->ring.element), 64,
-                           (int64_t)run * slot->ring.lds.element_bytes);
+static MlirAttribute alignment_of(MlirType run) {
+  return integer_attribute(mlirTypeGetContext(run), 64, element_count(run) * type_bytes(run));
 }
 
-static void store_run(Lane *l, const Slot *slot, MlirValue data, const Index *offset) {
-  int run = (int)element_count(type_of(data));
-  MlirValue index = emit_index(&l->emitter, index_add(slot->start, offset), l->pool->index);
-  BUILD_OP(here(&l->emitter), run > 1 ? "vector.store" : "memref.store",
-           .operands = VALUES(data, slot->view, index),
-           .attributes = {{"alignment", alignment_of(slot, run)}});
+void store_lds(Lane *l, MlirValue view, const Index *offset, MlirValue run) {
+  MlirValue index = emit_index(&l->emitter, offset, l->pool->index);
+  BUILD_OP(here(&l->emitter), element_count(type_of(run)) > 1 ? "vector.store" : "memref.store",
+           .operands = VALUES(run, view, index), .attributes = {{"alignment", alignment_of(type_of(run))}});
+}
+
+MlirValue load_lds(Lane *l, MlirValue view, const Index *offset, int count) {
+  MlirValue index = emit_index(&l->emitter, offset, l->pool->index);
+  MlirType type = vector_type(element_type(type_of(view)), count);
+  return BUILD(here(&l->emitter), count > 1 ? "vector.load" : "memref.load", .operands = VALUES(view, index),
+               .type = type, .attributes = {{"alignment", alignment_of(type)}});
 }
 
 // Lanes land in LDS in order, so each works out which element belongs at its place, and fetches that.
@@ -158,7 +162,7 @@ static bool copy_run(Addresses *sources, const Slot *slot, const Expr *element, 
 // For a tile that lies wholly in padding, which has no buffer to copy from.
 static bool clear_run(Lane *l, const Slot *slot, int width, const Index *wave_start) {
   MlirValue zeros = emit_vector(l, expr_like(expr_argument(l->pool, 0, slot->ring.element), 0), width);
-  store_run(l, slot, zeros, index_add_scaled(wave_start, l->lane, width));
+  store_lds(l, slot->view, index_add(slot->start, index_add_scaled(wave_start, l->lane, width)), zeros);
   return true;
 }
 
@@ -213,7 +217,7 @@ bool lower_store_tile(Lane *l, MlirOperation op) {
     const Index *offset = slot_offset(&addresses, lds, &layout, reg);
     MlirValue data = matching_registers(l, tile, &layout, reg, run);
     open_guard(l, in_tile);
-    store_run(l, &slot, data, offset);
+    store_lds(l, slot.view, index_add(slot.start, offset), data);
     close_guard(l, in_tile);
   }
   return true;
@@ -238,6 +242,12 @@ SlotReader *slot_reader(Lane *l, MlirValue slot, const Layout *wanted, bool tran
   return reader->runs.width ? reader : nullptr;
 }
 
+static MlirValue load_transposed(Lane *l, const Slot *slot, const Index *offset, int count) {
+  MlirValue index = emit_index(&l->emitter, offset, l->pool->index);
+  return BUILD(here(&l->emitter), &rock_lds_transpose_load_op, .groups = {VALUES(slot->view), VALUES(index)},
+               .type = vector_type(slot->ring.element, count));
+}
+
 MlirValue read_slot(SlotReader *reader, int first, int count) {
   Lane *l = reader->addresses.l;
   const Slot *slot = &reader->slot;
@@ -246,15 +256,10 @@ MlirValue read_slot(SlotReader *reader, int first, int count) {
     MlirValue *value = &reader->runs.pieces.at[piece];
     if (value->ptr)
       continue;
-    const Index *offset = slot_offset(&reader->addresses, &slot->ring.lds, &reader->fetch, piece * run);
-    MlirValue index = emit_index(&l->emitter, index_add(slot->start, offset), l->pool->index);
-    MlirType type = vector_type(slot->ring.element, run);
-    Builder *b = here(&l->emitter);
-    *value = reader->transposed
-                 ? BUILD(b, &rock_lds_transpose_load_op, .groups = {VALUES(slot->view), VALUES(index)},
-                         .type = type)
-                 : BUILD(b, run > 1 ? "vector.load" : "memref.load", .operands = VALUES(slot->view, index),
-                         .type = type, .attributes = {{"alignment", alignment_of(slot, run)}});
+    const Index *offset =
+        index_add(slot->start, slot_offset(&reader->addresses, &slot->ring.lds, &reader->fetch, piece * run));
+    *value =
+        reader->transposed ? load_transposed(l, slot, offset, run) : load_lds(l, slot->view, offset, run);
   }
   return take_registers(l, reader->runs, first, count);
 }

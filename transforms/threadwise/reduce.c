@@ -2,6 +2,7 @@
 // Each step covers the digits that the input has and the result lacks.
 #include "transforms/threadwise/lane.h"
 
+#include "dialect/blockwise.h"
 #include "dialect/rock.h"
 #include "support/numbers.h"
 
@@ -76,48 +77,103 @@ static WaveGroup wave_group(const Lane *l, const Layout *from, const Layout *to)
   return group;
 }
 
-static int registers_at_once(const Lane *l, int count, MlirType type) {
-  return (int)smaller(count, MAX_SCRATCH_BYTES / (l->waves * l->chip->wave_size * type_bytes(type)));
+// Each wave ends up with one share of the sums. Those of all shares are numbered share by share.
+typedef struct {
+  Layout all;
+  Digit share;
+  WaveGroup group;
+  int count, run, at_once; // registers of a share: in all, in one access, and in one round through LDS
+} Merge;
+
+static Merge plan_merge(const Lane *l, MlirOperation reduce) {
+  Layout from = tile_layout(op_operand(reduce, 0)), to = tile_layout(op_result(reduce, 0));
+  Merge m = {to, reduce_share(reduce), .count = digits_size(&to.registers)};
+  if (m.share.extent > 1) {
+    m.all.waves = layout_renamed(&from, AXIS_PART, AXIS_COPY).waves;
+    digits_push(&m.all.registers, m.share.extent, m.share.axis, m.share.stride);
+  }
+  m.group = wave_group(l, &from, &m.all);
+  int bytes = type_bytes(type_of(op_result(reduce, 0))),
+      room = (int)larger(MAX_SCRATCH_BYTES / (l->waves * l->chip->wave_size * m.share.extent * bytes), 1);
+  m.run = (int)gcd(gcd(m.count, room), GRANULE_BYTES / bytes);
+  m.at_once = (int)smaller(m.count, room);
+  return m;
+}
+
+static int64_t scratch_elements(const Lane *l, const Merge *m) {
+  return m->group.offsets.at[0].extent ? (int64_t)m->at_once * m->share.extent * l->waves * l->chip->wave_size
+                                       : 0;
 }
 
 int64_t reduce_scratch_bytes(const Lane *l, MlirOperation reduce) {
-  Layout from = tile_layout(op_operand(reduce, 0)), to = tile_layout(op_result(reduce, 0));
-  MlirType type = type_of(op_result(reduce, 0));
-  if (!wave_group(l, &from, &to).offsets.at[0].extent)
-    return 0;
-  return (int64_t)registers_at_once(l, digits_size(&to.registers), type) * l->waves * l->chip->wave_size *
-         type_bytes(type);
+  Merge m = plan_merge(l, reduce);
+  return scratch_elements(l, &m) * type_bytes(type_of(op_result(reduce, 0)));
+}
+
+// The threads' runs lie side by side, so that no access has a bank conflict.
+static const Index *scratch_place(const Lane *l, const Merge *m, const Index *share, int reg,
+                                  const Index *thread) {
+  int64_t threads = (int64_t)l->waves * l->chip->wave_size;
+  return index_add_scaled(index_plus(index_scale(thread, m->run), reg * threads), share,
+                          m->at_once * threads);
+}
+
+static Values gather_run(Lane *l, const Merge *m, Opcode combiner, MlirValue scratch, const Index *share,
+                         int reg) {
+  Values sums = {};
+  for (int member = 0; member < digits_size(&m->group.offsets); member++) {
+    const Index *wave = index_plus(m->group.first, digits_point(&m->group.offsets, member).at[AXIS_PART]);
+    MlirValue run = load_lds(
+        l, scratch, scratch_place(l, m, share, reg, index_add_scaled(l->lane, wave, l->chip->wave_size)),
+        m->run);
+    for (int i = 0; i < m->run; i++) {
+      MlirValue part = build_extract(here(&l->emitter), run, i, 1);
+      if (member)
+        sums.at[i] = combine(l, combiner, sums.at[i], part);
+      else
+        PUSH(l->pool->arena, sums, part);
+    }
+  }
+  return sums;
 }
 
 // The scratch lies over the rings, so no slot may be live here.
-static void reduce_waves(Lane *l, Opcode combiner, Values sums, WaveGroup group) {
+static Values reduce_waves(Lane *l, const Merge *m, Opcode combiner, Values parts, const Layout *to) {
   Builder *b = here(&l->emitter);
-  MlirType type = type_of(sums.at[0]);
-  int lanes = l->chip->wave_size, threads = l->waves * lanes,
-      at_once = registers_at_once(l, sums.count, type);
-  MlirValue scratch = build_lds_view(l, type, 0, (int64_t)at_once * threads);
-  const Index *first_thread = index_add_scaled(l->lane, group.first, lanes);
-  for (int first = 0; first < sums.count; first += at_once) {
-    int count = (int)smaller(at_once, sums.count - first);
+  MlirValue scratch = build_lds_view(l, type_of(parts.at[0]), 0, scratch_elements(l, m));
+  const Index *zero = index_constant(&l->pool->indices, 0),
+              *own = m->share.extent > 1 ? index_digit(digits_coordinate(&to->waves, l->wave, m->share.axis),
+                                                       m->share.stride, m->share.extent)
+                                         : zero;
+  Values sums = {};
+  for (int first = 0; first < m->count; first += m->at_once) {
+    int count = (int)smaller(m->at_once, m->count - first);
     build_barrier(b, 0);
-    for (int i = 0; i < count; i++)
-      BUILD_OP(b, "memref.store",
-               .operands = VALUES(
-                   sums.at[first + i], scratch,
-                   emit_index(&l->emitter, index_plus(l->thread, (int64_t)i * threads), l->pool->index)));
+    for (int share = 0; share < m->share.extent; share++)
+      for (int reg = 0; reg < count; reg += m->run)
+        store_lds(l, scratch, scratch_place(l, m, index_plus(zero, share), reg, l->thread),
+                  build_concat(b, (Values){parts.at + (share * m->count) + first + reg, m->run}));
     build_barrier(b, -1);
-    for (int i = 0; i < count; i++)
-      for (int member = 0; member < digits_size(&group.offsets); member++) {
-        const Index *place = index_plus(
-            first_thread,
-            ((int64_t)i * threads) + ((int64_t)digits_point(&group.offsets, member).at[AXIS_PART] * lanes));
-        MlirValue part =
-            BUILD(b, "memref.load",
-                  .operands = VALUES(scratch, emit_index(&l->emitter, place, l->pool->index)), .type = type);
-        sums.at[first + i] = member ? combine(l, combiner, sums.at[first + i], part) : part;
-      }
+    for (int reg = 0; reg < count; reg += m->run) {
+      Values run = gather_run(l, m, combiner, scratch, own, reg);
+      for (int i = 0; i < run.count; i++)
+        PUSH(l->pool->arena, sums, run.at[i]);
+    }
   }
-  build_barrier(b, -1);
+  return sums;
+}
+
+// Another reduction begins with a barrier of its own.
+static bool may_fill_rings_after(Arena *arena, MlirOperation op) {
+  bool fills = !op_is(mlirOperationGetParentOperation(op), "gpu.func");
+  while (!fills && (op = mlirOperationGetNextInBlock(op)).ptr) {
+    Operations ops = ops_within(arena, op);
+    PUSH(arena, ops, op);
+    for (int i = 0; i < ops.count; i++)
+      fills |= op_is_row(ops.at[i], &rock_blockwise_load_tile_op) ||
+               op_is_row(ops.at[i], &rock_blockwise_store_tile_op);
+  }
+  return fills;
 }
 
 bool lower_tile_reduce(Lane *l, MlirOperation op) {
@@ -125,12 +181,16 @@ bool lower_tile_reduce(Lane *l, MlirOperation op) {
   Layout from = tile_layout(op_operand(op, 0)), to = tile_layout(op_result(op, 0));
   if (type_bits(type_of(op_operand(op, 0))) % 32)
     return op_error(op, "needs elements of 32 or 64 bits");
-  Values sums = reduce_registers(l, combiner, op_operand(op, 0), &to);
+  Merge merge = plan_merge(l, op);
+  Values sums = reduce_registers(l, combiner, op_operand(op, 0), &merge.all);
   for (int distance = 1; distance < l->chip->wave_size; distance *= 2)
     for (int i = 0; moves(&from.lanes, distance) && !moves(&to.lanes, distance) && i < sums.count; i++)
       sums.at[i] = reduce_pair(l, combiner, sums.at[i], distance);
-  if (reduce_scratch_bytes(l, op))
-    reduce_waves(l, combiner, sums, wave_group(l, &from, &to));
+  if (scratch_elements(l, &merge)) {
+    sums = reduce_waves(l, &merge, combiner, sums, &to);
+    if (may_fill_rings_after(l->pool->arena, op))
+      build_barrier(here(&l->emitter), -1);
+  }
   set_registers(l, op_result(op, 0), (Registers){sums, 1});
   return true;
 }

@@ -55,6 +55,24 @@ static bool gives_only_tiles(MlirOperation op) {
   return true;
 }
 
+// LLVM would load them only once it knows that the loop runs, after the first copies. Loads end in order, so
+// the wait for them would then drain the pipeline.
+static void hold_resident_operands(Lane *l, MlirOperation loop) {
+  enum { WORD_BYTES = 4 };
+  FOR_EACH_OP(op, op_block(loop, 0))
+    for (int i = GEMM_A; op_is_row(op, &rock_blockwise_gemm_op) && i <= GEMM_B; i++) {
+      MlirValue tile = op_operand(op, i);
+      MlirOperation maker = defining_op(tile);
+      if (!is_tile(type_of(tile)) || !maker.ptr ||
+          mlirOperationGetBlock(maker).ptr != mlirOperationGetBlock(loop).ptr)
+        continue;
+      Registers held = registers_of(l, tile);
+      held = regrouped(l, held, (int)larger(held.width, WORD_BYTES / type_bytes(type_of(tile))));
+      for (int j = 0; j < held.pieces.count; j++)
+        BUILD_OP(here(&l->emitter), &rock_threadwise_hold_op, .groups = {VALUES(held.pieces.at[j])});
+    }
+}
+
 static bool lower_for(Lane *l, MlirOperation op) {
   enum { BOUNDS_AND_STEP = 3 };
   MlirBlock old_body = op_block(op, 0);
@@ -78,6 +96,8 @@ static bool lower_for(Lane *l, MlirOperation op) {
     l->trips = index_add(
         l->trips, index_clamped(expr_index(index_subtract(to, from), l->pool->i32), (Range){0, INT32_MAX}));
   }
+  if (!l->chip->is_reassembled && to->range.low <= from->range.high)
+    hold_resident_operands(l, op);
   Builder body;
   MlirOperation loop = build_for(here(&l->emitter), first, end, initial, &body);
   scope_open(&l->emitter, body, 0);
