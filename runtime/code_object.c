@@ -59,7 +59,42 @@ static void describe_kernel(Arena *arena, msgpack_object note, DeviceKernel *ker
                            as_number(member(parameters.ptr[i], ".size"))});
 }
 
+// msgpack-c allocates whatever a list or a map claims to hold. So this skims the tags, and refuses a count
+// beyond the note's own size, and the floats and blobs that no note has.
+static bool is_plausible(const uint8_t *bytes, size_t size) {
+  enum {
+    SHORT_STRING = 0xa0,
+    NIL = 0xc0,
+    BLOB = 0xc4,
+    INTEGER = 0xcc,
+    EXTENSION = 0xd4,
+    STRING = 0xd9,
+    CONTAINER = 0xdc,
+    NEGATIVE = 0xe0
+  };
+  for (size_t at = 0; at < size;) {
+    uint8_t tag = bytes[at++];
+    if ((tag >= BLOB && tag < INTEGER) || (tag >= EXTENSION && tag < STRING))
+      return false;
+    if (tag >= SHORT_STRING && tag < NIL)
+      at += tag - SHORT_STRING;
+    else if (tag >= INTEGER && tag < EXTENSION)
+      at += 1u << tag % 4;
+    else if (tag >= STRING && tag < NEGATIVE) {
+      size_t count = 0;
+      for (int digits = tag < CONTAINER ? 1 << (tag - STRING) : 2 << tag % 2; digits && at < size; digits--)
+        count = count << 8 | bytes[at++];
+      if (count > size)
+        return false;
+      at += tag < CONTAINER ? count : 0;
+    }
+  }
+  return true;
+}
+
 static bool read_metadata(Arena *arena, const char *bytes, size_t size, CodeObject *object) {
+  if (!is_plausible((const uint8_t *)bytes, size))
+    return false;
   msgpack_unpacked note;
   msgpack_unpacked_init(&note);
   bool ok = msgpack_unpack_next(&note, bytes, size, nullptr) == MSGPACK_UNPACK_SUCCESS;
