@@ -40,16 +40,22 @@ static int plan_direct(const Chip *chip, const Tiling *tiling, const Expr *eleme
   return 0;
 }
 
-// Neighbouring lanes load neighbouring runs, and each lane loads its run from `rows` neighbouring rows.
-static Layout staging_layout(const Chip *chip, int waves, TileSide inner, TileSide outer, int run, int rows) {
+// Neighbouring lanes load neighbouring runs, and each lane loads its run from `rows` neighbouring rows. A
+// swizzle moves whole granules, so the `sharing` lanes that store into one must be among those that store
+// together.
+static Layout staging_layout(const Chip *chip, int waves, TileSide inner, TileSide outer, int run, int rows,
+                             int sharing) {
   int along = (int)gcd(inner.extent / run, chip->wave_size), across = waves * chip->wave_size / along;
+  int near_along = (int)gcd(along, LINE_BYTES / GRANULE_BYTES), near_across = (int)gcd(across, sharing);
   Digits registers = {}, all = {};
   digits_push(&registers, run, inner.axis, 1);
   digits_push(&registers, rows, outer.axis, 1);
   digits_push(&registers, inner.extent / (run * along), inner.axis, run * along);
   digits_push(&registers, (int)ceil_div(outer.extent, (int64_t)rows * across), outer.axis, rows * across);
-  digits_push(&all, along, inner.axis, run);
-  digits_push(&all, across, outer.axis, rows);
+  digits_push(&all, near_along, inner.axis, run);
+  digits_push(&all, near_across, outer.axis, rows);
+  digits_push(&all, along / near_along, inner.axis, run * near_along);
+  digits_push(&all, across / near_across, outer.axis, rows * near_across);
   return layout_of_threads(&registers, &all, chip->wave_size);
 }
 
@@ -62,7 +68,7 @@ static Layout plan_staging(const Chip *chip, int waves, TileSide inner, TileSide
   Layout best = {};
   for (int run = (int)gcd(widest, inner.extent); run >= 1; run /= 2)
     for (int rows = transposes ? (int)gcd(widest, outer.extent) : 1; rows >= 1; rows /= 2) {
-      Layout layout = staging_layout(chip, waves, inner, outer, run, rows);
+      Layout layout = staging_layout(chip, waves, inner, outer, run, rows, transposes ? widest / rows : 1);
       int registers = digits_size(&layout.registers), stores = registers / (transposes ? rows : run);
       int cost = (registers / run) + stores +
                  (layout_extent(&layout, outer.axis) > outer.extent ? BRANCH_COST * stores : 0);
