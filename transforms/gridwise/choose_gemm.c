@@ -8,7 +8,9 @@
 
 enum {
   MMA_SIZE = 16, // for one wave; it reaches a higher clock than 32 does
-  MAX_TILE = 256,
+  MAX_SUMS_OF_FOUR_WAVES = 128 * 128,
+  MAX_SIDE = 288,
+  ROUND_SIDE = 64,
   MAX_ROW_BYTES = 1024,
   MAX_SPLIT = 64,
 
@@ -46,15 +48,33 @@ static Source source_of(const Kernel *gemm, Part part, Axis side) {
 // can be. An instruction that reads them for several waves is best at its longest.
 static bool share_among_waves(const Chip *chip, const Mma *mma, Tiling *t) {
   int64_t side = mma->form->side,
-          waves = t->m * t->n > (int64_t)MAX_TILE * MAX_TILE / 4 ? 2 * chip->simds : chip->simds;
+          waves = t->m * t->n > MAX_SUMS_OF_FOUR_WAVES ? 2 * chip->simds : chip->simds;
   t->m_waves = t->n_waves = t->j_waves = 1;
   if (mma_reads_lds(mma)) {
     t->m_waves = t->m / side;
-    return t->m % mma->size == 0 && t->m_waves <= 2 * chip->simds;
+    return t->m % mma->size == 0 && t->m_waves <= 2 * chip->simds && t->n <= mma->form->longest;
   }
-  while (tiling_waves(t) < waves && larger(t->m / t->m_waves, t->n / t->n_waves) > side)
-    *(t->m / t->m_waves > t->n / t->n_waves ? &t->m_waves : &t->n_waves) *= 2;
+  while (tiling_waves(t) < waves && larger(t->m / t->m_waves, t->n / t->n_waves) > side) {
+    int64_t m = t->m / t->m_waves, n = t->n / t->n_waves;
+    *(m % (2 * side) == 0 && (m > n || n % (2 * side)) ? &t->m_waves : &t->n_waves) *= 2;
+  }
   return t->m % (t->m_waves * side) == 0 && t->n % (t->n_waves * side) == 0;
+}
+
+// The loads of all lanes for one tile of an operand. Where it is no whole number of rounds, the last direct
+// loads are narrower, and through registers all are.
+static int64_t load_count(Source source, bool direct, int64_t bytes, int64_t threads) {
+  int64_t round = threads * source.run_bytes;
+  if (direct)
+    return bytes < round ? bytes / source.run_bytes
+                         : (bytes / round * threads) + (bytes % round / MIN_LOAD_BYTES);
+  return bytes % threads ? bytes : bytes / gcd(source.run_bytes, bytes / threads);
+}
+
+// Lanes that gather an operand in pieces share only a round side evenly.
+static bool suits_side(Source source, bool direct, int64_t rows) {
+  return direct || (!source.strided && source.run_bytes == GRANULE_BYTES) || rows < ROUND_SIDE ||
+         rows % ROUND_SIDE == 0;
 }
 
 static double modelled_cycles(const Chip *chip, const Kernel *gemm, const Source sources[2], const Mma *mma,
@@ -66,16 +86,19 @@ static double modelled_cycles(const Chip *chip, const Kernel *gemm, const Source
           registers = OTHER_REGISTERS + ((1 + mma_sums_coarsely(mma)) * t->m * t->n / threads);
   int64_t loading = 0, reading = 0;
   for (int i = 0; i < 2; i++) {
-    int64_t bytes = rows[i] * t->k * sources[i].bytes, loads = bytes / sources[i].run_bytes;
+    bool direct = t->direct && sources[i].plain && sources[i].run_bytes >= t->direct;
+    if (!suits_side(sources[i], direct, rows[i]))
+      return INFINITY;
+    int64_t bytes = rows[i] * t->k * sources[i].bytes, loads = load_count(sources[i], direct, bytes, threads);
     loading += loads * larger(sources[i].run_bytes, MIN_LOAD_BYTES) / chip->bytes_per_cycle;
     reading += waves * wave_rows[i] * t->k * sources[i].bytes / (chip->read_banks->banks * 4);
-    if (t->direct && sources[i].plain && sources[i].run_bytes >= t->direct)
+    if (direct)
       continue;
-    // Through registers, with an address for each load. Stores that transpose are narrower.
-    reading += bytes * (sources[i].strided && !chip_transposed_read(chip, 8 * sources[i].bytes) ? 2 : 1) /
-               (chip->write_banks->banks * 4);
+    // Through registers, with an address for each narrow load. Stores that transpose are narrower.
+    bool transposes = sources[i].strided && !chip_transposed_read(chip, 8 * sources[i].bytes);
+    reading += bytes * (transposes ? 2 : 1) / (chip->write_banks->banks * 4);
     registers += ((sources[i].plain ? 1 : 2) * larger(bytes / 4, loads) +
-                  (sources[i].run_bytes < GRANULE_BYTES ? loads : 0)) /
+                  (loads * GRANULE_BYTES > bytes ? loads : 0)) /
                  threads;
   }
   if (registers > smaller(wave_register_budget(chip, waves), MAX_VECTOR_REGISTERS))
@@ -85,6 +108,8 @@ static double modelled_cycles(const Chip *chip, const Kernel *gemm, const Source
                         smaller(waves, chip->simds);
   double trip = (double)larger(multiplying, larger(loading, reading)) + (0.25 * (double)(loading + reading)) +
                 (t->slots > 1 ? BARRIER : 3 * BARRIER);
+  if (loading > multiplying && !chip->is_reassembled) // such a loop is not interleaved
+    trip += 0.5 * (double)multiplying;
   double trips = (double)ceil_div(ceil_div(size[AXIS_K], config->split), t->k);
   int64_t workgroups =
       size[AXIS_G] * ceil_div(size[AXIS_M], t->m) * ceil_div(size[AXIS_N], t->n) * config->split;
@@ -143,8 +168,9 @@ static void try_tile(Search *s, const Mma *mma, int64_t m, int64_t n) {
     }
 }
 
+static int next_side(const Chip *chip, int side) { return side + (int)smaller(side, chip->tile_step); }
+
 Config choose_gemm_config(const Chip *chip, const Kernel *gemm, int schedule) {
-  static const int sides[] = {16, 32, 64, 128, 192, MAX_TILE};
   Search search = {chip,
                    gemm,
                    {source_of(gemm, PART_A, AXIS_M), source_of(gemm, PART_B, AXIS_N)},
@@ -153,8 +179,9 @@ Config choose_gemm_config(const Chip *chip, const Kernel *gemm, int schedule) {
   for (int size = MMA_SIZE; size <= chip_largest_mma(chip); size *= 2) {
     const Mma *mma = best_mma(chip, gemm->parts[PART_A], gemm->parts[PART_B], size, 0);
     if (mma_suits(chip, gemm, mma) && (size == MMA_SIZE || mma_reads_lds(mma)))
-      for (int i = 0; i < COUNT(sides) * COUNT(sides); i++)
-        try_tile(&search, mma, sides[i / COUNT(sides)], sides[i % COUNT(sides)]);
+      for (int m = MMA_SIZE; m <= MAX_SIDE; m = next_side(chip, m))
+        for (int n = MMA_SIZE; n <= MAX_SIDE; n = next_side(chip, n))
+          try_tile(&search, mma, m, n);
   }
   return search.best;
 }

@@ -166,7 +166,38 @@ static bool clear_run(Lane *l, const Slot *slot, int width, const Index *wave_st
   return true;
 }
 
-// A wave's copies lie side by side, so that they can share the register that holds their destination.
+// Copies `elements` of a slot, from `first` on. A wave's copies lie side by side, so that they can share the
+// register that holds their destination.
+static bool copy_span(Lane *l, const Slot *slot, const Expr *element, int first, int elements, int bytes) {
+  const LdsLayout *lds = &slot->ring.lds;
+  int width = (int)larger(bytes / lds->element_bytes, 1), per_wave = width * l->chip->wave_size;
+  Addresses sources = {l, swizzle_inverse(&lds->swizzle), .element_bytes = lds->element_bytes};
+  int copies = (int)ceil_div(elements, per_wave * l->waves),
+      adjacent = elements % (per_wave * l->waves) ? 1 : (int)gcd(copies, MAX_ADJACENT_COPIES);
+  bool copied = elements % per_wave == 0;
+  for (int copy = 0; copied && copy < copies; copy++) {
+    int displacement = copy % adjacent * per_wave;
+    const Index *wave_start =
+        index_plus(index_scale(index_plus(l->wave, copy / adjacent * l->waves), per_wave * adjacent),
+                   first + displacement);
+    const Expr *in_tile = expr_below(wave_start, first + elements);
+    open_guard(l, in_tile);
+    copied = element->opcode == EXPR_READ ? copy_run(&sources, slot, element, width, wave_start, displacement)
+                                          : clear_run(l, slot, width, wave_start);
+    close_guard(l, in_tile);
+  }
+  return copied;
+}
+
+// What is left after the last whole round goes in narrower copies if all waves can share those. Else some
+// waves would have to branch.
+static int bytes_for_rest(const Lane *l, const LdsLayout *lds, int rest, int bytes) {
+  for (const int *narrower = l->chip->direct_copy_bytes; *narrower >= lds->element_bytes; narrower++)
+    if (*narrower < bytes && rest * lds->element_bytes % (*narrower * l->chip->wave_size * l->waves) == 0)
+      return *narrower;
+  return bytes;
+}
+
 bool lower_load_tile(Lane *l, MlirOperation op) {
   if (ring_of(op_operand(op, SLOT_RING)).has_signals)
     return lower_bulk_load(l, op);
@@ -177,27 +208,11 @@ bool lower_load_tile(Lane *l, MlirOperation op) {
   if (element->opcode != EXPR_READ && !expr_is(element, 0))
     return op_error(op, "cannot be direct, since it does more than read");
   const LdsLayout *lds = &slot.ring.lds;
-  int width = (int)larger(op_integer(op, "bytes") / lds->element_bytes, 1),
-      per_wave = width * l->chip->wave_size;
-  int elements = digits_size(&lds->offsets);
-  Addresses sources = {l, swizzle_inverse(&lds->swizzle), .element_bytes = lds->element_bytes};
-  int copies = (int)ceil_div(elements, per_wave * l->waves),
-      adjacent = elements % (per_wave * l->waves) ? 1 : (int)gcd(copies, MAX_ADJACENT_COPIES);
-  for (int copy = 0; copy < copies; copy++) {
-    int displacement = copy % adjacent * per_wave;
-    const Index *wave_start = index_plus(
-        index_scale(index_plus(l->wave, copy / adjacent * l->waves), per_wave * adjacent), displacement);
-    const Expr *in_tile = expr_below(wave_start, elements);
-    open_guard(l, in_tile);
-    bool copied =
-        elements % per_wave == 0 &&
-        (element->opcode == EXPR_READ ? copy_run(&sources, &slot, element, width, wave_start, displacement)
-                                      : clear_run(l, &slot, width, wave_start));
-    close_guard(l, in_tile);
-    if (!copied)
-      return op_error(op, "cannot be direct: that needs whole waves to read aligned runs");
-  }
-  return true;
+  int bytes = (int)op_integer(op, "bytes"), elements = digits_size(&lds->offsets);
+  int rest = elements % ((int)larger(bytes / lds->element_bytes, 1) * l->chip->wave_size * l->waves);
+  return (copy_span(l, &slot, element, 0, elements - rest, bytes) &&
+          copy_span(l, &slot, element, elements - rest, rest, bytes_for_rest(l, lds, rest, bytes))) ||
+         op_error(op, "cannot be direct: that needs whole waves to read aligned runs");
 }
 
 bool lower_store_tile(Lane *l, MlirOperation op) {

@@ -46,22 +46,25 @@ static MlirValue fragment(Lane *l, const Fragments *operand, int number, int fir
   return build_concat(here(&l->emitter), rows);
 }
 
+// The operand with fewer fragments stays in registers, while those of the other pass by.
 static Registers multiply_in_wave(Lane *l, MlirOperation op, const Fragments *down, const Fragments *across,
                                   int width) {
   Registers sums = regrouped(l, registers_of(l, op_operand(op, GEMM_ACCUMULATOR)), width);
-  MlirValue *rows = NEW(l->pool->arena, MlirValue, down->fragments);
+  MlirValue *rows = NEW(l->pool->arena, MlirValue, down->fragments),
+            *columns = NEW(l->pool->arena, MlirValue, across->fragments);
+  bool rows_stay = down->fragments <= across->fragments;
   for (int first = 0; first < down->depth; first += down->share)
-    for (int j = 0; j < across->fragments; j++) {
-      MlirValue column = fragment(l, across, j, first);
-      for (int i = 0; i < down->fragments; i++) {
-        if (j == 0)
-          rows[i] = fragment(l, down, i, first);
-        MlirValue *sum = &sums.pieces.at[(j * down->fragments) + i];
-        *sum =
-            BUILD(here(&l->emitter), &rock_threadwise_mma_op,
-                  .groups = {VALUES(rows[i]), VALUES(column), VALUES(*sum)}, .type = type_of(*sum),
-                  .attributes = {{"size", op_attribute(op, "size")}, {"depth", op_attribute(op, "depth")}});
-      }
+    for (int step = 0; step < down->fragments * across->fragments; step++) {
+      int i = rows_stay ? step % down->fragments : step / across->fragments,
+          j = rows_stay ? step / down->fragments : step % across->fragments;
+      if (i == 0)
+        columns[j] = fragment(l, across, j, first);
+      if (j == 0)
+        rows[i] = fragment(l, down, i, first);
+      MlirValue *sum = &sums.pieces.at[(j * down->fragments) + i];
+      *sum = BUILD(here(&l->emitter), &rock_threadwise_mma_op,
+                   .groups = {VALUES(rows[i]), VALUES(columns[j]), VALUES(*sum)}, .type = type_of(*sum),
+                   .attributes = {{"size", op_attribute(op, "size")}, {"depth", op_attribute(op, "depth")}});
     }
   return sums;
 }
