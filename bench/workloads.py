@@ -33,7 +33,7 @@ class Gemm:
 
     def small(self) -> "Gemm":
         """A few tiles and several trips of the loop, for verification."""
-        return replace(self, m=min(self.m, 512), n=512, k=self.k if self.m < 512 else 512)
+        return replace(self, m=min(self.m, 512), n=512, k=self.k if self.m < 512 else 1024)
 
 
 @dataclass(frozen=True)

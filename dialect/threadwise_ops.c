@@ -192,9 +192,18 @@ const OpDef rock_threadwise_order_op = {
     .attributes = {{"after_reads", &unit_rule, OPTIONAL}},
 };
 
+static bool verify_hold(MlirOperation op) {
+  MlirType type = type_of(op_operand(op, 0));
+  int64_t bits = element_count(type) * type_bits(type);
+  return (same_type(type, type_of(op_result(op, 0))) && bits <= 128 && (bits < 32 || bits % 32 == 0)) ||
+         op_error(op, "must take and give one type, of a part of a word or of up to four whole ones");
+}
+
 const OpDef rock_threadwise_hold_op = {
     .name = "rock.threadwise_hold",
-    .summary = "Have a value in its registers by this point, so that its loads cannot be put off",
-    .syntax = "$value attr-dict : type($value)",
+    .summary = "Have a value in its registers by this point, and start no work on the result before it",
+    .syntax = "$value attr-dict : type($value) -> type($held)",
     .operands = {{"value", .type = &registers_type}},
+    .result = {"held", .type = &registers_type},
+    .verify = verify_hold,
 };

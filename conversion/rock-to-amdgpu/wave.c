@@ -45,14 +45,19 @@ static Values order(Target *target, MlirOperation op, const Replacement *) {
   return (Values){};
 }
 
+// Empty assembly, on whole registers.
 static Values hold(Target *target, MlirOperation op, const Replacement *) {
   Builder *b = &target->b;
-  MlirValue value = op_operand(op, 0);
-  BUILD_OP(b, "llvm.inline_asm", .operands = VALUES(build_bitcast(b, value, as_words(type_of(value)))),
-           .attributes = {{"asm_string", string_attribute(b->context, "")},
-                          {"constraints", string_attribute(b->context, "v")},
-                          {"has_side_effects", flag_attribute(b->context, true)}});
-  return (Values){};
+  MlirType type = type_of(op_operand(op, 0)), bits = as_words(type),
+           words = type_bits(bits) < 32 ? integer_type(b->context, 32) : bits;
+  MlirValue held = BUILD(
+      b, "llvm.inline_asm",
+      .operands = VALUES(build_cast(b, "arith.extui", build_bitcast(b, op_operand(op, 0), bits), words)),
+      .type = words,
+      .attributes = {{"asm_string", string_attribute(b->context, "")},
+                     {"constraints", string_attribute(b->context, "=v,0")},
+                     {"has_side_effects", flag_attribute(b->context, true)}});
+  return one_result(target, build_bitcast(b, build_cast(b, "arith.trunci", held, bits), type));
 }
 
 // Swaps the two words that the op takes, or its one with itself.

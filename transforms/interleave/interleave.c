@@ -49,6 +49,13 @@ typedef struct {
   Table waiting; // those that are not yet placed
 } Stretch;
 
+static Stretch begin_stretch(Arena *arena, Operations ops, MlirOperation border) {
+  Stretch s = {builder_before(arena, border), {.arena = arena}};
+  for (int i = 0; i < ops.count; i++)
+    table_put(&s.waiting, ops.at[i].ptr, ops.at[i].ptr);
+  return s;
+}
+
 static bool is_waiting(const Stretch *s, MlirOperation op) {
   return op.ptr && table_get(&s->waiting, op.ptr);
 }
@@ -120,9 +127,7 @@ static void order_stretch(Arena *arena, Operations ops, MlirOperation border, in
   Operations products = with_work(arena, ops, WORK_MATRIX), loads = with_work(arena, ops, WORK_LOAD);
   if (!products.count)
     return;
-  Stretch s = {builder_before(arena, border), {.arena = arena}};
-  for (int i = 0; i < ops.count; i++)
-    table_put(&s.waiting, ops.at[i].ptr, ops.at[i].ptr);
+  Stretch s = begin_stretch(arena, ops, border);
   int64_t load_gaps = smaller(products.count / 2, ceil_div((int64_t)loads.count * CYCLES_PER_LOAD, cycles));
   Preparation next = preparation_for(&s, slice(products, 0, phase));
   place_share(&s, next.reads, 1, 1);
@@ -154,6 +159,19 @@ static void order_stretch(Arena *arena, Operations ops, MlirOperation border, in
     keep_order(&s, true);
 }
 
+// All loads start at once, and the products run while they are on their way.
+static void put_loads_first(Arena *arena, Operations ops, MlirOperation border) {
+  Operations products = with_work(arena, ops, WORK_MATRIX), loads = with_work(arena, ops, WORK_LOAD);
+  if (!products.count || !loads.count)
+    return;
+  Stretch s = begin_stretch(arena, ops, border);
+  place_share(&s, loads, 1, 1);
+  keep_order(&s, false);
+  place_share(&s, products, 1, 1);
+  keep_order(&s, false);
+  place_share(&s, ops, 1, 1);
+}
+
 Operations ops_of(Arena *arena, MlirBlock block) {
   Operations ops = {};
   FOR_EACH_OP(op, block)
@@ -161,10 +179,16 @@ Operations ops_of(Arena *arena, MlirBlock block) {
   return ops;
 }
 
-static bool has_many_trips(MlirOperation loop) {
+// -1 if they are known only at run time.
+static int64_t trips_of(MlirOperation loop) {
   MlirOperation first = defining_op(op_operand(loop, 0)), end = defining_op(op_operand(loop, 1));
-  return !op_is(first, "arith.constant") || !op_is(end, "arith.constant") ||
-         op_integer(end, "value") - op_integer(first, "value") >= MIN_TRIPS_TO_DEFER;
+  return op_is(first, "arith.constant") && op_is(end, "arith.constant")
+             ? op_integer(end, "value") - op_integer(first, "value")
+             : -1;
+}
+
+static bool has_many_trips(MlirOperation loop) {
+  return trips_of(loop) < 0 || trips_of(loop) >= MIN_TRIPS_TO_DEFER;
 }
 
 static MlirOperation next_border(MlirOperation op) {
@@ -211,6 +235,7 @@ static int phase_length(Operations products, Operations reads, int cycles) {
   return (int)smaller(ceil_div(PHASE_CYCLES, cycles), larger(served, ceil_div(PHASE_CYCLES / 2, cycles)));
 }
 
+// With no phase, the loads go first.
 static MlirOperation order_loop(Arena *arena, MlirOperation loop, int phase, int cycles, bool slides) {
   if (slides)
     loop = slide_last_phases(arena, loop, with_work(arena, ops_of(arena, op_block(loop, 0)), WORK_MATRIX),
@@ -218,7 +243,10 @@ static MlirOperation order_loop(Arena *arena, MlirOperation loop, int phase, int
   Operations ops = ops_of(arena, op_block(loop, 0));
   for (int first = 0, end = 0; end < ops.count; end++)
     if (work_of(ops.at[end]) == WORK_BORDER) {
-      order_stretch(arena, slice(ops, first, end - first), ops.at[end], phase, cycles);
+      if (phase)
+        order_stretch(arena, slice(ops, first, end - first), ops.at[end], phase, cycles);
+      else
+        put_loads_first(arena, slice(ops, first, end - first), ops.at[end]);
       first = end + 1;
     }
   return loop;
@@ -239,6 +267,18 @@ static bool fits(Arena *arena, MlirOperation loop, int phase, int cycles, bool s
   return needed <= budget;
 }
 
+// With two trips in one, the addresses of two slots are constants, and deferred operands change places with
+// the next trip's without a copy. The register allocator needs some room for that.
+static void pair_trips(Arena *arena, MlirOperation loop, int64_t budget) {
+  enum { MIN_TRIPS = 16, SPARE_REGISTERS = 24 };
+  if (trips_of(loop) >= MIN_TRIPS && trips_of(loop) % 2 == 0 &&
+      peak_registers(arena, loop) + SPARE_REGISTERS <= budget &&
+      feeds_only_sums(with_work(arena, ops_of(arena, op_block(loop, 0)), WORK_MATRIX)))
+    op_set_attribute(
+        loop, "loop_annotation",
+        parse_attribute(mlirOperationGetContext(loop), "#llvm.loop_annotation<unroll = <count = 2 : i32>>"));
+}
+
 // A loop with more loads than its gaps can take is bound by memory, and is best off starting them all at
 // once.
 static void interleave(Arena *arena, MlirOperation loop, int64_t budget) {
@@ -250,14 +290,16 @@ static void interleave(Arena *arena, MlirOperation loop, int64_t budget) {
     return;
   int cycles = gemm_instruction(arena, products.at[0])->cycles,
       phase = phase_length(products, with_work(arena, ops, WORK_READ), cycles);
-  if (products.count < 2 * phase ||
-      products.count * cycles < with_work(arena, ops, WORK_LOAD).count * CYCLES_PER_LOAD)
-    return;
-  for (int slides = 1; slides >= 0; slides--)
+  Operations loads = with_work(arena, ops, WORK_LOAD);
+  bool unpacks = hold_loaded_values(arena, loads),
+       has_gaps = products.count >= 2 * phase && products.count * cycles >= loads.count * CYCLES_PER_LOAD;
+  for (int slides = 1; has_gaps && slides >= 0; slides--)
     if (fits(arena, loop, phase, cycles, slides, budget)) {
-      order_loop(arena, loop, phase, cycles, slides);
+      pair_trips(arena, order_loop(arena, loop, phase, cycles, slides), budget);
       return;
     }
+  if (unpacks)
+    order_loop(arena, loop, 0, cycles, false);
 }
 
 bool interleave_loops(ExprPool *pool, MlirOperation module, const Options *) {

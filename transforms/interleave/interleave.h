@@ -12,6 +12,9 @@ Operations ops_of(Arena *arena, MlirBlock block);
 
 int64_t peak_registers(Arena *arena, MlirOperation loop);
 
+// Passes each value that needs unpacking through a rock.threadwise_hold. False if none does.
+bool hold_loaded_values(Arena *arena, Operations loads);
+
 // Runs `tail`, the last matrix instructions of a loop's body, at the start of the next trip, and once more
 // after the loop. Returns the new loop, or the old one if something else in the body needs their sums.
 MlirOperation defer_to_next_trip(Arena *arena, MlirOperation loop, Operations tail);

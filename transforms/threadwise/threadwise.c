@@ -58,7 +58,7 @@ static bool gives_only_tiles(MlirOperation op) {
 // LLVM would load them only once it knows that the loop runs, after the first copies. Loads end in order, so
 // the wait for them would then drain the pipeline.
 static void hold_resident_operands(Lane *l, MlirOperation loop) {
-  enum { WORD_BYTES = 4 };
+
   FOR_EACH_OP(op, op_block(loop, 0))
     for (int i = GEMM_A; op_is_row(op, &rock_blockwise_gemm_op) && i <= GEMM_B; i++) {
       MlirValue tile = op_operand(op, i);
@@ -67,9 +67,13 @@ static void hold_resident_operands(Lane *l, MlirOperation loop) {
           mlirOperationGetBlock(maker).ptr != mlirOperationGetBlock(loop).ptr)
         continue;
       Registers held = registers_of(l, tile);
-      held = regrouped(l, held, (int)larger(held.width, WORD_BYTES / type_bytes(type_of(tile))));
+      held = regrouped(
+          l, held,
+          (int)gcd((int64_t)held.pieces.count * held.width, GRANULE_BYTES / type_bytes(type_of(tile))));
       for (int j = 0; j < held.pieces.count; j++)
-        BUILD_OP(here(&l->emitter), &rock_threadwise_hold_op, .groups = {VALUES(held.pieces.at[j])});
+        held.pieces.at[j] = BUILD(here(&l->emitter), &rock_threadwise_hold_op,
+                                  .groups = {VALUES(held.pieces.at[j])}, .type = type_of(held.pieces.at[j]));
+      set_registers(l, tile, held);
     }
 }
 
