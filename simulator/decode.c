@@ -1,10 +1,8 @@
 // Turns a kernel's bytes into instructions: LLVM prints each one, and a family's decoder reads the text.
+#include "simulator/disassemble.h"
 #include "simulator/syntax.h"
 #include "simulator/workgroup.h"
 
-#include <llvm-c/Disassembler.h>
-#include <llvm-c/Target.h>
-#include <pthread.h>
 #include <string.h>
 
 static Decoder *const decoders[] = {decode_control,       decode_matrix,    decode_lds, decode_scalar_load,
@@ -67,29 +65,19 @@ int program_find(Program program, int64_t offset) {
   return program.at[low].offset == offset ? low : -1;
 }
 
-static void register_disassembler(void) {
-  LLVMInitializeAMDGPUTargetInfo();
-  LLVMInitializeAMDGPUTargetMC();
-  LLVMInitializeAMDGPUDisassembler();
-}
-
 bool program_decode(Arena *arena, const Processor *processor, const CodeObject *object,
                     const DeviceKernel *kernel, Program *out_program, Error *error) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT; // LLVM's registry of targets has no lock
-  pthread_once(&once, register_disassembler);
-  LLVMDisasmContextRef disassembler =
-      LLVMCreateDisasmCPU("amdgcn-amd-amdhsa", processor->name, nullptr, 0, nullptr, nullptr);
+  LLVMDisasmContextRef disassembler = disassembler_create(processor->name);
   if (!disassembler)
     return fail(error, "this LLVM cannot disassemble %s", processor->name);
   Program program = {};
   uint8_t *bytes = object->image + kernel->entry;
   uint64_t size = code_end(object, kernel) - kernel->entry, offset = 0;
   while (offset + 4 <= size) {
-    char line[256];
+    char line[MAX_INSTRUCTION_TEXT];
     uint32_t word;
     memcpy(&word, bytes + offset, sizeof word);
-    size_t length =
-        LLVMDisasmInstruction(disassembler, bytes + offset, size - offset, offset, line, sizeof line);
+    size_t length = disassemble(disassembler, bytes, size, offset, line);
     Instruction instruction = {.offset = (int64_t)offset, .wait_states = 1, .mnemonic = ""};
     if (length) {
       instruction.text = arena_printf(arena, "%s", line + strspn(line, " \t"));

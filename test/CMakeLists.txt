@@ -6,7 +6,7 @@ file(GLOB unit_tests CONFIGURE_DEPENDS unit/*.c)
 foreach(source ${unit_tests})
   cmake_path(GET source STEM name)
   add_executable(test-${name} ${source})
-  target_link_libraries(test-${name} PRIVATE RockInternals PkgConfig::cmocka m)
+  target_link_libraries(test-${name} PRIVATE RockInternals LLVM PkgConfig::cmocka m)
   set_target_properties(test-${name} PROPERTIES
     OUTPUT_NAME ${name}.c.bin RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/unit)
 endforeach()
