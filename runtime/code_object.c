@@ -133,7 +133,7 @@ static bool read_symbols(Arena *arena, Elf *elf, const GElf_Shdr *section, Elf_D
     memcpy(&kernel.descriptor, object->image + symbol.st_value, sizeof kernel.descriptor);
     kernel.entry = symbol.st_value + (uint64_t)kernel.descriptor.entry;
     kernel.vector_registers = 8 * (int)(kernel.descriptor.rsrc1 % 64 + 1);
-    if (kernel.entry >= object->code_end)
+    if (kernel.entry < object->code_start || kernel.entry >= object->code_end)
       return false;
     PUSH(arena, object->kernels, kernel);
   }
@@ -166,8 +166,10 @@ static bool load_segments(Arena *arena, Elf *elf, BundleFile file, CodeObject *o
       return false;
     if (segment.p_vaddr + segment.p_memsz > object->image_bytes)
       object->image_bytes = segment.p_vaddr + segment.p_memsz;
-    if (segment.p_flags & PF_X)
+    if (segment.p_flags & PF_X) {
+      object->code_start = segment.p_vaddr;
       object->code_end = segment.p_vaddr + segment.p_filesz;
+    }
     PUSH(arena, segments, segment);
   }
   object->image = arena_alloc(arena, object->image_bytes);

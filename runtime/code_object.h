@@ -40,7 +40,7 @@ typedef struct {
 typedef struct {
   unsigned elf_machine; // the low byte of e_flags, which names the chip
   uint8_t *image;       // the file's segments, each at its address
-  uint64_t image_bytes, code_end;
+  uint64_t image_bytes, code_start, code_end;
   LIST(DeviceKernel) kernels;
 } CodeObject;
 

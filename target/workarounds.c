@@ -26,21 +26,23 @@ static LLVMValueRef assembly(LLVMTypeRef type, const char *text, const char *con
                           /*IsAlignStack=*/false, LLVMInlineAsmDialectATT, /*CanThrow=*/false);
 }
 
-// The hardware does not wait for a matrix instruction's result, so LLVM pads its first use with s_nop. To see
-// how many wait states have passed, it counts every instruction of the blocks in between. But in a block that
-// ends `s_cbranch A; s_branch B`, the second does not run on the way to A, and the use comes one early.
-// Inline assembly is a wait state that LLVM does not count. A loop of one block needs none: it falls through.
-static void add_uncounted_wait_state(LLVMBuilderRef builder, LLVMBasicBlockRef block) {
+// The hardware does not wait for some results, so LLVM pads their first use with s_nop. It miscounts the wait
+// states across a branch: it counts an `s_branch` that the `s_cbranch` before it skips, and of two ways to
+// one block it may measure only the longer. Inline assembly is wait states that LLVM does not count. With the
+// branch, one is enough for a vector register, and four for a scalar that came from one. A loop of one block
+// falls through.
+static void add_uncounted_wait_states(LLVMBuilderRef builder, LLVMBasicBlockRef block, bool reads_lane) {
   LLVMValueRef branch = LLVMGetBasicBlockTerminator(block);
-  if (LLVMGetNumSuccessors(branch) != 2 || LLVMGetSuccessor(branch, 0) == block ||
-      LLVMGetSuccessor(branch, 1) == block)
+  unsigned ways = LLVMGetNumSuccessors(branch);
+  if (ways < (reads_lane ? 1 : 2) || LLVMGetSuccessor(branch, 0) == block ||
+      LLVMGetSuccessor(branch, ways - 1) == block)
     return;
   LLVMContextRef context = LLVMGetValueContext(branch);
   LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(context), nullptr, 0, false);
   LLVMValueRef nothing_may_cross = LLVMConstInt(LLVMInt32TypeInContext(context), 0, false);
   LLVMPositionBuilderBefore(builder, branch);
   build_intrinsic(builder, "llvm.amdgcn.sched.barrier", nothing_may_cross);
-  LLVMBuildCall2(builder, type, assembly(type, "s_nop 0", "", true), nullptr, 0, "");
+  LLVMBuildCall2(builder, type, assembly(type, reads_lane ? "s_nop 3" : "s_nop 0", "", true), nullptr, 0, "");
 }
 
 // False for what comes of constants and loop counters alone.
@@ -101,14 +103,20 @@ static void keep_remainder_whole(LLVMBuilderRef builder, LLVMValueRef remainder)
   LLVMSetOperand(frozen, 0, remainder);
 }
 
+static bool reads_a_lane(LLVMBasicBlockRef block) {
+  LLVMValueRef at = LLVMGetFirstInstruction(block);
+  while (at && !calls(at, ".readfirstlane"))
+    at = LLVMGetNextInstruction(at);
+  return at;
+}
+
 static void work_around_in(LLVMBuilderRef builder, LLVMValueRef kernel) {
   Arena arena = {};
-  bool multiplies_matrices = false;
   for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(kernel); block;
        block = LLVMGetNextBasicBlock(block)) {
     Table sizes = {.arena = &arena};
     for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at)) {
-      multiplies_matrices |= calls(at, ".mfma.");
+
       if (calls(at, ".make.buffer.rsrc"))
         keep_descriptor_scalar(builder, at, &sizes);
       if (LLVMGetInstructionOpcode(at) == LLVMURem)
@@ -116,10 +124,8 @@ static void work_around_in(LLVMBuilderRef builder, LLVMValueRef kernel) {
       if (LLVMGetInstructionOpcode(at) == LLVMFNeg && LLVMGetTypeKind(LLVMTypeOf(at)) == LLVMVectorTypeKind)
         negate_by_element(builder, at);
     }
+    add_uncounted_wait_states(builder, block, reads_a_lane(block));
   }
-  for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(kernel); multiplies_matrices && block;
-       block = LLVMGetNextBasicBlock(block))
-    add_uncounted_wait_state(builder, block);
   arena_free(&arena);
 }
 
