@@ -47,6 +47,15 @@ static bool wants_no_agprs(MlirOperation kernel, const Chip *chip) {
   return lanes > chip->simds * chip->wave_size;
 }
 
+// A kernel with no products only waits for memory, which LLVM's usual scheduler makes it do more than once.
+static const char *wishes_of(Arena *arena, MlirOperation kernel, const Chip *chip) {
+  Operations ops = ops_within(arena, kernel);
+  for (int i = 0; i < ops.count; i++)
+    if (name_has(ops.at[i], "rocdl.mfma"))
+      return wants_no_agprs(kernel, chip) ? "[[\"amdgpu-agpr-alloc\", \"0\"]]" : "[]";
+  return "[[\"amdgpu-sched-strategy\", \"max-memory-clause\"]]";
+}
+
 static void describe_kernel(Arena *arena, MlirOperation kernel, const Chip *chip) {
   MlirContext context = mlirOperationGetContext(kernel);
   MlirBlock entry = op_block(kernel, 0);
@@ -59,8 +68,7 @@ static void describe_kernel(Arena *arena, MlirOperation kernel, const Chip *chip
     PUSH(arena, facts, parse_attribute(context, pointer ? pointer_facts : "{}"));
   }
   op_set_attribute(kernel, "arg_attrs", mlirArrayAttrGet(context, facts.count, facts.at));
-  if (wants_no_agprs(kernel, chip))
-    op_set_attribute(kernel, "passthrough", parse_attribute(context, "[[\"amdgpu-agpr-alloc\", \"0\"]]"));
+  op_set_attribute(kernel, "passthrough", parse_attribute(context, wishes_of(arena, kernel, chip)));
 }
 
 static void annotate(Arena *arena, MlirOperation module, const Chip *chip) {
