@@ -3,6 +3,7 @@
 #include "transforms/threadwise/lane.h"
 
 #include "dialect/rock.h"
+#include "support/numbers.h"
 
 typedef struct {
   MlirValue value;
@@ -46,26 +47,36 @@ static MlirValue fragment(Lane *l, const Fragments *operand, int number, int fir
   return build_concat(here(&l->emitter), rows);
 }
 
-// The operand with fewer fragments stays in registers, while those of the other pass by.
+static void multiply_fragments(Lane *l, MlirOperation op, MlirValue row, MlirValue column, MlirValue *sum) {
+  *sum = BUILD(here(&l->emitter), &rock_threadwise_mma_op,
+               .groups = {VALUES(row), VALUES(column), VALUES(*sum)}, .type = type_of(*sum),
+               .attributes = {{"size", op_attribute(op, "size")}, {"depth", op_attribute(op, "depth")}});
+}
+
+// The operand with fewer fragments stays in registers, while those of the other pass by. Where one read
+// serves several steps along the sum, they follow each other, so that its registers are soon free; unless
+// each would then wait for the one before.
 static Registers multiply_in_wave(Lane *l, MlirOperation op, const Fragments *down, const Fragments *across,
                                   int width) {
   Registers sums = regrouped(l, registers_of(l, op_operand(op, GEMM_ACCUMULATOR)), width);
-  MlirValue *rows = NEW(l->pool->arena, MlirValue, down->fragments),
-            *columns = NEW(l->pool->arena, MlirValue, across->fragments);
   bool rows_stay = down->fragments <= across->fragments;
-  for (int first = 0; first < down->depth; first += down->share)
-    for (int step = 0; step < down->fragments * across->fragments; step++) {
-      int i = rows_stay ? step % down->fragments : step / across->fragments,
-          j = rows_stay ? step / down->fragments : step % across->fragments;
-      if (i == 0)
-        columns[j] = fragment(l, across, j, first);
-      if (j == 0)
-        rows[i] = fragment(l, down, i, first);
-      MlirValue *sum = &sums.pieces.at[(j * down->fragments) + i];
-      *sum = BUILD(here(&l->emitter), &rock_threadwise_mma_op,
-                   .groups = {VALUES(rows[i]), VALUES(columns[j]), VALUES(*sum)}, .type = type_of(*sum),
-                   .attributes = {{"size", op_attribute(op, "size")}, {"depth", op_attribute(op, "depth")}});
-    }
+  const Fragments *staying = rows_stay ? down : across, *passing = rows_stay ? across : down;
+  int read = staying->fragments > 1 ? GRANULE_BYTES / type_bytes(type_of(down->value)) : 1,
+      served = (int)gcd(down->depth, larger(down->share, read));
+  MlirValue *held = NEW(l->pool->arena, MlirValue, staying->fragments * served);
+  for (int start = 0; start < down->depth; start += served)
+    for (int p = 0; p < passing->fragments; p++)
+      for (int first = start; first < start + served; first += down->share) {
+        MlirValue passer = fragment(l, passing, p, first);
+        for (int s = 0; s < staying->fragments; s++) {
+          MlirValue *stayer = &held[(s * served) + first - start];
+          *stayer = p ? *stayer : fragment(l, staying, s, first);
+          if (rows_stay)
+            multiply_fragments(l, op, *stayer, passer, &sums.pieces.at[(p * down->fragments) + s]);
+          else
+            multiply_fragments(l, op, passer, *stayer, &sums.pieces.at[(s * down->fragments) + p]);
+        }
+      }
   return sums;
 }
 
