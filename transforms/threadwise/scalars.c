@@ -113,10 +113,12 @@ static OpParts access_parts(Lane *l, MlirValue buffer, const Index *start, const
   Address address = split_address(index_scale(start, type_bytes(type_of(buffer))), may_step);
   const Expr *valid = expr_bool(l->pool, true), *live = valid;
   Exprs conjuncts = expr_chain(guard, EXPR_AND);
+  // In a loop, what does not change joins the lanes' guard, which is then applied to the offset just once.
+  Uses lasting = start->uses & USES(VARIABLE_TRIP) ? USES(VARIABLE_WORKGROUP) : 0;
   for (int in_loop = 0; in_loop <= 1; in_loop++)
     for (int i = 0; i < conjuncts.count; i++)
       if ((bool)(conjuncts.at[i]->uses & USES(VARIABLE_TRIP)) == in_loop) {
-        const Expr **group = conjuncts.at[i]->uses & PER_LANE ? &live : &valid;
+        const Expr **group = conjuncts.at[i]->uses & (PER_LANE | (in_loop ? 0 : lasting)) ? &live : &valid;
         *group = expr_and(*group, conjuncts.at[i]);
       }
   bool near = address.offset->range.high <= INT32_MAX - GRANULE_BYTES;
