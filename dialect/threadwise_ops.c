@@ -187,9 +187,10 @@ const OpDef rock_threadwise_uniform_op = {
 
 const OpDef rock_threadwise_order_op = {
     .name = "rock.threadwise_order",
-    .summary = "Let no instruction move past this point, and perhaps wait for all reads of LDS",
-    .syntax = "?$after_reads attr-dict",
-    .attributes = {{"after_reads", &unit_rule, OPTIONAL}},
+    .summary = "Let no instruction move past this point, and perhaps wait for all reads of LDS, or set the "
+               "wave's priority",
+    .syntax = "?$after_reads then_priority?$priority attr-dict",
+    .attributes = {{"after_reads", &unit_rule, OPTIONAL}, {"priority", &count_rule, OPTIONAL}},
 };
 
 static bool verify_hold(MlirOperation op) {

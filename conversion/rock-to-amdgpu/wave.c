@@ -19,6 +19,14 @@ static Values mma(Target *target, MlirOperation op, const Replacement *) {
                                          {"k", integer_attribute(b->context, 32, op_integer(op, "depth"))}}));
 }
 
+static void set_priority(Builder *b, MlirOperation op) {
+  if (op_attribute(op, "priority").ptr)
+    BUILD_OP(
+        b, "rocdl.s.setprio",
+        .attributes = {{"priority", integer_attribute(b->context, 16,
+                                                      smaller(op_integer(op, "priority"), MAX_PRIORITY))}});
+}
+
 // gpu.barrier would drain every load. LDS accesses must finish, or a later fill could overtake a read.
 static Values barrier(Target *target, MlirOperation op, const Replacement *) {
   Builder *b = &target->b;
@@ -28,11 +36,7 @@ static Values barrier(Target *target, MlirOperation op, const Replacement *) {
   BUILD_OP(b, "amdgpu.memory_counter_wait",
            .attributes = {{"load", loads}, {"ds", integer_attribute(b->context, 32, 0)}});
   BUILD_OP(b, "rocdl.s.barrier");
-  if (op_attribute(op, "priority").ptr)
-    BUILD_OP(
-        b, "rocdl.s.setprio",
-        .attributes = {{"priority", integer_attribute(b->context, 16,
-                                                      smaller(op_integer(op, "priority"), MAX_PRIORITY))}});
+  set_priority(b, op);
   return (Values){};
 }
 
@@ -42,6 +46,7 @@ static Values order(Target *target, MlirOperation op, const Replacement *) {
   if (op_attribute(op, "after_reads").ptr)
     BUILD_OP(b, "amdgpu.memory_counter_wait", .attributes = {{"ds", zero}});
   BUILD_OP(b, "rocdl.sched.barrier", .attributes = {{"mask", zero}});
+  set_priority(b, op);
   return (Values){};
 }
 

@@ -46,35 +46,6 @@ static void replay(Builder *b, Operations tail, const int *sums, Values fragment
   }
 }
 
-static Values operands_of(Arena *arena, MlirOperation op) {
-  Values operands = {};
-  for (int i = 0; i < mlirOperationGetNumOperands(op); i++)
-    PUSH(arena, operands, op_operand(op, i));
-  return operands;
-}
-
-// The fragments travel as words, which the back end does not take apart.
-static MlirOperation carry_too(Arena *arena, MlirOperation loop, Values fragments) {
-  MlirBlock body = op_block(loop, 0);
-  MlirOperation yield = mlirBlockGetTerminator(body);
-  Builder before = builder_before(arena, loop), end = builder_before(arena, yield);
-  Values operands = operands_of(arena, loop), yielded = operands_of(arena, yield);
-  for (int i = 0; i < fragments.count; i++) {
-    MlirType words = as_words(type_of(fragments.at[i]));
-    PUSH(arena, operands, build_integer(&before, words, 0));
-    PUSH(arena, yielded, build_bitcast(&end, fragments.at[i], words));
-    mlirBlockAddArgument(body, words, end.location);
-  }
-  mlirOperationSetOperands(yield, yielded.count, yielded.at);
-  MlirOperation wider =
-      BUILD_OP(&before, "scf.for", .operands = operands, .types = types_of(arena, yielded), .regions = 1);
-  mlirRegionTakeBody(mlirOperationGetRegion(wider, 0), mlirOperationGetRegion(loop, 0));
-  for (int i = 0; i < mlirOperationGetNumResults(loop); i++)
-    mlirValueReplaceAllUsesOfWith(op_result(loop, i), op_result(wider, i));
-  mlirOperationDestroy(loop);
-  return wider;
-}
-
 MlirOperation defer_to_next_trip(Arena *arena, MlirOperation loop, Operations tail) {
   MlirBlock body = op_block(loop, 0);
   const int *sums = sums_of(arena, tail, mlirBlockGetTerminator(body));
@@ -84,7 +55,7 @@ MlirOperation defer_to_next_trip(Arena *arena, MlirOperation loop, Operations ta
   for (int i = 0; i < 2 * tail.count; i++)
     if (position_in(fragments, op_operand(tail.at[i / 2], i % 2)) == fragments.count)
       PUSH(arena, fragments, op_operand(tail.at[i / 2], i % 2));
-  loop = carry_too(arena, loop, fragments);
+  carry_too(arena, &loop, (Values){}, fragments);
   for (int i = 1; i < mlirBlockGetNumArguments(body); i++)
     PUSH(arena, arguments, mlirBlockGetArgument(body, i));
 

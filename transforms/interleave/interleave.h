@@ -9,6 +9,28 @@ typedef enum { WORK_OTHER, WORK_MATRIX, WORK_READ, WORK_LOAD, WORK_STORE, WORK_T
 // multiplies; its slot is full by then, so reads may pass it. Nothing crosses a border by itself.
 Work work_of(MlirOperation op);
 Operations ops_of(Arena *arena, MlirBlock block);
+Operations with_work(Arena *arena, Operations ops, Work work);
+Operations some_of(Operations ops, int first, int count);
+MlirOperation build_order(Builder *b, bool after_reads);
+
+// Replaces a loop by one that also carries `next`, as its last arguments. With no `initial`, they start as
+// zeros.
+void carry_too(Arena *arena, MlirOperation *loop, Values initial, Values next);
+
+enum { CYCLES_PER_LOAD = 64 }; // of the matrix unit, that it takes to hide one
+
+typedef struct {
+  int phase, cycles; // matrix instructions in a phase, and the cycles of each
+  bool shares_simd;  // with another wave, which passes the same barriers at the same time
+} Pace;
+
+// Two ways to order the ops that lie between two borders: by phases, or so that all loads start at once and
+// the products run while they are on their way.
+typedef void StretchOrder(Arena *arena, Operations ops, MlirOperation border, const Pace *pace);
+StretchOrder order_by_phases, put_loads_first;
+
+// Starts each load whose value goes into LDS a trip early, in a new loop, if they all can.
+void advance_loads(Arena *arena, MlirOperation loop);
 
 int64_t peak_registers(Arena *arena, MlirOperation loop);
 

@@ -1,0 +1,171 @@
+// A loop's matrix instructions keep their order, and are cut into phases. Everything else goes into the gaps
+// between them, a phase before it is needed:
+//
+//   barrier | M r M r M r M g M M ... | wait | M r M r M g M M ... | wait | ...
+//
+//   r: a read for the next phase      g: a load for a later trip
+//
+// So there is one wait for a phase, and it finds its reads done. In attention, the exponentials of later keys
+// fill the gaps of the product with earlier ones in the same way.
+#include "transforms/interleave/interleave.h"
+
+#include "dialect/rock.h"
+#include "support/numbers.h"
+
+// The ops between two borders. They are placed one by one, by moving them to the end.
+typedef struct {
+  Builder end;
+  Table waiting; // those that are not yet placed
+} Stretch;
+
+static Stretch begin_stretch(Arena *arena, Operations ops, MlirOperation border) {
+  Stretch s = {builder_before(arena, border), {.arena = arena}};
+  for (int i = 0; i < ops.count; i++)
+    table_put(&s.waiting, ops.at[i].ptr, ops.at[i].ptr);
+  return s;
+}
+
+static bool is_waiting(const Stretch *s, MlirOperation op) {
+  return op.ptr && table_get(&s->waiting, op.ptr);
+}
+
+static void place(Stretch *s, MlirOperation op) {
+  if (!is_waiting(s, op))
+    return;
+  table_put(&s->waiting, op.ptr, nullptr);
+  for (int i = 0; i < mlirOperationGetNumOperands(op); i++)
+    place(s, defining_op(op_operand(op, i)));
+  mlirOperationMoveBefore(op, s->end.before);
+}
+
+// What can be done ahead of some matrix instructions.
+typedef struct {
+  Operations reads, arithmetic;
+  Table possible; // by op: itself, or the table if it must wait for a matrix instruction or for its reads
+} Preparation;
+
+static bool prepare(const Stretch *s, Preparation *p, MlirOperation op) {
+  if (!is_waiting(s, op))
+    return true;
+  if (table_get(&p->possible, op.ptr))
+    return table_get(&p->possible, op.ptr) == op.ptr;
+  Work work = work_of(op);
+  bool possible = work != WORK_MATRIX;
+  for (int i = 0; work != WORK_MATRIX && work != WORK_READ && i < mlirOperationGetNumOperands(op); i++)
+    possible &= prepare(s, p, defining_op(op_operand(op, i)));
+  if (work == WORK_READ)
+    PUSH(s->end.arena, p->reads, op);
+  else if (possible)
+    PUSH(s->end.arena, p->arithmetic, op);
+  possible &= work != WORK_READ;
+  table_put(&p->possible, op.ptr, possible ? op.ptr : p);
+  return possible;
+}
+
+// The store of the latest load goes first, so that one wait serves them all.
+static Preparation preparation_of_stores(const Stretch *s, Operations ops) {
+  Preparation p = {.possible = {.arena = s->end.arena}};
+  for (int i = ops.count - 1; i >= 0; i--)
+    if (work_of(ops.at[i]) == WORK_STORE)
+      prepare(s, &p, ops.at[i]);
+  return p;
+}
+
+// Leaves out loads and stores, which have gaps of their own.
+static Preparation preparation_for(const Stretch *s, Operations ops, const Preparation *stores) {
+  Preparation p = {.possible = {.arena = s->end.arena}};
+  for (int i = 0; i < ops.count; i++)
+    if (work_of(ops.at[i]) == WORK_MATRIX)
+      for (int operand = GEMM_A; operand <= GEMM_ACCUMULATOR; operand++)
+        prepare(s, &p, defining_op(op_operand(ops.at[i], operand)));
+    else if (work_of(ops.at[i]) != WORK_LOAD && !table_get(&stores->possible, ops.at[i].ptr))
+      prepare(s, &p, ops.at[i]);
+  return p;
+}
+
+// Places what is due after `done` gaps, if `ops` are spread evenly over `gaps` of them. False if nothing is.
+static bool place_share(Stretch *s, Operations ops, int64_t done, int64_t gaps) {
+  bool any = false;
+  for (int i = 0; i < smaller(ops.count, ceil_div(larger(done, 0) * ops.count, larger(gaps, 1))); i++) {
+    any |= is_waiting(s, ops.at[i]);
+    place(s, ops.at[i]);
+  }
+  return any;
+}
+
+// Of two waves on a SIMD, the older would run to the barrier first, and leave the other with nothing to fill
+// its stalls. So a wave steps back shortly before the end, and they arrive together. -1 changes nothing.
+static int priority_after(const Pace *pace, int done, int count) {
+  enum { FIRST_FREE_GAP = 3 };
+  if (!pace->shares_simd || count <= pace->phase)
+    return -1;
+  return done == count - pace->phase / 2 ? 0 : done == FIRST_FREE_GAP ? 1 : -1;
+}
+
+// The first phase's operands, and what must come before a turn.
+static bool open_stretch(Stretch *s, Operations ops, Preparation first) {
+  place_share(s, first.reads, 1, 1);
+  build_order(&s->end, false);
+  place_share(s, first.arithmetic, 1, 1);
+  Operations turns = with_work(s->end.arena, ops, WORK_TURN);
+  for (int i = 0; turns.count && is_waiting(s, turns.at[0]); i++) {
+    if (work_of(ops.at[i]) == WORK_TURN)
+      build_order(&s->end, false);
+    place(s, ops.at[i]);
+  }
+  return turns.count;
+}
+
+void order_by_phases(Arena *arena, Operations ops, MlirOperation border, const Pace *pace) {
+  Operations products = with_work(arena, ops, WORK_MATRIX), loads = with_work(arena, ops, WORK_LOAD);
+  if (!products.count)
+    return;
+  Stretch s = begin_stretch(arena, ops, border);
+  int phase = pace->phase,
+      store_gaps = (int)smaller(products.count, with_work(arena, ops, WORK_READ).count ? phase : 2 * phase);
+  int64_t load_gaps =
+      smaller(products.count / 2, ceil_div((int64_t)loads.count * CYCLES_PER_LOAD, pace->cycles));
+  Preparation stores = preparation_of_stores(&s, ops),
+              next = preparation_for(&s, some_of(products, 0, phase), &stores);
+  bool has_turn = open_stretch(&s, ops, next);
+  for (int first = 0; first < products.count; first += phase) {
+    Operations now = some_of(products, first, phase);
+    build_order(&s.end, next.reads.count && (first || !has_turn));
+    next = preparation_for(&s, first + phase < products.count ? some_of(products, first + phase, phase) : ops,
+                           &stores);
+    for (int gap = 1, fenced = 1; gap <= now.count; gap++) {
+      int done = first + gap, priority = priority_after(pace, done, products.count);
+      place(&s, now.at[gap - 1]);
+      if (done == 1)
+        build_order(&s.end, false);
+      bool filled = place_share(&s, next.reads, gap, now.count / 2);
+      filled |= place_share(&s, loads, done, load_gaps);
+      filled |= place_share(&s, next.arithmetic, gap, now.count);
+      filled |= place_share(&s, stores.arithmetic, done - (products.count - store_gaps), store_gaps * 3 / 4);
+      if (!filled && priority < 0 && gap < now.count)
+        continue;
+      // Each fence costs compile time, so a run of empty gaps has one at either end only.
+      if (fenced < gap)
+        build_order(&(Builder){arena, s.end.context, s.end.location, s.end.block, now.at[gap - 1]}, false);
+      MlirOperation fence = build_order(&s.end, false);
+      if (priority >= 0)
+        op_set_attribute(fence, "priority", integer_attribute(s.end.context, 64, priority));
+      fenced = gap + 1;
+    }
+  }
+  place_share(&s, ops, 1, 1);
+  if (has_turn && next.reads.count) // they are for the next trip, which begins with no barrier
+    build_order(&s.end, true);
+}
+
+void put_loads_first(Arena *arena, Operations ops, MlirOperation border, const Pace *) {
+  Operations products = with_work(arena, ops, WORK_MATRIX), loads = with_work(arena, ops, WORK_LOAD);
+  if (!products.count || !loads.count)
+    return;
+  Stretch s = begin_stretch(arena, ops, border);
+  place_share(&s, loads, 1, 1);
+  build_order(&s.end, false);
+  place_share(&s, products, 1, 1);
+  build_order(&s.end, false);
+  place_share(&s, ops, 1, 1);
+}
