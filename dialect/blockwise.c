@@ -141,3 +141,13 @@ void erase_unused_scalars(MlirOperation function) {
       mlirOperationDestroy(ops.at[i]);
   arena_free(&arena);
 }
+
+const Expr *element_overhanging(const Expr *element, const Layout *tile, const Layout *larger_tile) {
+  Rewrite grow = {.guard = expr_bool(element->pool, true)};
+  for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
+    grow.variables[axis] = axis_variable(element->pool, axis, layout_extent(larger_tile, axis));
+    grow.guard = expr_and(grow.guard, expr_below(grow.variables[axis], layout_extent(tile, axis)));
+  }
+  element = rewrite_expr(&grow, element);
+  return element->opcode == EXPR_READ ? expr_select(grow.guard, element, expr_like(element, 0)) : element;
+}

@@ -43,3 +43,7 @@ MlirValue build_grid_id(Builder *b, const char *name, int64_t count); // gpu.blo
 Operations functions_with(Arena *arena, MlirOperation module, const OpDef *const *defs);
 int workgroup_threads(MlirOperation function); // that hold tiles, so without a producer's
 void erase_unused_scalars(MlirOperation function);
+
+// An element of `tile`, over the axes of a larger one. It may have any value outside, but reads nothing there
+// that it must not.
+const Expr *element_overhanging(const Expr *element, const Layout *tile, const Layout *larger_tile);

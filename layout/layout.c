@@ -200,6 +200,27 @@ Point layout_point(const Layout *layout, int reg, int lane, int wave) {
   return point;
 }
 
+static Digits digits_with_bit_moved(const Digits *digits, Axis axis, int from, int to) {
+  Digits moved = {};
+  FOR_EACH_DIGIT(digit, digits) {
+    Digit rest = *digit;
+    for (; rest.axis == axis && rest.stride <= from && rest.extent % 2 == 0;
+         rest.extent /= 2, rest.stride *= 2)
+      digits_push(&moved, 2, axis,
+                  rest.stride == from ? to
+                  : rest.stride < to  ? rest.stride
+                                      : 2 * rest.stride);
+    digits_push(&moved, rest.extent, rest.axis, rest.stride);
+  }
+  return moved;
+}
+
+Layout layout_with_bit_moved(const Layout *layout, Axis axis, int from, int to) {
+  return (Layout){digits_with_bit_moved(&layout->registers, axis, from, to),
+                  digits_with_bit_moved(&layout->lanes, axis, from, to),
+                  digits_with_bit_moved(&layout->waves, axis, from, to)};
+}
+
 int layout_extent(const Layout *layout, Axis axis) {
   Point last = layout_point(layout, digits_size(&layout->registers) - 1, digits_size(&layout->lanes) - 1,
                             digits_size(&layout->waves) - 1);

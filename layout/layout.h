@@ -64,6 +64,10 @@ Layout layout_led_by(const Layout *layout, Axis axis);
 // none.
 int layout_with_longer_runs(const Layout *layout, Layout *out);
 
+// Renumbers `axis` so that bit `from` of a coordinate becomes the lower bit `to`, and those between move up.
+// Both are given as strides. Digits that have such a bit must have extents that allow it.
+Layout layout_with_bit_moved(const Layout *layout, Axis axis, int from, int to);
+
 int layout_extent(const Layout *layout, Axis axis);
 Point layout_point(const Layout *layout, int reg, int lane, int wave);
 Layout layout_renamed(const Layout *layout, Axis from, Axis to);

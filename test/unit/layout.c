@@ -151,6 +151,22 @@ static void waves_share_out_what_they_summed(void **) {
   for (int position = 0; (chip = chip_at(position)); position++)                                             \
     for (const Mma *mma = chip->mmas; chip->vendor == maker && mma->size; mma++)
 
+static void moving_a_bit_only_renumbers_its_axis(void **) {
+  Layout layout = {};
+  assert_true(digits_parse("4 j*1, 6 j*16", &layout.registers) &&
+              digits_parse("16 m*1, 4 j*4", &layout.lanes) && digits_parse("2 j*96", &layout.waves));
+  for (int to = 1; to <= 16; to *= 2) {
+    Layout moved = layout_with_bit_moved(&layout, AXIS_J, 16, to);
+    assert_true(layout_is_exact(&moved));
+    for (int i = 0; i < 24 * LANES * 2; i++) {
+      Point point = layout_point(&layout, i % 24, i / 24 % LANES, i / 24 / LANES);
+      int j = point.at[AXIS_J];
+      point.at[AXIS_J] = (j % to) + (j / 16 % 2 * to) + (j % 16 / to * 2 * to) + (j / 32 * 32);
+      assert_true(same_point(layout_point(&moved, i % 24, i / 24 % LANES, i / 24 / LANES), point));
+    }
+  }
+}
+
 static void matrix_instructions_follow_the_guide(void **) {
   const Chip *chip;
   FOR_EACH_MMA(chip, mma, VENDOR_AMD) {
@@ -240,6 +256,7 @@ int main(void) {
       cmocka_unit_test(exact_means_that_each_element_is_held_once),
       cmocka_unit_test(reducing_leaves_parts_or_copies),
       cmocka_unit_test(waves_share_out_what_they_summed),
+      cmocka_unit_test(moving_a_bit_only_renumbers_its_axis),
       cmocka_unit_test(matrix_instructions_follow_the_guide),
       cmocka_unit_test(hopper_sums_follow_the_guide),
       cmocka_unit_test(products_are_exact_and_transposed_reads_deliver_their_operands),

@@ -94,7 +94,7 @@ static OperandRing key_ring(Workgroup *w, const Window *step, const KeyTiles *ti
   const Expr *zero = expr_like(operand.element, 0);
   const Expr *live = expr_nonnegative(index_subtract(tiles->last_live_key, kernel_axis(&w->kernel, AXIS_J)));
   operand.element = in_window(w, &window, expr_select(live, operand.element, zero), operand.depth, zero);
-  return ring_for(w, &operand, slots);
+  return ring_for(w, operand, slots);
 }
 
 static MlirValue mask_edge(Workgroup *w, const Window *step, const KeyTiles *tiles, MlirValue scores) {
@@ -119,6 +119,16 @@ static MlirValue mask_edge(Workgroup *w, const Window *step, const KeyTiles *til
       .at[0];
 }
 
+// A lane's scores are short runs of keys, and V must be read in those runs. But which key a row of the first
+// product takes is free, so the keys are dealt out such that two runs join and make one full read.
+static void lengthen_runs_of_keys(Layout *scores, Layout *key_rows, int value_bytes) {
+  Digits held = digits_along(&scores->registers, AXIS_J);
+  if (2 * held.at[0].extent * value_bytes != GRANULE_BYTES || !held.at[1].extent || held.at[1].extent % 2)
+    return;
+  *scores = layout_with_bit_moved(scores, AXIS_J, held.at[1].stride, held.at[0].extent);
+  *key_rows = layout_with_bit_moved(key_rows, AXIS_J, held.at[1].stride, held.at[0].extent);
+}
+
 void lower_attention(Workgroup *w) {
   const Kernel *attention = &w->kernel;
   ExprPool *pool = w->pool;
@@ -132,27 +142,29 @@ void lower_attention(Workgroup *w) {
   Layout scores = result_layout(scoring, keys, queries), sums = result_layout(weighing, values, queries);
   sums.waves = layout_reduced(&scores, AXIS_J, AXIS_COPY, AXIS_PART).waves; // waves that share out the keys
   DepthOrder head = widest_order(scoring, AXIS_K, (int)t.k, type_bytes(q->type));
+  Layout key_rows = operand_layout(scoring, keys, head, &scores.waves);
+  if (!chip_transposed_read(w->chip, type_bits(v->type)))
+    lengthen_runs_of_keys(&scores, &key_rows, type_bytes(v->type));
 
   const Index *zero = index_constant(&pool->indices, 0);
   Window tile = window_along(place_tile(w, &t), AXIS_K, zero, t.k), query_window = only(&tile, G | M | K);
   KeyTiles tiles = key_tiles(w, &tile, &scores, t.j);
+  emit_index(&w->emitter, tiles.end, pool->index); // a length is loaded first, since the keys wait for it
   const Index *trip = trip_variable(tiles.first, tiles.end);
   Window step = window_along(tile, AXIS_J, trip, t.j), score_window = only(&step, G | M | J);
   int64_t slots = smaller(t.slots, trip->range.high - trip->range.low + 1);
 
   Operand query = {"Q",    in_window(w, &query_window, q, AXIS_K, expr_like(q, 0)), AXIS_M,
                    AXIS_K, operand_layout(scoring, queries, head, &scores.waves),   .mma = scoring};
-  OperandRing query_ring = t.queries_in_lds ? ring_for(w, &query, 1) : (OperandRing){};
+  OperandRing query_ring = t.queries_in_lds ? ring_for(w, query, 1) : (OperandRing){};
   if (t.queries_in_lds)
     fill(w, &query_ring, zero);
   else
     kernel_note(&w->kernel, "Q: read plainly, because it is held in registers");
   Factor held = t.queries_in_lds ? acquire(w, &query_ring, zero)
                                  : (Factor){.value = map_tiles(w, &query.wanted, (Values){}, query.element)};
-  OperandRing key = key_ring(
-      w, &step, &tiles,
-      (Operand){"K", k, AXIS_J, AXIS_K, operand_layout(scoring, keys, head, &scores.waves), .mma = scoring},
-      slots);
+  OperandRing key =
+      key_ring(w, &step, &tiles, (Operand){"K", k, AXIS_J, AXIS_K, key_rows, .mma = scoring}, slots);
   OperandRing value =
       key_ring(w, &step, &tiles,
                (Operand){"V", v, AXIS_N, AXIS_J,

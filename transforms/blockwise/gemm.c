@@ -37,8 +37,9 @@ static OperandRing operand_ring(Workgroup *w, Window window, Part part, const Mm
   window.tile[other] = 0;
   element = in_window(w, &window, element, AXIS_K, expr_like(element, 0));
 
-  return ring_for(w, &(Operand){part == PART_A ? "A" : "B", element, side, AXIS_K, wanted, mma, streamed},
-                  slots);
+  return ring_for(
+      w, (Operand){part == PART_A ? "A" : "B", element, side, AXIS_K, wanted, mma, .streamed = streamed},
+      slots);
 }
 
 // The sum of one operand alone is its product with ones. One instruction's width of them is enough.

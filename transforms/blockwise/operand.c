@@ -3,6 +3,7 @@
 #include "scalar/runs.h"
 #include "support/numbers.h"
 #include "transforms/blockwise/product.h"
+#include "transforms/gridwise/tiling.h"
 
 #include <ctype.h>
 
@@ -59,25 +60,44 @@ static Layout staging_layout(const Chip *chip, int waves, TileSide inner, TileSi
   return layout_of_threads(&registers, &all, chip->wave_size);
 }
 
+typedef struct {
+  Layout layout;
+  int cost;
+} Staging;
+
 // The fewest loads and stores. To transpose on the way, a lane stores along its rows. Lanes that overhang the
 // tile cost a branch.
-static Layout plan_staging(const Chip *chip, int waves, TileSide inner, TileSide outer, int element_bytes,
-                           bool transposes) {
+static Staging plan_staging(const Chip *chip, const Operand *operand, TileSide side, TileSide depth,
+                            bool depth_is_strided, bool transposes) {
   enum { BRANCH_COST = 16 };
-  int widest = GRANULE_BYTES / element_bytes, least = INT32_MAX;
-  Layout best = {};
+  TileSide inner = depth_is_strided ? side : depth, outer = depth_is_strided ? depth : side;
+  int widest = GRANULE_BYTES / type_bytes(operand->element->type),
+      waves = digits_size(&operand->wanted.waves);
+  Staging best = {.cost = INT32_MAX};
   for (int run = (int)gcd(widest, inner.extent); run >= 1; run /= 2)
     for (int rows = transposes ? (int)gcd(widest, outer.extent) : 1; rows >= 1; rows /= 2) {
       Layout layout = staging_layout(chip, waves, inner, outer, run, rows, transposes ? widest / rows : 1);
       int registers = digits_size(&layout.registers), stores = registers / (transposes ? rows : run);
       int cost = (registers / run) + stores +
                  (layout_extent(&layout, outer.axis) > outer.extent ? BRANCH_COST * stores : 0);
-      if (cost < least) {
-        least = cost;
-        best = layout;
-      }
+      if (cost < best.cost)
+        best = (Staging){layout, cost};
     }
   return best;
+}
+
+// Lanes share a tile of 224 rows only in narrow pieces, and one of 256 in wide ones. So where LDS has room,
+// `side` grows by rows that no product reads.
+static Layout stage_with_padding(const Chip *chip, const Operand *operand, TileSide *side, TileSide depth,
+                                 bool depth_is_strided, bool transposes) {
+  Staging best = plan_staging(chip, operand, *side, depth, depth_is_strided, transposes);
+  int spare_rows = operand->spare_bytes / (depth.extent * type_bytes(operand->element->type));
+  TileSide padded = {side->axis, (int)padded_rows(side->extent)};
+  if (padded.extent == side->extent || padded.extent > side->extent + spare_rows)
+    return best.layout;
+  Staging wider = plan_staging(chip, operand, padded, depth, depth_is_strided, transposes);
+  *side = wider.cost < best.cost ? padded : *side;
+  return wider.cost < best.cost ? wider.layout : best.layout;
 }
 
 typedef struct {
@@ -142,7 +162,6 @@ static Swizzle choose_swizzle(const Chip *chip, const Mma *mma, OperandPlan plan
 
 OperandPlan plan_operand(const Chip *chip, const Tiling *tiling, const Operand *operand) {
   Arena *arena = operand->element->pool->arena;
-  int bytes = type_bytes(operand->element->type);
   TileSide side = {operand->side, layout_extent(&operand->wanted, operand->side)};
   TileSide depth = {operand->depth, layout_extent(&operand->wanted, operand->depth)};
   const Expr *read =
@@ -159,11 +178,10 @@ OperandPlan plan_operand(const Chip *chip, const Tiling *tiling, const Operand *
     why_staged = "the instruction cannot gather its elements";
   }
   bool transposes_on_the_way = depth_is_strided && !plan.transposed && !plan.direct_bytes;
-  if (transposes_on_the_way)
-    plan.lds = panels_for(operand, depth, side);
-  if (!plan.direct_bytes)
-    plan.staged =
-        plan_staging(chip, digits_size(&plan.wanted.waves), inner, outer, bytes, transposes_on_the_way);
+  if (!plan.direct_bytes) {
+    plan.staged = stage_with_padding(chip, operand, &side, depth, depth_is_strided, transposes_on_the_way);
+    plan.lds = plan.transposed ? panels_for(operand, side, depth) : panels_for(operand, depth, side);
+  }
   plan.lds.swizzle = choose_swizzle(chip, operand->mma, plan);
 
   plan.reading = why_plain ? arena_printf(arena, "%s: read plainly, because %s", operand->name, why_plain)

@@ -10,7 +10,8 @@ typedef struct {
   Axis side, depth;
   Layout wanted; // by the product
   const Mma *mma;
-  bool streamed; // no other workgroup reads it, so no cache need keep it
+  bool streamed;   // no other workgroup reads it, so no cache need keep it
+  int spare_bytes; // of LDS, that each of its slots may take beyond its elements
 } Operand;
 
 typedef struct {

@@ -4,6 +4,7 @@
 #include "dialect/rock.h"
 #include "dialect/rules.h"
 #include "support/numbers.h"
+#include "transforms/gridwise/tiling.h"
 
 enum { MIN_STREAMED_BYTES = 32 << 20 };
 
@@ -137,16 +138,23 @@ static MlirType lds_type(const OperandRing *ring, int64_t slots) {
                                      lds_memory_space(ring->element->pool->context));
 }
 
-OperandRing ring_for(Workgroup *w, const Operand *operand, int64_t slots) {
+OperandRing ring_for(Workgroup *w, Operand operand, int64_t slots) {
   Tiling tiling = tiling_of(w->kernel.tiling);
-  OperandRing ring = {plan_operand(w->chip, &tiling, operand), .element = operand->element};
+  operand.spare_bytes =
+      (int)((tiling_spare_lds_bytes(w->chip, &w->kernel, &tiling, operand.mma) - w->padding_bytes) / slots);
+  OperandRing ring = {.plan = plan_operand(w->chip, &tiling, &operand)};
+  Layout slot = {.registers = ring.plan.lds.offsets};
+  int rows = layout_extent(&slot, operand.side);
+  w->padding_bytes +=
+      (int)slots * lds_bytes(&ring.plan.lds) / rows * (rows - layout_extent(&operand.wanted, operand.side));
+  ring.element = element_overhanging(operand.element, &operand.wanted, &slot);
   kernel_note(&w->kernel, "%s", ring.plan.loading);
   kernel_note(&w->kernel, "%s", ring.plan.reading);
   Builder *b = here(&w->emitter);
   ring.value = BUILD(b, &rock_lds_ring_op, .type = lds_type(&ring, slots),
                      .attributes = {{"lds", lds_attribute(b->context, &ring.plan.lds)},
                                     {"offset", integer_attribute(b->context, 64, w->lds_bytes)},
-                                    {"streamed", flag_attribute(b->context, operand->streamed)}});
+                                    {"streamed", flag_attribute(b->context, operand.streamed)}});
   w->lds_bytes += (int)round_up(slots * lds_bytes(&ring.plan.lds), w->chip->ring_alignment);
   return ring;
 }

@@ -11,7 +11,7 @@ typedef struct {
   const Chip *chip;
   Kernel kernel; // its buffers are the function's arguments
   int64_t grid;
-  int waves, lds_bytes;
+  int waves, lds_bytes, padding_bytes; // the last are among the LDS bytes
 } Workgroup;
 
 void lower_rows(Workgroup *w);
@@ -65,7 +65,7 @@ typedef struct {
   const OperandPlan *plan;
 } Factor;
 
-OperandRing ring_for(Workgroup *w, const Operand *operand, int64_t slots);
+OperandRing ring_for(Workgroup *w, Operand operand, int64_t slots);
 void fill(Workgroup *w, const OperandRing *ring, const Index *trip);
 Factor acquire(Workgroup *w, const OperandRing *ring, const Index *trip);
 void release(Workgroup *w, Factor slot);

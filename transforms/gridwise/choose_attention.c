@@ -100,7 +100,7 @@ static int64_t choose_split(const Chip *chip, const Kernel *attention, const Til
   int64_t tiles = ceil_div(attention->extents.of[AXIS_J], t->j), workgroups = workgroups_of(attention, t);
   int64_t wanted = larger(1, chip->compute_units / workgroups);
   bool shares = 2 * tiling_lds_bytes(chip, attention, t) <= chip->lds_bytes;
-  if (shares && workgroups < chip->compute_units && wanted * workgroups * 10 < chip->compute_units * 9)
+  if (shares && workgroups < chip->compute_units && wanted * workgroups * 10 < chip->compute_units * 8)
     wanted = 2 * chip->compute_units / workgroups;
   bool few_queries = attention->extents.of[AXIS_M] <= t->m || tiles >= MIN_TILES_TO_SPLIT * wanted;
   return few_queries && tiles >= MIN_TILES_TO_SPLIT ? smaller(smaller(wanted, tiles), MAX_SPLIT) : 1;
@@ -121,10 +121,11 @@ static void share_among_waves(const Chip *chip, const Kernel *attention, int64_t
   for (t->m = t->m_waves * side;
        t->m_waves > chip->simds && workgroups_of(attention, t) < chip->compute_units; t->m /= 2)
     t->m_waves /= 2;
-  t->j_waves = larger(1, smaller(chip->simds / t->m_waves,
-                                 round_up_to_power_of_two(ceil_div(size[AXIS_J], MIN_KEYS_PER_WAVE))));
-  t->j =
-      larger(t->j_waves * MIN_KEYS_PER_WAVE, smaller(KEYS_PER_STEP, round_up_to_power_of_two(size[AXIS_J])));
+  const Expr *v = attention->parts[PART_V];
+  int64_t least_keys = larger(side, smaller(MIN_KEYS_PER_WAVE, best_mma(chip, v, v, t->mma_size, 0)->depth));
+  t->j_waves = larger(
+      1, smaller(chip->simds / t->m_waves, round_up_to_power_of_two(ceil_div(size[AXIS_J], least_keys))));
+  t->j = larger(t->j_waves * least_keys, smaller(KEYS_PER_STEP, round_up_to_power_of_two(size[AXIS_J])));
 }
 
 // With more groups, the softmax of one is likelier to meet the products of another. But each then has fewer
@@ -168,6 +169,8 @@ Config choose_attention_config(const Chip *chip, const Kernel *attention, int sc
     share_among_groups(chip, attention, mma, &t);
   else
     share_among_waves(chip, attention, mma->form->side, &t);
+  if (schedule == SCHEDULE_FREE && !t.direct && t.j_waves > 1) // registers are the second slot
+    t.slots = 1;
   fit_in_lds(chip, attention, mma->form->side, &t, schedule == SCHEDULE_FREE);
   if (schedule == SCHEDULE_FREE)
     deepen(chip, attention, mma, &t);

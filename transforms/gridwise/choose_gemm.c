@@ -10,7 +10,6 @@ enum {
   MMA_SIZE = 16, // for one wave; it reaches a higher clock than 32 does
   MAX_SUMS_OF_FOUR_WAVES = 128 * 128,
   MAX_SIDE = 288,
-  ROUND_SIDE = 64,
   MAX_ROW_BYTES = 1024,
   MAX_SPLIT = 64,
 
@@ -71,10 +70,19 @@ static int64_t load_count(Source source, bool direct, int64_t bytes, int64_t thr
   return bytes % threads ? bytes : bytes / gcd(source.run_bytes, bytes / threads);
 }
 
-// Lanes that gather an operand in pieces share only a round side evenly.
-static bool suits_side(Source source, bool direct, int64_t rows) {
-  return direct || (!source.strided && source.run_bytes == GRANULE_BYTES) || rows < ROUND_SIDE ||
-         rows % ROUND_SIDE == 0;
+// Lanes share a round side evenly, so a slot is padded to one if that saves loads and LDS has `spare` bytes.
+// An operand that they gather in pieces needs that, or else this gives 0.
+static int64_t staged_rows(Source source, int64_t rows, const Tiling *t, int64_t threads, int64_t *spare) {
+  int64_t row_bytes = t->k * source.bytes, padded = padded_rows(rows),
+          padding = (padded - rows) * row_bytes * t->slots;
+  bool gathers = source.strided || source.run_bytes < GRANULE_BYTES;
+  if (!gathers && load_count(source, false, rows * row_bytes, threads) <=
+                      load_count(source, false, padded * row_bytes, threads))
+    return rows;
+  if (padding > *spare)
+    return gathers ? 0 : rows;
+  *spare -= padding;
+  return padded;
 }
 
 static double modelled_cycles(const Chip *chip, const Kernel *gemm, const Source sources[2], const Mma *mma,
@@ -84,12 +92,13 @@ static double modelled_cycles(const Chip *chip, const Kernel *gemm, const Source
                 wave_rows[] = {t->m / t->m_waves, t->n / t->n_waves / mma->form->waves};
   int64_t waves = tiling_waves(t), threads = waves * chip->wave_size,
           registers = OTHER_REGISTERS + ((1 + mma_sums_coarsely(mma)) * t->m * t->n / threads);
-  int64_t loading = 0, reading = 0;
+  int64_t loading = 0, reading = 0, spare = tiling_spare_lds_bytes(chip, gemm, t, mma);
   for (int i = 0; i < 2; i++) {
     bool direct = t->direct && sources[i].plain && sources[i].run_bytes >= t->direct;
-    if (!suits_side(sources[i], direct, rows[i]))
+    int64_t padded = direct ? rows[i] : staged_rows(sources[i], rows[i], t, threads, &spare);
+    if (!padded)
       return INFINITY;
-    int64_t bytes = rows[i] * t->k * sources[i].bytes, loads = load_count(sources[i], direct, bytes, threads);
+    int64_t bytes = padded * t->k * sources[i].bytes, loads = load_count(sources[i], direct, bytes, threads);
     loading += loads * larger(sources[i].run_bytes, MIN_LOAD_BYTES) / chip->bytes_per_cycle;
     reading += waves * wave_rows[i] * t->k * sources[i].bytes / (chip->read_banks->banks * 4);
     if (direct)
@@ -154,8 +163,10 @@ static void try_tile(Search *s, const Mma *mma, int64_t m, int64_t n) {
     for (int slots = chip->max_slots; slots >= 1; slots--) {
       t->slots = slots;
       apply_schedule(t, chip, s->schedule);
-      // A direct load into the only slot cannot overlap the products.
-      if (tiling_lds_bytes(chip, s->gemm, t) > chip->lds_bytes || (!s->schedule && t->direct && slots == 1))
+      // A direct load into the only slot cannot overlap the products, and one through registers has no use
+      // for a third.
+      if (tiling_lds_bytes(chip, s->gemm, t) > chip->lds_bytes ||
+          (!s->schedule && (t->direct ? slots == 1 : slots > 2)))
         continue;
       for (config.split = 1; config.split <= smaller(MAX_SPLIT, ceil_div(s->gemm->extents.of[AXIS_K], t->k));
            config.split *= 2) {

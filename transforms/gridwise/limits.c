@@ -43,6 +43,17 @@ int64_t tiling_lds_bytes(const Chip *chip, const Kernel *kernel, const Tiling *t
          (t->queries_in_lds ? ring_bytes(chip, parts[PART_A], t->m * t->k) : 0);
 }
 
+int64_t padded_rows(int64_t rows) {
+  enum { ROUND_SIDE = 64 };
+  return rows < ROUND_SIDE ? rows : round_up(rows, ROUND_SIDE);
+}
+
+// An instruction that reads LDS by itself is told where each panel starts, and takes no padding.
+int64_t tiling_spare_lds_bytes(const Chip *chip, const Kernel *kernel, const Tiling *t, const Mma *mma) {
+  int64_t needed = tiling_lds_bytes(chip, kernel, t), together = chip->lds_bytes / needed;
+  return together && !mma_reads_lds(mma) ? (chip->lds_bytes / together) - needed : 0;
+}
+
 void fit_heads(const Chip *chip, const Kernel *attention, Tiling *t) {
   int64_t values = attention->extents.of[AXIS_N], sums = wave_register_budget(chip, tiling_waves(t)) / 2;
   int64_t side =

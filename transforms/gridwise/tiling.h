@@ -30,6 +30,12 @@ int64_t tiling_waves(const Tiling *tiling);
 int64_t wave_register_budget(const Chip *chip, int64_t waves);
 int64_t tiling_lds_bytes(const Chip *chip, const Kernel *kernel, const Tiling *tiling);
 
+// The nearest side of a tile that any number of waves can share out in wide runs.
+int64_t padded_rows(int64_t rows);
+
+// What it may add to pad its tiles, with as many workgroups still fitting on a compute unit.
+int64_t tiling_spare_lds_bytes(const Chip *chip, const Kernel *kernel, const Tiling *tiling, const Mma *mma);
+
 // Sets the K and N of an attention's tiling: whole heads, or as much of a value as registers and LDS hold.
 void fit_heads(const Chip *chip, const Kernel *attention, Tiling *tiling);
 

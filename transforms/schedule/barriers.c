@@ -39,31 +39,41 @@ static Fill take_fill(Scheduler *s, MlirOperation op) {
                 .staged = direct ? (Layout){} : layout_of(op_attribute(op, "layout"))};
 }
 
+// Whether a condition, such as that a key is in the cache, fails for all of the tile in every trip from `end`
+// on.
+static bool fails_from(const Expr *condition, const Index *end) {
+  const Index *all = condition->index;
+  if (condition->opcode != EXPR_NONNEGATIVE)
+    return false;
+  const Index *step = index_part(all, USES(VARIABLE_TRIP)), *within = index_part(all, USES(AXIS_COUNT) - 1);
+  if (step->count != 1 || step->summands[0].term->kind != TERM_VARIABLE || step->summands[0].stride > 0)
+    return false;
+  const Index *most = index_plus(index_subtract(index_subtract(all, step), within), within->range.high);
+  return index_subtract(end, index_div(most, -step->summands[0].stride))->range.low > 0;
+}
+
 // The same fill for another trip. Past the loop's end it loads nothing.
 static Fill fill_for_trip(Fill fill, const Index *trip, const Index *end) {
-  const Expr *exists = expr_nonnegative(index_plus(index_subtract(end, trip), -1));
+  const Expr *exists = expr_nonnegative(index_plus(index_subtract(end, trip), -1)), *element = fill.element;
   Rewrite rewrite = {.variables = {[VARIABLE_TRIP] = trip}, .guard = exists};
-  fill.element = rewrite_expr(&rewrite, fill.element);
-  if (fill.element->opcode == EXPR_READ)
+  fill.element = rewrite_expr(&rewrite, element);
+  if (fill.element->opcode == EXPR_READ && element->opcode == EXPR_READ) {
+    Exprs own = expr_chain(element->operands[0], EXPR_AND);
+    bool ends_by_itself = false;
+    for (int i = 0; i < own.count; i++)
+      ends_by_itself |= fails_from(own.at[i], end);
+    const Expr *guard = rewrite_expr(&rewrite, element->operands[0]);
     fill.element =
-        expr_read(fill.element->value, fill.element->index, expr_and(fill.element->operands[0], exists));
+        expr_read(fill.element->value, fill.element->index, ends_by_itself ? guard : expr_and(guard, exists));
+  }
   fill.trip = rewrite_index(&rewrite, fill.trip);
   fill.never_comes = expr_is(exists, 0);
   return fill;
 }
 
 static void fetch(Scheduler *s, Fill *fill) {
-  ExprPool *pool = s->lifter.pool;
-  Layout tile = {.registers = fill->ring.lds.offsets};
-  Rewrite overhang = {.guard = expr_bool(pool, true)};
-  for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
-    overhang.variables[axis] = axis_variable(pool, axis, layout_extent(&fill->staged, axis));
-    overhang.guard =
-        expr_and(overhang.guard, expr_below(overhang.variables[axis], layout_extent(&tile, axis)));
-  }
-  const Expr *element = rewrite_expr(&overhang, fill->element);
-  if (element->opcode == EXPR_READ)
-    element = expr_select(overhang.guard, element, expr_like(element, 0));
+  const Expr *element =
+      element_overhanging(fill->element, &(Layout){.registers = fill->ring.lds.offsets}, &fill->staged);
   fill->fetched =
       op_result(build_tile_map(&s->emitter, &fill->staged, (Values){}, (Region){.yields = {&element, 1}}), 0);
 }

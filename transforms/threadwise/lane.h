@@ -19,11 +19,12 @@ typedef struct {
   const Chip *chip;
   int waves;
   const Index *lane, *wave, *thread;
-  int width;     // of VARIABLE_ELEMENT, in what is being emitted
-  MlirValue lds; // all of it, as bytes
-  Table tiles;   // Registers, by tile
-  Table views;   // flat memrefs, by ring
-  Table signals; // likewise
+  int width;       // of VARIABLE_ELEMENT, in what is being emitted
+  MlirValue lds;   // all of it, as bytes
+  int scratch_end; // if not 0, all of LDS past this byte is free
+  Table tiles;     // Registers, by tile
+  Table views;     // flat memrefs, by ring
+  Table signals;   // likewise
 
   // A ring with signals goes on turning from one tile to the next. In a role, these count the workgroup's
   // earlier tiles, their trips, and the trips that this tile has had. `turn` is that of the current trip.

@@ -137,10 +137,15 @@ static Values gather_run(Lane *l, const Merge *m, Opcode combiner, MlirValue scr
   return sums;
 }
 
-// The scratch lies over the rings, so no slot may be live here.
+// The scratch lies over the rings, so no slot may be live here. A barrier first waits for whoever still uses
+// those bytes, unless the reduction just before has done that and left room.
 static Values reduce_waves(Lane *l, const Merge *m, Opcode combiner, Values parts, const Layout *to) {
   Builder *b = here(&l->emitter);
-  MlirValue scratch = build_lds_view(l, type_of(parts.at[0]), 0, scratch_elements(l, m));
+  int64_t bytes = scratch_elements(l, m) * type_bytes(type_of(parts.at[0]));
+  bool follows = l->scratch_end && l->scratch_end + bytes <= element_count(type_of(l->lds));
+  int offset = follows ? l->scratch_end : 0;
+  l->scratch_end = offset + (int)bytes;
+  MlirValue scratch = build_lds_view(l, type_of(parts.at[0]), offset, scratch_elements(l, m));
   const Index *zero = index_constant(&l->pool->indices, 0),
               *own = m->share.extent > 1 ? index_digit(digits_coordinate(&to->waves, l->wave, m->share.axis),
                                                        m->share.stride, m->share.extent)
@@ -148,7 +153,8 @@ static Values reduce_waves(Lane *l, const Merge *m, Opcode combiner, Values part
   Values sums = {};
   for (int first = 0; first < m->count; first += m->at_once) {
     int count = (int)smaller(m->at_once, m->count - first);
-    build_barrier(b, 0);
+    if (first || !follows)
+      build_barrier(b, 0);
     for (int share = 0; share < m->share.extent; share++)
       for (int reg = 0; reg < count; reg += m->run)
         store_lds(l, scratch, scratch_place(l, m, index_plus(zero, share), reg, l->thread),
@@ -188,8 +194,10 @@ bool lower_tile_reduce(Lane *l, MlirOperation op) {
       sums.at[i] = reduce_pair(l, combiner, sums.at[i], distance);
   if (scratch_elements(l, &merge)) {
     sums = reduce_waves(l, &merge, combiner, sums, &to);
-    if (may_fill_rings_after(l->pool->arena, op))
+    if (may_fill_rings_after(l->pool->arena, op)) {
       build_barrier(here(&l->emitter), -1);
+      l->scratch_end = 0;
+    }
   }
   set_registers(l, op_result(op, 0), (Registers){sums, 1});
   return true;

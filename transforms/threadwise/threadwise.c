@@ -157,6 +157,12 @@ static bool lower_barrier(Lane *l, MlirOperation op) {
 
 static bool lower_on_demand(Lane *, MlirOperation) { return true; }
 
+// It may have been put early, to be back in time.
+static bool lower_read(Lane *l, MlirOperation op) {
+  emit_expr(&l->emitter, lift_expr(&l->lifter, op_result(op, 0)));
+  return true;
+}
+
 static const struct {
   const char *name;
   Lowering *lower;
@@ -174,6 +180,7 @@ static const struct {
     {"rock.blockwise_roles", lower_roles},
     {"rock.acquire", lower_acquire},
     {"rock.release", lower_release},
+    {"rock.read", lower_read},
     {"gpu.block_id", lower_on_demand},
     {"scf.for", lower_for},
     {"scf.if", lower_if},
