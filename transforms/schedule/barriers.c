@@ -81,7 +81,6 @@ static void fetch(Scheduler *s, Fill *fill) {
 static void write_slot(Scheduler *s, const Fill *fill) {
   if (fill->direct_bytes) {
     if (!fill->never_comes)
-
       build_load_tile(&s->emitter, fill->ring.value, fill->trip, fill->direct_bytes, nullptr, fill->element);
     return;
   }
