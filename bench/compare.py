@@ -88,7 +88,7 @@ def transposed_row(ours: Measurement, plain: Measurement) -> Row:
 
 
 def compile_row(tools: Tools, problem: Problem, rival: Rival) -> Row:
-    ours, theirs = compile_time.of_rock(tools, problem.flags), compile_time.of_triton(tools, rival.command)
+    ours, theirs = compile_time.of_both(tools, problem.flags, rival.command)
     times = {
         "Fresh process": (theirs.fresh_seconds, ours.fresh_seconds),
         "Warm process": (theirs.warm_seconds, ours.warm_seconds),
