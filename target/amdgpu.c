@@ -15,6 +15,17 @@ static const char pipeline[] = "gpu.module(expand-strided-metadata, lower-affine
                                "convert-vector-to-llvm, convert-arith-to-llvm, convert-ub-to-llvm,"
                                "reconcile-unrealized-casts)";
 
+// The passes of -O3 that change rock's kernels for the better. Once loops are rotated, branches stay as they
+// are: merging "is there a next trip to load for?" with the loop's own test would put the exit in mid-loop.
+// The back end may then keep the counters in vector registers, and make each load a loop over the lanes.
+static const char optimisations[] =
+    "function(simplifycfg,early-cse,sccp,instcombine<no-verify-fixpoint>,correlated-propagation,reassociate,"
+    "loop-mssa(licm<no-allowspeculation>,loop-rotate,licm),simplifycfg<no-simplify-cond-branch>,"
+    "loop(indvars),vector-combine,gvn,bdce,"
+    "loop-unroll<O3;no-partial;no-runtime;no-peeling;no-upperbound;full-unroll-max=0>," // marked loops alone
+    "infer-alignment,instcombine<no-verify-fixpoint>,loop-mssa(licm),div-rem-pairs,"
+    "simplifycfg<no-simplify-cond-branch>),function-attrs,amdgpu-attributor";
+
 // After a load straight into LDS, LLVM waits for it before every LDS access that may alias it, and that
 // drains the pipeline. rock places those waits itself, so it declares that no access does.
 static const char copy_scope[] = "[#llvm.alias_scope<id = \"copy into LDS\", domain = <id = \"rock\">>]";
@@ -109,6 +120,7 @@ const BackEnd amdgpu_back_end = {
     .triple = "amdgcn-amd-amdhsa",
     .features = "-packed-fp32-ops", // they do not hide under a matrix instruction, as scalar ones do
     .target_attribute = "#rocdl.target",
+    .optimisations = optimisations,
     .file_name = "kernels.hsaco",
     .register_with_llvm = register_with_llvm,
     .lower = lower,

@@ -10,6 +10,7 @@
 typedef struct {
   const char *triple, *features;
   const char *target_attribute; // of a gpu.binary's object, without its parameters
+  const char *optimisations;    // a pipeline of LLVM's
   const char *file_name;
   bool ships_assembly;
   void (*register_with_llvm)(void);

@@ -41,14 +41,12 @@ static LLVMTargetMachineRef create_machine(const Chip *chip) {
                                  LLVMCodeGenLevelAggressive, LLVMRelocPIC, LLVMCodeModelDefault);
 }
 
-// rock has already unrolled and vectorised what it wants.
-static bool optimise(LLVMModuleRef module, LLVMTargetMachineRef machine, Error *error) {
+// rock has already unrolled what it wants, or marked the loop.
+static bool optimise(LLVMModuleRef module, const char *passes, LLVMTargetMachineRef machine, Error *error) {
   LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-  LLVMPassBuilderOptionsSetSLPVectorization(options, false);
-  LLVMPassBuilderOptionsSetLoopVectorization(options, false);
   LLVMPassBuilderOptionsSetLoopInterleaving(options, false);
   LLVMPassBuilderOptionsSetLoopUnrolling(options, false);
-  LLVMErrorRef failure = LLVMRunPasses(module, "default<O3>", machine, options);
+  LLVMErrorRef failure = LLVMRunPasses(module, passes, machine, options);
   LLVMDisposePassBuilderOptions(options);
   if (!failure)
     return true;
@@ -80,7 +78,7 @@ static bool compile_module(LLVMModuleRef module, const Chip *chip, CodeForm form
   LLVMSetModuleDataLayout(module, data_layout);
   if (back_end->before_optimising)
     back_end->before_optimising(module);
-  bool ok = optimise(module, machine, error);
+  bool ok = optimise(module, back_end->optimisations, machine, error);
   if (ok && back_end->after_optimising)
     back_end->after_optimising(module);
   ok = ok && emit(module, machine, form, form == CODE_ASSEMBLY || back_end->ships_assembly, out_code, error);

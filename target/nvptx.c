@@ -90,6 +90,7 @@ const BackEnd nvptx_back_end = {
     .triple = "nvptx64-nvidia-cuda",
     .features = "+ptx84",
     .target_attribute = "#nvvm.target",
+    .optimisations = "default<O3>",
     .file_name = "kernels.ptx",
     .ships_assembly = true,
     .register_with_llvm = register_with_llvm,

@@ -1,4 +1,4 @@
-// Changes to optimised LLVM IR that steer LLVM 22's AMDGPU back end around two faults of its own.
+// Changes to optimised LLVM IR that steer LLVM 22's AMDGPU back end around faults of its own.
 #pragma once
 
 #include "llvm-c/Core.h"
