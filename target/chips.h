@@ -52,10 +52,12 @@ typedef struct {
   ChipVendor vendor;
   int wave_size, max_waves; // the second in a workgroup
   int compute_units, dies, simds;
-  int registers;       // of each lane of one SIMD, shared by its waves
-  int lane_registers;  // the most that one wave can have
-  int bytes_per_cycle; // that one compute unit can load
-  int band;            // rows of tiles to walk together, so that their operands stay in a cache
+  int registers;              // of each lane of one SIMD, shared by its waves
+  int lane_registers;         // the most that one wave can have
+  int bytes_per_cycle;        // that one compute unit can load
+  int memory_bytes_per_cycle; // that all together can draw from memory
+  int launch_cycles;          // that one more launch adds
+  int band;                   // rows of tiles to walk together, so that their operands stay in a cache
   int tile_step; // of the sides of a default tile: finer ones fill the chip more evenly, but load less well
   int access_alignment; // in bytes: a wider access of global memory needs no more
   int lds_bytes, ring_alignment;

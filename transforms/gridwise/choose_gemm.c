@@ -20,9 +20,9 @@ enum {
 enum {
   LOAD_LATENCY = 1000,
   BARRIER = 60,
-  LAUNCH = 10000,
   STORED_BYTES_PER_CYCLE = 16,
-  STREAMED_BYTES_PER_CYCLE = 10,
+  STREAMED_BYTES_PER_CYCLE = 20,   // from memory, by one compute unit
+  PROLOGUE_ELEMENTS_PER_CYCLE = 4, // on one SIMD
   MIN_LOAD_BYTES = 4
 };
 
@@ -85,62 +85,111 @@ static int64_t staged_rows(Source source, int64_t rows, const Tiling *t, int64_t
   return padded;
 }
 
-static double modelled_cycles(const Chip *chip, const Kernel *gemm, const Source sources[2], const Mma *mma,
-                              const Config *config) {
-  const Tiling *t = &config->tiling;
-  const int64_t *size = gemm->extents.of, rows[] = {t->m, t->n},
+typedef struct {
+  double cycles; // infinite if the tiling does not fit
+  int64_t registers;
+  int64_t computing; // the prologues' cycles besides, if one SIMD had them all
+  bool direct;       // both operands go straight into LDS
+} Trip;
+
+static Trip trip_of(const Chip *chip, const Kernel *gemm, const Source sources[2], const Mma *mma,
+                    const Tiling *t) {
+  const int64_t rows[] = {t->m, t->n},
                 wave_rows[] = {t->m / t->m_waves, t->n / t->n_waves / mma->form->waves};
   int64_t waves = tiling_waves(t), threads = waves * chip->wave_size,
           registers = OTHER_REGISTERS + ((1 + mma_sums_coarsely(mma)) * t->m * t->n / threads);
-  int64_t loading = 0, reading = 0, spare = tiling_spare_lds_bytes(chip, gemm, t, mma);
+  int64_t loading = 0, reading = 0, computing = 0, spare = tiling_spare_lds_bytes(chip, gemm, t, mma);
+  bool both_direct = true;
   for (int i = 0; i < 2; i++) {
-    bool direct = t->direct && sources[i].plain && sources[i].run_bytes >= t->direct;
+    bool transposes = sources[i].strided && !chip_transposed_read(chip, 8 * sources[i].bytes);
+    bool direct = t->direct && sources[i].plain && sources[i].run_bytes >= t->direct &&
+                  !(transposes && mma_reads_lds(mma));
+    both_direct &= direct;
     int64_t padded = direct ? rows[i] : staged_rows(sources[i], rows[i], t, threads, &spare);
     if (!padded)
-      return INFINITY;
+      return (Trip){.cycles = INFINITY};
     int64_t bytes = padded * t->k * sources[i].bytes, loads = load_count(sources[i], direct, bytes, threads);
     loading += loads * larger(sources[i].run_bytes, MIN_LOAD_BYTES) / chip->bytes_per_cycle;
     reading += waves * wave_rows[i] * t->k * sources[i].bytes / (chip->read_banks->banks * 4);
     if (direct)
       continue;
     // Through registers, with an address for each narrow load. Stores that transpose are narrower.
-    bool transposes = sources[i].strided && !chip_transposed_read(chip, 8 * sources[i].bytes);
     reading += bytes * (transposes ? 2 : 1) / (chip->write_banks->banks * 4);
+    computing += sources[i].plain ? 0 : padded * t->k / PROLOGUE_ELEMENTS_PER_CYCLE;
     registers += ((sources[i].plain ? 1 : 2) * larger(bytes / 4, loads) +
                   (loads * GRANULE_BYTES > bytes ? loads : 0)) /
                  threads;
   }
   if (registers > smaller(wave_register_budget(chip, waves), MAX_VECTOR_REGISTERS))
-    return INFINITY;
+    return (Trip){.cycles = INFINITY};
 
   int64_t multiplying = t->m * t->n * t->k / ((int64_t)mma->size * mma->size * mma->depth) * mma->cycles /
                         smaller(waves, chip->simds);
-  double trip = (double)larger(multiplying, larger(loading, reading)) + (0.25 * (double)(loading + reading)) +
-                (t->slots > 1 ? BARRIER : 3 * BARRIER);
+  double cycles = (double)larger(multiplying, larger(loading, reading)) +
+                  (0.25 * (double)(loading + reading)) + (t->slots > 1 ? BARRIER : 3 * BARRIER);
   if (loading > multiplying && !chip->is_reassembled) // such a loop is not interleaved
-    trip += 0.5 * (double)multiplying;
+    cycles += 0.5 * (double)multiplying;
+  if (chip->producer_waves && !(both_direct && mma_reads_lds(mma))) // the waves that multiply stop to copy
+    cycles += 0.5 * (double)loading;
+  return (Trip){cycles, registers, computing, both_direct};
+}
+
+// Two kinds of work that hide each other, though never wholly.
+static double overlapped(double a, double b) { return fmax(a, b) + (0.2 * fmin(a, b)); }
+
+// Each byte comes from memory once, and from a cache for the other tiles that use it. `active` compute
+// units share that work.
+static double streaming_cycles(const Chip *chip, const Kernel *gemm, const Source sources[2], const Tiling *t,
+                               int64_t active) {
+  const int64_t *size = gemm->extents.of, rows[] = {size[AXIS_M], size[AXIS_N]},
+                readers[] = {ceil_div(size[AXIS_N], t->n), ceil_div(size[AXIS_M], t->m)};
+  double from_memory = (double)smaller(active * STREAMED_BYTES_PER_CYCLE, chip->memory_bytes_per_cycle),
+         from_cache = (double)(active * chip->bytes_per_cycle), cycles = 0;
+  for (int i = 0; i < 2; i++) {
+    double bytes = (double)(size[AXIS_G] * size[AXIS_K]) * (double)(rows[i] * sources[i].bytes);
+    // Memory is slower to give a line in several visits.
+    int64_t visits =
+        sources[i].strided ? 1 : ceil_div(smaller(LINE_BYTES / sources[i].bytes, size[AXIS_K]), t->k);
+    cycles +=
+        bytes * (((0.75 + (0.25 * (double)visits)) / from_memory) + ((double)(readers[i] - 1) / from_cache));
+  }
+  return cycles;
+}
+
+static double combining_cycles(const Chip *chip, const Kernel *gemm, int64_t split) {
+  const int64_t *size = gemm->extents.of;
+  double partial_bytes = (double)(size[AXIS_G] * size[AXIS_M] * size[AXIS_N]) * (double)split * sizeof(float);
+  return split > 1 ? chip->launch_cycles + LOAD_LATENCY + (2 * partial_bytes / chip->memory_bytes_per_cycle)
+                   : 0;
+}
+
+static double modelled_cycles(const Chip *chip, const Kernel *gemm, const Source sources[2], const Mma *mma,
+                              const Config *config) {
+  const Tiling *t = &config->tiling;
+  const int64_t *size = gemm->extents.of;
+  Trip trip = trip_of(chip, gemm, sources, mma, t);
+  if (isinf(trip.cycles))
+    return INFINITY;
   double trips = (double)ceil_div(ceil_div(size[AXIS_K], config->split), t->k);
   int64_t workgroups =
       size[AXIS_G] * ceil_div(size[AXIS_M], t->m) * ceil_div(size[AXIS_N], t->n) * config->split;
   int64_t each = ceil_div(workgroups, chip->compute_units);
-  int64_t together = mma_reads_lds(mma)
-                         ? 1
-                         : larger(1, smaller(chip->lds_bytes / tiling_lds_bytes(chip, gemm, t),
-                                             chip->registers / registers * chip->simds / waves));
-  double busy = (double)each * ((trips * trip) + ((double)(t->m * t->n) * 2 / STORED_BYTES_PER_CYCLE));
-  int64_t rounds = ceil_div(each, together),
-          active = smaller(ceil_div(workgroups, rounds), chip->compute_units);
-  double latency = (double)rounds * LOAD_LATENCY * trips / (double)larger(t->slots - 1, 1);
-  // Each byte comes from memory once, and one compute unit can draw only its share of the bandwidth.
-  double distinct_bytes = (double)(size[AXIS_G] * size[AXIS_K]) *
-                          (double)((size[AXIS_M] * sources[0].bytes) + (size[AXIS_N] * sources[1].bytes));
-  double streaming = distinct_bytes / (double)(active * STREAMED_BYTES_PER_CYCLE);
-  double waiting = fmax(latency, streaming) + (0.25 * fmin(latency, streaming)) + ((double)rounds * trip);
-  double partial_bytes =
-      (double)(size[AXIS_G] * size[AXIS_M] * size[AXIS_N]) * (double)config->split * sizeof(float);
-  double combining =
-      config->split > 1 ? LAUNCH + (2 * partial_bytes / (chip->compute_units * STREAMED_BYTES_PER_CYCLE)) : 0;
-  return fmax(busy, waiting) + (0.1 * fmin(busy, waiting)) + combining;
+  int64_t together =
+      mma_reads_lds(mma)
+          ? 1
+          : larger(1, smaller(chip->lds_bytes / tiling_lds_bytes(chip, gemm, t),
+                              chip->registers / trip.registers * chip->simds / tiling_waves(t)));
+  trip.cycles +=
+      (double)trip.computing / (double)smaller(tiling_waves(t) * smaller(each, together), chip->simds);
+  double busy = (double)each * ((trips * trip.cycles) + ((double)(t->m * t->n) * 2 / STORED_BYTES_PER_CYCLE));
+  double rounds = (double)ceil_div(each, together);
+  int64_t in_flight = trip.direct ? larger(t->slots - 1, 1) : 1; // registers hold one trip's loads
+  double latency = rounds * LOAD_LATENCY * trips / (double)in_flight;
+  // The busiest compute unit ends last, so the others count only for as much as they take off it.
+  double streaming = streaming_cycles(chip, gemm, sources, t, ceil_div(workgroups, each));
+  double waiting =
+      overlapped(latency, streaming) + (rounds * 2 * trip.cycles); // to fill the ring and to drain it
+  return overlapped(busy, waiting) + combining_cycles(chip, gemm, config->split);
 }
 
 typedef struct {
@@ -189,7 +238,8 @@ Config choose_gemm_config(const Chip *chip, const Kernel *gemm, int schedule) {
                    .least = INFINITY};
   for (int size = MMA_SIZE; size <= chip_largest_mma(chip); size *= 2) {
     const Mma *mma = best_mma(chip, gemm->parts[PART_A], gemm->parts[PART_B], size, 0);
-    if (mma_suits(chip, gemm, mma) && (size == MMA_SIZE || mma_reads_lds(mma)))
+    bool fills_most_rows = 2 * gemm->extents.of[AXIS_M] > size;
+    if (mma_suits(chip, gemm, mma) && (size == MMA_SIZE || (mma_reads_lds(mma) && fills_most_rows)))
       for (int m = MMA_SIZE; m <= MAX_SIDE; m = next_side(chip, m))
         for (int n = MMA_SIZE; n <= MAX_SIDE; n = next_side(chip, n))
           try_tile(&search, mma, m, n);
