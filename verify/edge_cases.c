@@ -4,6 +4,7 @@
 
 #include <float.h>
 #include <inttypes.h>
+#include <math.h>
 
 static MlirType tensor_like(Builder *b, MlirType like, MlirType element, int64_t rows_factor) {
   LIST(int64_t) shape = {};
@@ -139,5 +140,20 @@ void define_edge_cases(Arena *arena, MlirOperation module, Reading reading) {
     } else if (op_is(op, "tosa.reciprocal") && reading == READ_AS_FUSED) {
       replace(op, finite_reciprocal(&b, op));
     }
+  }
+}
+
+void start_extremes_at_infinity(Arena *arena, MlirOperation module) {
+  Operations ops = ops_within(arena, module);
+  for (int i = 0; i < ops.count; i++) {
+    MlirOperation op = ops.at[i];
+    bool is_elementwise = op_is(mlirOperationGetParentOperation(op), "linalg.generic"); // a clamp's bound
+    if (!op_is(op, "arith.constant") || is_elementwise || !mlirAttributeIsAFloat(op_attribute(op, "value")))
+      continue;
+    MlirType type = type_of(op_result(op, 0));
+    double start = mlirFloatAttrGetValueDouble(op_attribute(op, "value"));
+    if (fabs(start) == (type_bits(type) == 64 ? DBL_MAX : FLT_MAX))
+      op_set_attribute(op, "value",
+                       mlirFloatAttrDoubleGet(mlirTypeGetContext(type), type, copysign(INFINITY, start)));
   }
 }

@@ -9,8 +9,8 @@
 static const char entry_name[] = "reference";
 
 // Not tosa-to-linalg-pipeline: that includes tosa-validate, which rejects what real exporters write.
-static const char to_linalg[] =
-    "func.func(tosa-to-scf, tosa-to-linalg-named, tosa-to-linalg, tosa-to-tensor)";
+static const char to_linalg[] = "func.func(tosa-to-scf, tosa-to-linalg-named, tosa-to-linalg)";
+static const char to_tensor[] = "func.func(tosa-to-tensor)";
 static const char to_arith[] = "func.func(tosa-to-arith{include-apply-rescale=true}),"
                                "reconcile-unrealized-casts, convert-elementwise-to-linalg";
 
@@ -62,8 +62,12 @@ static bool isolate(Arena *arena, MlirOperation module, MlirAttribute name) {
   return true;
 }
 
-static bool lower(Arena *arena, MlirOperation module) {
-  if (!run_passes_unverified(module, to_linalg) || !drop_signs(arena, module) ||
+static bool lower(Arena *arena, MlirOperation module, Reading reading) {
+  if (!run_passes_unverified(module, to_linalg))
+    return false;
+  if (reading == READ_LITERALLY) // a finite maximum is what gives a masked row its weights of 0
+    start_extremes_at_infinity(arena, module);
+  if (!run_passes_unverified(module, to_tensor) || !drop_signs(arena, module) ||
       !run_passes(module, to_arith))
     return false;
   MlirOperation script = mlirOperationCreateParse(mlirOperationGetContext(module), string_ref(to_buffers),
@@ -99,7 +103,7 @@ bool compute_reference(MlirOperation function, Reading reading, Tensors inputs, 
   bool ok = isolate(&arena, module, op_attribute(function, "sym_name")) && widen_floats(&arena, module);
   if (ok)
     define_edge_cases(&arena, module, reading);
-  ok = ok && lower(&arena, module) && execute(&arena, module, inputs, results);
+  ok = ok && lower(&arena, module, reading) && execute(&arena, module, inputs, results);
   mlirOperationDestroy(module);
   arena_free(&arena);
   return ok || error_at(mlirOperationGetLocation(function), "upstream MLIR cannot compute this function, "

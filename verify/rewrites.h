@@ -11,3 +11,7 @@ bool drop_signs(Arena *arena, MlirOperation module);
 
 // Gives rock's meaning to what TOSA leaves undefined, and upstream's code would crash on.
 void define_edge_cases(Arena *arena, MlirOperation module, Reading reading);
+
+// Upstream starts a maximum or a minimum from the largest finite number, which then beats an infinity. Call
+// this on linalg, before tosa-to-tensor makes scalars of the graph's own constants.
+void start_extremes_at_infinity(Arena *arena, MlirOperation module);
