@@ -111,11 +111,11 @@ const Expr *expr_reduction(Opcode combiner, const Expr *x) {
 const Expr *reduction_identity(ExprPool *pool, Opcode combiner, MlirType type) {
   bool real = type_is_float(type);
   switch (combiner) {
-  case EXPR_MAXIMUM:
   case EXPR_MAXIMUM_NUMBER:
+  case EXPR_MINIMUM_NUMBER: return expr_real(pool, type, NAN);
+  case EXPR_MAXIMUM:
     return real ? expr_real(pool, type, -INFINITY) : expr_integer(pool, type, type_range(type).low);
   case EXPR_MINIMUM:
-  case EXPR_MINIMUM_NUMBER:
     return real ? expr_real(pool, type, INFINITY) : expr_integer(pool, type, type_range(type).high);
   case EXPR_AND: return expr_integer(pool, type, -1);
   default: return constant_of(pool, type, combiner == EXPR_MULTIPLY);

@@ -6,11 +6,21 @@
 #include <inttypes.h>
 #include <math.h>
 
-static MlirType tensor_like(Builder *b, MlirType like, MlirType element, int64_t rows_factor) {
+enum { NO_AXIS = -1 };
+
+static MlirType changed_tensor(Builder *b, MlirType like, MlirType element, int64_t axis, int64_t extent) {
   LIST(int64_t) shape = {};
-  for (int axis = 0; axis < mlirShapedTypeGetRank(like); axis++)
-    PUSH(b->arena, shape, mlirShapedTypeGetDimSize(like, axis) * (axis == 1 ? rows_factor : 1));
+  for (int i = 0; i < mlirShapedTypeGetRank(like); i++)
+    PUSH(b->arena, shape, i == axis ? extent : mlirShapedTypeGetDimSize(like, i));
   return mlirRankedTensorTypeGet(shape.count, shape.at, element, (MlirAttribute){});
+}
+
+static MlirType with_element(Builder *b, MlirType like, MlirType element) {
+  return changed_tensor(b, like, element, NO_AXIS, 0);
+}
+
+static MlirType with_extent(Builder *b, MlirType like, int64_t axis, int64_t extent) {
+  return changed_tensor(b, like, element_type(like), axis, extent);
 }
 
 static MlirAttribute integer_like(MlirValue x, int64_t value) {
@@ -22,16 +32,23 @@ static MlirValue filled_like(Builder *b, MlirValue x, int64_t value) {
   return BUILD(b, "tosa.const", .type = type_of(x), .attributes = {{"values", splat}});
 }
 
+static MlirValue unary(Builder *b, const char *name, MlirValue x) {
+  return BUILD(b, name, .operands = VALUES(x), .type = type_of(x));
+}
+
 static MlirValue clamp(Builder *b, MlirValue x, MlirAttribute low, MlirAttribute high) {
   return BUILD(b, "tosa.clamp", .operands = VALUES(x), .type = type_of(x),
                .attributes = {{"min_val", low}, {"max_val", high}});
 }
 
+static MlirValue equal(Builder *b, MlirValue x, MlirValue y) {
+  return BUILD(b, "tosa.equal", .operands = VALUES(x, y),
+               .type = with_element(b, type_of(x), integer_type(b->context, 1)));
+}
+
 // Elementwise x == y ? then : otherwise, all of one type.
 static MlirValue if_equal(Builder *b, MlirValue x, MlirValue y, MlirValue then, MlirValue otherwise) {
-  MlirType flags = tensor_like(b, type_of(x), integer_type(b->context, 1), 1);
-  MlirValue equal = BUILD(b, "tosa.equal", .operands = VALUES(x, y), .type = flags);
-  return BUILD(b, "tosa.select", .operands = VALUES(equal, then, otherwise), .type = type_of(x));
+  return BUILD(b, "tosa.select", .operands = VALUES(equal(b, x, y), then, otherwise), .type = type_of(x));
 }
 
 // Of a gather or a scatter.
@@ -52,7 +69,7 @@ static MlirValue shape_constant(Builder *b, int64_t n, int64_t k, int64_t c) {
 // A store out of range goes to a spare copy of the rows, which is then cut off.
 static MlirValue dropping_scatter(Builder *b, MlirOperation op) {
   MlirValue values = op_operand(op, 0), indices = op_operand(op, 1);
-  MlirType type = type_of(values), doubled = tensor_like(b, type, element_type(type), 2);
+  MlirType type = type_of(values), doubled = with_extent(b, type, 1, 2 * row_count(op));
   MlirValue spare = filled_like(b, indices, row_count(op));
   indices = if_equal(b, indices, clamped_indices(b, op), indices, spare);
   values = BUILD(b, "tosa.concat", .operands = VALUES(values, values), .type = doubled,
@@ -68,9 +85,38 @@ static MlirValue dropping_scatter(Builder *b, MlirOperation op) {
 static MlirValue finite_reciprocal(Builder *b, MlirOperation op) {
   MlirValue x = op_operand(op, 0);
   MlirType element = element_type(type_of(x));
-  return clamp(b, BUILD(b, "tosa.reciprocal", .operands = VALUES(x), .type = type_of(x)),
-               mlirFloatAttrDoubleGet(b->context, element, -FLT_MAX),
+  return clamp(b, unary(b, "tosa.reciprocal", x), mlirFloatAttrDoubleGet(b->context, element, -FLT_MAX),
                mlirFloatAttrDoubleGet(b->context, element, FLT_MAX));
+}
+
+static bool ignores_nan(MlirOperation op) {
+  MlirAttribute mode = op_attribute(op, "nan_mode");
+  return mode.ptr && type_is_float(type_of(op_operand(op, 0))) &&
+         mlirAttributeEqual(mode, parse_attribute(mlirOperationGetContext(op), "#tosa.nan_mode<IGNORE>"));
+}
+
+static MlirValue repeated_on(MlirOperation op, MlirValue x) {
+  MlirOperation copy = mlirOperationClone(op);
+  mlirOperationSetOperand(copy, 0, x);
+  mlirBlockInsertOwnedOperationBefore(mlirOperationGetBlock(op), op, copy);
+  return op_result(copy, 0);
+}
+
+// Only a window of nothing but NaN leaves the largest magnitude negative, and its logarithm NaN.
+static MlirValue pool_of_numbers(Builder *b, MlirOperation op) {
+  MlirValue x = op_operand(op, 0), pooled = repeated_on(op, x);
+  MlirValue probe = unary(b, "tosa.log", repeated_on(op, unary(b, "tosa.abs", x)));
+  return if_equal(b, probe, probe, pooled, probe);
+}
+
+// 1 at a row's maximum and 0 elsewhere, so that an argmax cannot prefer a NaN to -inf.
+static MlirValue marked_maxima(Builder *b, MlirOperation op) {
+  MlirValue x = op_operand(op, 0);
+  MlirValue max =
+      BUILD(b, "tosa.reduce_max", .operands = VALUES(x),
+            .type = with_extent(b, type_of(x), op_integer(op, "axis"), 1),
+            .attributes = {{"axis", op_attribute(op, "axis")}, {"nan_mode", op_attribute(op, "nan_mode")}});
+  return BUILD(b, "tosa.cast", .operands = VALUES(equal(b, x, max)), .type = type_of(x));
 }
 
 static void replace(MlirOperation op, MlirValue value) {
@@ -85,7 +131,7 @@ static bool is_unsigned(MlirValue value) {
 }
 
 static MlirValue cast_to(Builder *b, MlirValue x, MlirType element) {
-  return BUILD(b, "tosa.cast", .operands = VALUES(x), .type = tensor_like(b, type_of(x), element, 1));
+  return BUILD(b, "tosa.cast", .operands = VALUES(x), .type = with_element(b, type_of(x), element));
 }
 
 static int64_t all_ones(MlirType type) { return (int64_t)(UINT64_MAX >> (64 - type_bits(type))); }
@@ -113,8 +159,7 @@ static MlirValue computed_in_i64(Builder *b, MlirOperation op) {
   MlirType type = type_of(op_result(op, 0));
   if (mlirOperationGetNumOperands(op) == 2)
     x = BUILD(b, string_copy(b->arena, op_name(op)), .operands = VALUES(x, as_i64(b, op_operand(op, 1))),
-              .type =
-                  is_unsigned(op_result(op, 0)) ? tensor_like(b, type, element_type(type_of(x)), 1) : type);
+              .type = is_unsigned(op_result(op, 0)) ? with_element(b, type, element_type(type_of(x))) : type);
   else if (op_is(op, "tosa.clamp"))
     x = clamp(b, x, integer_like(x, (int64_t)mlirIntegerAttrGetValueUInt(op_attribute(op, "min_val"))),
               integer_like(x, (int64_t)mlirIntegerAttrGetValueUInt(op_attribute(op, "max_val"))));
@@ -135,6 +180,10 @@ void define_edge_cases(Arena *arena, MlirOperation module, Reading reading) {
     } else if (op_is(op, "tosa.intdiv")) { // any quotient will do, but the CPU must not trap
       MlirValue divisor = op_operand(op, 1), zero = filled_like(&b, divisor, 0);
       mlirOperationSetOperand(op, 1, if_equal(&b, divisor, zero, filled_like(&b, divisor, 1), divisor));
+    } else if (op_is(op, "tosa.max_pool2d") && ignores_nan(op)) {
+      replace(op, pool_of_numbers(&b, op));
+    } else if (op_is(op, "tosa.argmax") && ignores_nan(op)) {
+      mlirOperationSetOperand(op, 0, marked_maxima(&b, op));
     } else if (needs_i64(op)) {
       replace(op, computed_in_i64(&b, op));
     } else if (op_is(op, "tosa.reciprocal") && reading == READ_AS_FUSED) {

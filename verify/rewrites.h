@@ -9,7 +9,7 @@ bool widen_floats(Arena *arena, MlirOperation module);
 // Upstream picks unsigned instructions by the types, and can go no further until those are signless.
 bool drop_signs(Arena *arena, MlirOperation module);
 
-// Gives rock's meaning to what TOSA leaves undefined, and upstream's code would crash on.
+// Gives rock's meaning to what TOSA leaves undefined, and to what upstream's code gets wrong.
 void define_edge_cases(Arena *arena, MlirOperation module, Reading reading);
 
 // Upstream starts a maximum or a minimum from the largest finite number, which then beats an infinity. Call

@@ -100,8 +100,8 @@ static Tap pooled_tap(Site *site) {
 static const Expr *max_pool(Site *site) {
   Tap tap = pooled_tap(site);
   const Expr *x = in_f32_if_narrow(tap.element);
-  return along_row(site, EXPR_MAXIMUM,
-                   expr_select(tap.inside, x, reduction_identity(site->pool, EXPR_MAXIMUM, x->type)));
+  const Expr *padding = reduction_identity(site->pool, with_nan_mode(site, EXPR_MAXIMUM, x->type), x->type);
+  return along_row(site, EXPR_MAXIMUM, expr_select(tap.inside, x, padding));
 }
 
 // Padding does not count.
