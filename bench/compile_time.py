@@ -14,7 +14,7 @@ from measure import ToolError, Tools
 
 Command = Sequence[str | Path]
 
-TURNS = 5  # each side's fastest counts; taking turns lets a busy spell of the machine slow both
+TURNS = 15  # each side's fastest counts; taking turns lets a busy spell of the machine slow both
 WARM_REPEATS = 3
 
 
