@@ -116,7 +116,7 @@ static bool export_test(Trial *t, bool *out_right) {
   Oracle oracle = {};
   Error error;
   *out_right = gather_inputs(t) && oracle_compute(t->function, t->inputs.at, &oracle) &&
-               (expected_save(&t->compiled.bundle, t->inputs.at, oracle_kindest(&oracle), oracle.bound,
+               (expected_save(&t->compiled.bundle, t->inputs.at, oracle_expected(&oracle),
                               t->asked.exportFolder, &error) ||
                 source_error(&t->source, &error));
   oracle_free(&oracle);

@@ -36,6 +36,7 @@ Comparison compare_tensors(const Tensor *got, const Tensor *expected, double bou
     for (int64_t i = first; i < end; i++) {
       double error = error_of(got, expected, i, row_scale);
       comparison.wrong += error > bound;
+      comparison.finite += isfinite(tensor_get(expected, i)) != 0;
       if (error > comparison.error) {
         comparison.error = error;
         comparison.worst = i;
@@ -51,6 +52,9 @@ static void report(const Tensor *got, const Tensor *expected, Comparison compari
     text_printf(text, "%" PRId64 " of %" PRId64 " elements are wrong; %s is %.9g, not %.9g", comparison.wrong,
                 tensor_elements(&got->type), tensor_index_label(&got->type, comparison.worst).chars,
                 tensor_get(got, comparison.worst), tensor_get(expected, comparison.worst));
+  else if (!comparison.finite)
+    text_printf(text,
+                "holds only NaN and infinities, as upstream MLIR's does, so nothing finite was compared");
   else
     text_printf(text, comparison.error > 0 ? "matches upstream MLIR" : "matches upstream MLIR exactly");
   if (comparison.error > 0 && isfinite(comparison.error))
@@ -62,4 +66,16 @@ int64_t count_wrong(const Tensor *got, const Tensor *expected, double bound, Tex
   Comparison comparison = compare_tensors(got, expected, bound);
   report(got, expected, comparison, bound, out_report);
   return comparison.wrong;
+}
+
+void allow_other_answer(const Tensor *got, const Tensor *other, Tensor *expected) {
+  bool is_float = element_info(expected->type.element)->kind == NUMBER_FLOAT;
+  for (int64_t i = 0, count = tensor_elements(&expected->type); i < count; i++) {
+    double have = tensor_get(got, i), first = tensor_get(expected, i), second = tensor_get(other, i);
+    bool only_second_is_finite = isfinite(have) && !isfinite(first) && isfinite(second);
+    if (error_of(got, other, i, 1) == 0 || only_second_is_finite)
+      tensor_set_bits(expected, i, tensor_bits(other, i));
+    else if (is_float && isfinite(have) && isfinite(first) && isfinite(second))
+      tensor_set(expected, i, fmin(fmax(have, fmin(first, second)), fmax(first, second)));
+  }
 }

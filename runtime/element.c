@@ -8,19 +8,22 @@ static const ElementInfo elements[ELEMENT_TYPE_COUNT] = {
     [ELEMENT_I8] = {.name = "i8", .bytes = 1, .kind = NUMBER_SIGNED},
     [ELEMENT_I16] = {.name = "i16", .bytes = 2, .kind = NUMBER_SIGNED},
     [ELEMENT_I32] = {.name = "i32", .bytes = 4, .kind = NUMBER_SIGNED},
+    [ELEMENT_I48] = {.name = "i48", .bytes = 8, .kind = NUMBER_SIGNED, .padding_bits = 16},
     [ELEMENT_I64] = {.name = "i64", .bytes = 8, .kind = NUMBER_SIGNED},
     [ELEMENT_UI8] = {.name = "ui8", .bytes = 1, .kind = NUMBER_UNSIGNED},
     [ELEMENT_UI16] = {.name = "ui16", .bytes = 2, .kind = NUMBER_UNSIGNED},
     [ELEMENT_UI32] = {.name = "ui32", .bytes = 4, .kind = NUMBER_UNSIGNED},
     [ELEMENT_UI64] = {.name = "ui64", .bytes = 8, .kind = NUMBER_UNSIGNED},
-    [ELEMENT_F16] = {"f16", 2, NUMBER_FLOAT, 5, 10, 15, SPECIALS_IEEE},
-    [ELEMENT_BF16] = {"bf16", 2, NUMBER_FLOAT, 8, 7, 127, SPECIALS_IEEE},
-    [ELEMENT_F32] = {"f32", 4, NUMBER_FLOAT, 8, 23, 127, SPECIALS_IEEE},
-    [ELEMENT_F64] = {"f64", 8, NUMBER_FLOAT, 11, 52, 1023, SPECIALS_IEEE},
-    [ELEMENT_F8E4M3FN] = {"f8E4M3FN", 1, NUMBER_FLOAT, 4, 3, 7, SPECIALS_NAN_AT_TOP},
-    [ELEMENT_F8E4M3FNUZ] = {"f8E4M3FNUZ", 1, NUMBER_FLOAT, 4, 3, 8, SPECIALS_NAN_AT_NEGATIVE_ZERO},
-    [ELEMENT_F8E5M2] = {"f8E5M2", 1, NUMBER_FLOAT, 5, 2, 15, SPECIALS_IEEE},
-    [ELEMENT_F8E5M2FNUZ] = {"f8E5M2FNUZ", 1, NUMBER_FLOAT, 5, 2, 16, SPECIALS_NAN_AT_NEGATIVE_ZERO},
+    [ELEMENT_F16] = {"f16", 2, NUMBER_FLOAT, 5, 10, 15, .specials = SPECIALS_IEEE},
+    [ELEMENT_BF16] = {"bf16", 2, NUMBER_FLOAT, 8, 7, 127, .specials = SPECIALS_IEEE},
+    [ELEMENT_F32] = {"f32", 4, NUMBER_FLOAT, 8, 23, 127, .specials = SPECIALS_IEEE},
+    [ELEMENT_F64] = {"f64", 8, NUMBER_FLOAT, 11, 52, 1023, .specials = SPECIALS_IEEE},
+    [ELEMENT_F8E4M3FN] = {"f8E4M3FN", 1, NUMBER_FLOAT, 4, 3, 7, .specials = SPECIALS_NAN_AT_TOP},
+    [ELEMENT_F8E4M3FNUZ] = {"f8E4M3FNUZ", 1, NUMBER_FLOAT, 4, 3, 8,
+                            .specials = SPECIALS_NAN_AT_NEGATIVE_ZERO},
+    [ELEMENT_F8E5M2] = {"f8E5M2", 1, NUMBER_FLOAT, 5, 2, 15, .specials = SPECIALS_IEEE},
+    [ELEMENT_F8E5M2FNUZ] = {"f8E5M2FNUZ", 1, NUMBER_FLOAT, 5, 2, 16,
+                            .specials = SPECIALS_NAN_AT_NEGATIVE_ZERO},
 };
 
 typedef union {
@@ -48,13 +51,17 @@ static uint64_t infinity_bits(const ElementInfo *e) { return sign_bit(e) - (1ULL
 static uint64_t largest_bits(const ElementInfo *e) {
   switch (e->kind) {
   case NUMBER_BOOL: return 1;
-  case NUMBER_SIGNED: return sign_bit(e) - 1;
+  case NUMBER_SIGNED: return (sign_bit(e) >> e->padding_bits) - 1;
   case NUMBER_UNSIGNED: return all_bits(e);
   case NUMBER_FLOAT: break;
   }
   if (e->specials == SPECIALS_IEEE)
     return infinity_bits(e) - 1;
   return sign_bit(e) - (e->specials == SPECIALS_NAN_AT_TOP ? 2 : 1);
+}
+
+static int64_t smallest_integer(const ElementInfo *e) {
+  return e->kind == NUMBER_SIGNED ? -(int64_t)largest_bits(e) - 1 : 0;
 }
 
 static uint64_t nan_bits(const ElementInfo *e) {
@@ -116,9 +123,9 @@ uint64_t element_from_double(ElementType type, double value) {
   value = isnan(value) ? 0 : rint(value);
   if (value >= element_largest(type))
     return largest_bits(e);
-  if (e->kind != NUMBER_SIGNED)
-    return value < 0 ? 0 : (uint64_t)value;
-  return value <= -(double)sign_bit(e) ? sign_bit(e) : (uint64_t)(int64_t)value & all_bits(e);
+  if (value >= 0)
+    return (uint64_t)value;
+  return (uint64_t)(int64_t)fmax(value, (double)smallest_integer(e)) & all_bits(e);
 }
 
 bool element_convert(ElementType from, uint64_t bits, ElementType to, uint64_t *out_bits) {
@@ -127,7 +134,7 @@ bool element_convert(ElementType from, uint64_t bits, ElementType to, uint64_t *
     int64_t integer = element_to_integer(from, bits); // a double would round one of 64 bits
     *out_bits = (uint64_t)integer & all_bits(&elements[to]);
     if (value < 0)
-      return elements[to].kind == NUMBER_SIGNED && element_to_integer(to, *out_bits) == integer;
+      return integer >= smallest_integer(&elements[to]);
     return bits <= largest_bits(&elements[to]);
   }
   *out_bits = element_from_double(to, value);

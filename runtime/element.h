@@ -8,6 +8,7 @@ typedef enum {
   ELEMENT_I8,
   ELEMENT_I16,
   ELEMENT_I32,
+  ELEMENT_I48, // eight bytes, with its sign extended
   ELEMENT_I64,
   ELEMENT_UI8,
   ELEMENT_UI16,
@@ -39,6 +40,7 @@ typedef struct {
   NumberKind kind;
   int exponent_bits, fraction_bits, bias; // floats only
   Specials specials;
+  int padding_bits; // the top bits of a signed integer that only repeat its sign
 } ElementInfo;
 
 const ElementInfo *element_info(ElementType type);

@@ -5,8 +5,16 @@
 #include "runtime/bundle.h"
 #include "support/text.h"
 
+enum { OTHER_ANSWERS = 2 };
+
+typedef struct {
+  const Tensor *tensor;
+  const Tensor *others[OTHER_ANSWERS]; // as allow_other_answer takes them; null if there is only one answer
+  double bound;
+} ExpectedResult;
+
 // For the main entry.
-bool expected_save(const Bundle *bundle, const Tensor *inputs, const Tensor *results, double bound,
+bool expected_save(const Bundle *bundle, const Tensor *inputs, const ExpectedResult *results,
                    const char *folder, Error *error);
 
 const char *expected_input_path(Arena *arena, const char *folder, int input);

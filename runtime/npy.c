@@ -158,8 +158,9 @@ bool npy_write(FileBatch *batch, const char *path, const Tensor *tensor, Error *
   FILE *stream = batch_open(batch, path, error);
   if (!stream)
     return false;
-  bool native = codes[tensor->type.element];
-  write_header(stream, native ? tensor->type.element : ELEMENT_F32, &tensor->type);
+  ElementType element = tensor->type.element == ELEMENT_I48 ? ELEMENT_I64 : tensor->type.element;
+  bool native = codes[element];
+  write_header(stream, native ? element : ELEMENT_F32, &tensor->type);
   if (native)
     fwrite(tensor->data, 1, tensor_bytes(&tensor->type), stream);
   else

@@ -1,44 +1,12 @@
 #include "verify/rewrites.h"
 
-#include "support/build.h"
+#include "verify/tosa.h"
 
 #include <float.h>
-#include <inttypes.h>
 #include <math.h>
-
-enum { NO_AXIS = -1 };
-
-static MlirType changed_tensor(Builder *b, MlirType like, MlirType element, int64_t axis, int64_t extent) {
-  LIST(int64_t) shape = {};
-  for (int i = 0; i < mlirShapedTypeGetRank(like); i++)
-    PUSH(b->arena, shape, i == axis ? extent : mlirShapedTypeGetDimSize(like, i));
-  return mlirRankedTensorTypeGet(shape.count, shape.at, element, (MlirAttribute){});
-}
-
-static MlirType with_element(Builder *b, MlirType like, MlirType element) {
-  return changed_tensor(b, like, element, NO_AXIS, 0);
-}
-
-static MlirType with_extent(Builder *b, MlirType like, int64_t axis, int64_t extent) {
-  return changed_tensor(b, like, element_type(like), axis, extent);
-}
-
-static MlirAttribute integer_like(MlirValue x, int64_t value) {
-  return mlirIntegerAttrGet(element_type(type_of(x)), value);
-}
-
-static MlirValue filled_like(Builder *b, MlirValue x, int64_t value) {
-  MlirAttribute splat = mlirDenseElementsAttrSplatGet(type_of(x), integer_like(x, value));
-  return BUILD(b, "tosa.const", .type = type_of(x), .attributes = {{"values", splat}});
-}
 
 static MlirValue unary(Builder *b, const char *name, MlirValue x) {
   return BUILD(b, name, .operands = VALUES(x), .type = type_of(x));
-}
-
-static MlirValue clamp(Builder *b, MlirValue x, MlirAttribute low, MlirAttribute high) {
-  return BUILD(b, "tosa.clamp", .operands = VALUES(x), .type = type_of(x),
-               .attributes = {{"min_val", low}, {"max_val", high}});
 }
 
 static MlirValue equal(Builder *b, MlirValue x, MlirValue y) {
@@ -59,13 +27,6 @@ static MlirValue clamped_indices(Builder *b, MlirOperation op) {
   return clamp(b, indices, integer_like(indices, 0), integer_like(indices, row_count(op) - 1));
 }
 
-static MlirValue shape_constant(Builder *b, int64_t n, int64_t k, int64_t c) {
-  const char *text =
-      arena_printf(b->arena, "dense<[%" PRId64 ", %" PRId64 ", %" PRId64 "]> : tensor<3xindex>", n, k, c);
-  return BUILD(b, "tosa.const_shape", .type = mlirTypeParseGet(b->context, string_ref("!tosa.shape<3>")),
-               .attributes = {{"values", parse_attribute(b->context, text)}});
-}
-
 // A store out of range goes to a spare copy of the rows, which is then cut off.
 static MlirValue dropping_scatter(Builder *b, MlirOperation op) {
   MlirValue values = op_operand(op, 0), indices = op_operand(op, 1);
@@ -75,9 +36,9 @@ static MlirValue dropping_scatter(Builder *b, MlirOperation op) {
   values = BUILD(b, "tosa.concat", .operands = VALUES(values, values), .type = doubled,
                  .attributes = {{"axis", integer_attribute(b->context, 32, 1)}});
   values = BUILD(b, "tosa.scatter", .operands = VALUES(values, indices, op_operand(op, 2)), .type = doubled);
-  MlirValue origin = shape_constant(b, 0, 0, 0);
+  MlirValue origin = shape_constant(b, 3, (int64_t[3]){});
   MlirValue size =
-      shape_constant(b, mlirShapedTypeGetDimSize(type, 0), row_count(op), mlirShapedTypeGetDimSize(type, 2));
+      shape_constant(b, 3, (int64_t[]){extent_of(values, 0), row_count(op), extent_of(values, 2)});
   return BUILD(b, "tosa.slice", .operands = VALUES(values, origin, size), .type = type);
 }
 
@@ -95,17 +56,10 @@ static bool ignores_nan(MlirOperation op) {
          mlirAttributeEqual(mode, parse_attribute(mlirOperationGetContext(op), "#tosa.nan_mode<IGNORE>"));
 }
 
-static MlirValue repeated_on(MlirOperation op, MlirValue x) {
-  MlirOperation copy = mlirOperationClone(op);
-  mlirOperationSetOperand(copy, 0, x);
-  mlirBlockInsertOwnedOperationBefore(mlirOperationGetBlock(op), op, copy);
-  return op_result(copy, 0);
-}
-
 // Only a window of nothing but NaN leaves the largest magnitude negative, and its logarithm NaN.
 static MlirValue pool_of_numbers(Builder *b, MlirOperation op) {
-  MlirValue x = op_operand(op, 0), pooled = repeated_on(op, x);
-  MlirValue probe = unary(b, "tosa.log", repeated_on(op, unary(b, "tosa.abs", x)));
+  MlirValue x = op_operand(op, 0), pooled = repeated(b, op, VALUES(x), type_of(op_result(op, 0)));
+  MlirValue probe = unary(b, "tosa.log", repeated(b, op, VALUES(unary(b, "tosa.abs", x)), type_of(pooled)));
   return if_equal(b, probe, probe, pooled, probe);
 }
 
@@ -117,55 +71,6 @@ static MlirValue marked_maxima(Builder *b, MlirOperation op) {
             .type = with_extent(b, type_of(x), op_integer(op, "axis"), 1),
             .attributes = {{"axis", op_attribute(op, "axis")}, {"nan_mode", op_attribute(op, "nan_mode")}});
   return BUILD(b, "tosa.cast", .operands = VALUES(equal(b, x, max)), .type = type_of(x));
-}
-
-static void replace(MlirOperation op, MlirValue value) {
-  mlirValueReplaceAllUsesOfWith(op_result(op, 0), value);
-  mlirOperationDestroy(op);
-}
-
-static bool is_unsigned(MlirValue value) {
-  MlirType element =
-      mlirTypeIsATensor(type_of(value)) ? mlirShapedTypeGetElementType(type_of(value)) : type_of(value);
-  return mlirTypeIsAInteger(element) && mlirIntegerTypeIsUnsigned(element);
-}
-
-static MlirValue cast_to(Builder *b, MlirValue x, MlirType element) {
-  return BUILD(b, "tosa.cast", .operands = VALUES(x), .type = with_element(b, type_of(x), element));
-}
-
-static int64_t all_ones(MlirType type) { return (int64_t)(UINT64_MAX >> (64 - type_bits(type))); }
-
-static MlirValue as_i64(Builder *b, MlirValue x) {
-  MlirValue wide = cast_to(b, x, integer_type(b->context, 64));
-  return is_unsigned(x) ? BUILD(b, "tosa.bitwise_and",
-                                .operands = VALUES(wide, filled_like(b, wide, all_ones(type_of(x)))),
-                                .type = type_of(wide))
-                        : wide;
-}
-
-// Upstream extends, orders and saturates unsigned numbers as if they had a sign, or not at all.
-static bool needs_i64(MlirOperation op) {
-  if (op_is(op, "tosa.cast"))
-    return type_is_float(type_of(op_operand(op, 0))) ? is_unsigned(op_result(op, 0))
-                                                     : is_unsigned(op_operand(op, 0));
-  return (op_is(op, "tosa.clamp") || op_is(op, "tosa.maximum") || op_is(op, "tosa.minimum") ||
-          op_is(op, "tosa.greater") || op_is(op, "tosa.greater_equal")) &&
-         is_unsigned(op_operand(op, 0));
-}
-
-static MlirValue computed_in_i64(Builder *b, MlirOperation op) {
-  MlirValue x = as_i64(b, op_operand(op, 0));
-  MlirType type = type_of(op_result(op, 0));
-  if (mlirOperationGetNumOperands(op) == 2)
-    x = BUILD(b, string_copy(b->arena, op_name(op)), .operands = VALUES(x, as_i64(b, op_operand(op, 1))),
-              .type = is_unsigned(op_result(op, 0)) ? with_element(b, type, element_type(type_of(x))) : type);
-  else if (op_is(op, "tosa.clamp"))
-    x = clamp(b, x, integer_like(x, (int64_t)mlirIntegerAttrGetValueUInt(op_attribute(op, "min_val"))),
-              integer_like(x, (int64_t)mlirIntegerAttrGetValueUInt(op_attribute(op, "max_val"))));
-  else if (type_is_float(type_of(op_operand(op, 0))))
-    x = clamp(b, x, integer_like(x, 0), integer_like(x, all_ones(type)));
-  return cast_to(b, x, mlirShapedTypeGetElementType(type));
 }
 
 void define_edge_cases(Arena *arena, MlirOperation module, Reading reading) {
@@ -184,8 +89,6 @@ void define_edge_cases(Arena *arena, MlirOperation module, Reading reading) {
       replace(op, pool_of_numbers(&b, op));
     } else if (op_is(op, "tosa.argmax") && ignores_nan(op)) {
       mlirOperationSetOperand(op, 0, marked_maxima(&b, op));
-    } else if (needs_i64(op)) {
-      replace(op, computed_in_i64(&b, op));
     } else if (op_is(op, "tosa.reciprocal") && reading == READ_AS_FUSED) {
       replace(op, finite_reciprocal(&b, op));
     }

@@ -2,50 +2,10 @@
 
 #include "driver/tensor_type.h"
 #include "runtime/compare.h"
+#include "verify/precision.h"
 
 #include <math.h>
 #include <string.h>
-
-// An fp8 counts only where the graph rounds to it. One that is only read is exact.
-static const struct {
-  const char *prefix; // of the element type
-  bool only_if_cast;
-  double bound;
-} bounds[] = {
-    {"f8E5", true, 1.5e-1}, {"f8E4", true, 8e-2}, {"bf16", false, 2.5e-2},
-    {"f16", false, 4e-3},   {"", false, 5e-5},
-};
-
-static double bound_for(Arena *arena, MlirValue value, bool is_cast) {
-  const char *element = type_text(arena, element_type(type_of(value)));
-  int row = 0;
-  while (strncmp(element, bounds[row].prefix, strlen(bounds[row].prefix)) != 0 ||
-         (bounds[row].only_if_cast && !is_cast))
-    row++;
-  return bounds[row].bound;
-}
-
-typedef struct {
-  double bound;
-  bool has_exp, has_matmul;
-} Survey;
-
-static void survey_function(Arena *arena, MlirOperation function, Survey *survey) {
-  Operations ops = ops_within(arena, function);
-  for (int i = 0; i < ops.count; i++) {
-    MlirOperation op = ops.at[i];
-    for (int operand = 0; operand < mlirOperationGetNumOperands(op); operand++) {
-      MlirValue value = op_operand(op, operand);
-      survey->bound = fmax(survey->bound, bound_for(arena, value, op_is(defining_op(value), "tosa.cast")));
-    }
-    survey->has_exp |= op_is(op, "tosa.exp");
-    survey->has_matmul |= op_is(op, "tosa.matmul");
-    if (op_is(op, "func.call")) {
-      MlirStringRef callee = mlirFlatSymbolRefAttrGetValue(op_attribute(op, "callee"));
-      survey_function(arena, symbol_named(mlirOperationGetParentOperation(function), callee), survey);
-    }
-  }
-}
 
 static bool add_tensor(Arena *arena, Tensors *list, TensorType type, Error *error) {
   type.element = reference_element(type.element);
@@ -70,8 +30,11 @@ static void copy_input(const Tensor *from, Reading reading, Tensor *to) {
   }
 }
 
-static bool compute(Arena *arena, MlirOperation function, const Tensor *inputs, Reading reading,
-                    Tensors *out_results) {
+static bool compute(Oracle *oracle, Reading reading) {
+  Arena *arena = &oracle->arena;
+  MlirOperation function = oracle->function;
+  const Tensor *inputs = oracle->inputs;
+  Tensors *out_results = &oracle->readings[reading];
   MlirType signature = mlirTypeAttrGetValue(op_attribute(function, "function_type"));
   MlirLocation location = mlirOperationGetLocation(function);
   Tensors wide_inputs = {};
@@ -89,6 +52,10 @@ static bool compute(Arena *arena, MlirOperation function, const Tensor *inputs, 
   }
   ok = ok && compute_reference(function, reading, wide_inputs, *out_results);
   free_tensors(wide_inputs);
+  if (!ok) {
+    free_tensors(*out_results);
+    *out_results = (Tensors){};
+  }
   return ok;
 }
 
@@ -100,16 +67,44 @@ static bool any_nan(Tensors list) {
   return false;
 }
 
+static bool has_op(Operations ops, const char *name) {
+  for (int i = 0; i < ops.count; i++)
+    if (op_is(ops.at[i], name))
+      return true;
+  return false;
+}
+
+static void survey_roundings(Oracle *oracle, Operations ops) {
+  Table survey = survey_precision(&oracle->arena, oracle->function);
+  MlirOperation results = mlirBlockGetTerminator(op_block(oracle->function, 0));
+  oracle->bounds = NEW(&oracle->arena, double, mlirOperationGetNumOperands(results));
+  for (int i = 0; i < mlirOperationGetNumOperands(results); i++)
+    oracle->bounds[i] = precision_of(&survey, op_operand(results, i)).bound;
+  for (int i = 0; i < ops.count; i++)
+    if (is_narrowing_cast(ops.at[i]))
+      oracle->has_open_roundings |= precision_of(&survey, op_result(ops.at[i], 0)).certainty == APPROXIMATE;
+}
+
 bool oracle_compute(MlirOperation function, const Tensor *inputs, Oracle *out_oracle) {
-  *out_oracle = (Oracle){};
-  Arena *arena = &out_oracle->arena;
-  if (!compute(arena, function, inputs, READ_LITERALLY, &out_oracle->literal))
+  *out_oracle = (Oracle){.function = isolate_function(function), .inputs = inputs};
+  if (!out_oracle->function.ptr || !compute(out_oracle, READ_LITERALLY))
     return false;
-  Survey survey = {};
-  survey_function(arena, function, &survey);
-  out_oracle->bound = survey.bound;
-  bool may_differ = survey.has_exp && survey.has_matmul && any_nan(out_oracle->literal);
-  return !may_differ || compute(arena, function, inputs, READ_AS_FUSED, &out_oracle->fused);
+  Operations ops = ops_within(&out_oracle->arena, out_oracle->function);
+  survey_roundings(out_oracle, ops);
+  bool may_differ =
+      has_op(ops, "tosa.exp") && has_op(ops, "tosa.matmul") && any_nan(out_oracle->readings[READ_LITERALLY]);
+  return !may_differ || compute(out_oracle, READ_AS_FUSED);
+}
+
+// A reading that fails stays empty, which makes the oracle stricter.
+static void compute_open_roundings(Oracle *oracle) {
+  if (oracle->has_open_roundings && compute(oracle, READ_ROUNDING_OUT))
+    compute(oracle, READ_ROUNDING_IN);
+  oracle->has_open_roundings = false;
+}
+
+static Tensor *result_in(const Oracle *oracle, Reading reading, int result) { // or null
+  return oracle->readings[reading].count ? &oracle->readings[reading].at[result] : nullptr;
 }
 
 static void allow_fused_answer(const Tensor *got, const Tensor *fused, Tensor *expected) {
@@ -118,22 +113,42 @@ static void allow_fused_answer(const Tensor *got, const Tensor *fused, Tensor *e
       tensor_set(expected, i, tensor_get(fused, i));
 }
 
-const Tensor *oracle_kindest(Oracle *oracle) {
-  for (int i = 0; i < oracle->fused.count; i++)
-    allow_fused_answer(&oracle->fused.at[i], &oracle->fused.at[i], &oracle->literal.at[i]);
-  return oracle->literal.at;
+const ExpectedResult *oracle_expected(Oracle *oracle) {
+  compute_open_roundings(oracle);
+  int count = oracle->readings[READ_LITERALLY].count;
+  ExpectedResult *results = NEW(&oracle->arena, ExpectedResult, count);
+  for (int i = 0; i < count; i++) {
+    Tensor *literal = result_in(oracle, READ_LITERALLY, i), *fused = result_in(oracle, READ_AS_FUSED, i);
+    if (fused)
+      allow_fused_answer(fused, fused, literal);
+    results[i] = (ExpectedResult){
+        .tensor = literal,
+        .others = {result_in(oracle, READ_ROUNDING_OUT, i), result_in(oracle, READ_ROUNDING_IN, i)},
+        .bound = oracle->bounds[i]};
+  }
+  return results;
 }
 
 int64_t oracle_count_wrong(Oracle *oracle, int result, const Tensor *got, Text *out_report) {
-  Tensor *expected = &oracle->literal.at[result];
-  if (oracle->fused.count)
-    allow_fused_answer(got, &oracle->fused.at[result], expected);
-  return count_wrong(got, expected, oracle->bound, out_report);
+  Arena arena = {};
+  Tensor expected = oracle->readings[READ_LITERALLY].at[result];
+  expected.data = arena_copy(&arena, expected.data, tensor_bytes(&expected.type));
+  if (oracle->readings[READ_AS_FUSED].count)
+    allow_fused_answer(got, &oracle->readings[READ_AS_FUSED].at[result], &expected);
+  if (compare_tensors(got, &expected, oracle->bounds[result]).wrong) {
+    compute_open_roundings(oracle);
+    for (Reading reading = READ_ROUNDING_OUT; reading <= READ_ROUNDING_IN; reading++)
+      if (oracle->readings[reading].count)
+        allow_other_answer(got, &oracle->readings[reading].at[result], &expected);
+  }
+  int64_t wrong = count_wrong(got, &expected, oracle->bounds[result], out_report);
+  arena_free(&arena);
+  return wrong;
 }
 
 bool oracle_judge(Oracle *oracle, const Tensor *results, Text *out_report) {
   bool right = true;
-  for (int i = 0; i < oracle->literal.count; i++) {
+  for (int i = 0; i < oracle->readings[READ_LITERALLY].count; i++) {
     text_printf(out_report, "result %d, %s: ", i, tensor_label(&results[i].type).chars);
     right &= !oracle_count_wrong(oracle, i, &results[i], out_report);
     text_printf(out_report, "\n");
@@ -142,7 +157,9 @@ bool oracle_judge(Oracle *oracle, const Tensor *results, Text *out_report) {
 }
 
 void oracle_free(Oracle *oracle) {
-  free_tensors(oracle->literal);
-  free_tensors(oracle->fused);
+  for (Reading reading = 0; reading < READING_COUNT; reading++)
+    free_tensors(oracle->readings[reading]);
+  if (oracle->function.ptr)
+    mlirOperationDestroy(mlirOperationGetParentOperation(oracle->function));
   arena_free(&oracle->arena);
 }

@@ -38,7 +38,13 @@ static const char to_llvm[] =
     "convert-scf-to-cf, convert-math-to-llvm, convert-math-to-libm, finalize-memref-to-llvm,"
     "convert-func-to-llvm{use-bare-ptr-memref-call-conv}, convert-to-llvm, reconcile-unrealized-casts";
 
-// Leaves the function alone in the module, under the entry's name, with its callees inlined.
+static void erase_unused_ops(Arena *arena, MlirOperation function) {
+  Operations ops = ops_within(arena, function);
+  for (int i = ops.count - 1; i >= 0; i--)
+    if (mlirOperationGetNumResults(ops.at[i]) && op_is_unused(ops.at[i]))
+      mlirOperationDestroy(ops.at[i]);
+}
+
 static bool isolate(Arena *arena, MlirOperation module, MlirAttribute name) {
   MlirContext context = mlirOperationGetContext(module);
   MlirOperation function = {};
@@ -59,13 +65,34 @@ static bool isolate(Arena *arena, MlirOperation module, MlirAttribute name) {
     read_only[i] = parse_attribute(context, "{bufferization.writable = false}");
   op_set_attribute(function, "arg_attrs", mlirArrayAttrGet(context, count, read_only));
   mlirOperationRemoveAttributeByName(function, string_ref("res_attrs"));
+  erase_unused_ops(arena, function);
   return true;
+}
+
+MlirOperation isolate_function(MlirOperation function) {
+  Arena arena = {};
+  MlirOperation module = mlirOperationClone(mlirOperationGetParentOperation(function));
+  bool ok = isolate(&arena, module, op_attribute(function, "sym_name"));
+  arena_free(&arena);
+  if (ok)
+    return symbol_named(module, string_ref(entry_name));
+  mlirOperationDestroy(module);
+  return (MlirOperation){};
+}
+
+static bool rewrite(Arena *arena, MlirOperation module, Reading reading) {
+  round_at_casts(arena, symbol_named(module, string_ref(entry_name)), reading);
+  if (!widen_floats(arena, module))
+    return false;
+  define_edge_cases(arena, module, reading);
+  compute_unsigned_as_signed(arena, module);
+  return spell_out_convolutions(arena, module);
 }
 
 static bool lower(Arena *arena, MlirOperation module, Reading reading) {
   if (!run_passes_unverified(module, to_linalg))
     return false;
-  if (reading == READ_LITERALLY) // a finite maximum is what gives a masked row its weights of 0
+  if (reading != READ_AS_FUSED) // a finite maximum is what gives a masked row its weights of 0
     start_extremes_at_infinity(arena, module);
   if (!run_passes_unverified(module, to_tensor) || !drop_signs(arena, module) ||
       !run_passes(module, to_arith))
@@ -97,15 +124,22 @@ static bool execute(Arena *arena, MlirOperation module, Tensors inputs, Tensors 
   return entry;
 }
 
-bool compute_reference(MlirOperation function, Reading reading, Tensors inputs, Tensors results) {
+// LLVM stores only the low bytes of an integer that does not fill its place.
+static void extend_signs(Tensor *tensor) {
+  int padding = element_info(tensor->type.element)->padding_bits;
+  for (int64_t i = 0, count = padding ? tensor_elements(&tensor->type) : 0; i < count; i++)
+    tensor_set_bits(tensor, i, (uint64_t)((int64_t)(tensor_bits(tensor, i) << padding) >> padding));
+}
+
+bool compute_reference(MlirOperation isolated, Reading reading, Tensors inputs, Tensors results) {
   Arena arena = {};
-  MlirOperation module = mlirOperationClone(mlirOperationGetParentOperation(function));
-  bool ok = isolate(&arena, module, op_attribute(function, "sym_name")) && widen_floats(&arena, module);
-  if (ok)
-    define_edge_cases(&arena, module, reading);
-  ok = ok && lower(&arena, module, reading) && execute(&arena, module, inputs, results);
+  MlirOperation module = mlirOperationClone(mlirOperationGetParentOperation(isolated));
+  bool ok = rewrite(&arena, module, reading) && lower(&arena, module, reading) &&
+            execute(&arena, module, inputs, results);
+  for (int i = 0; i < results.count; i++)
+    extend_signs(&results.at[i]);
   mlirOperationDestroy(module);
   arena_free(&arena);
-  return ok || error_at(mlirOperationGetLocation(function), "upstream MLIR cannot compute this function, "
+  return ok || error_at(mlirOperationGetLocation(isolated), "upstream MLIR cannot compute this function, "
                                                             "so there is nothing to verify it against");
 }

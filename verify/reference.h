@@ -10,9 +10,17 @@ typedef LIST(Tensor) Tensors;
 ElementType reference_element(ElementType type);
 
 typedef enum {
-  READ_LITERALLY,
-  READ_AS_FUSED, // a softmax over nothing but -inf gives zeros, where the graph says NaN
+  READ_LITERALLY, // a cast that may skip its rounding does
+  READ_AS_FUSED,  // a softmax over nothing but -inf gives zeros, where the graph says NaN
+  // Every cast rounds. An uncertain number that is near a tie goes away from zero, or towards it.
+  READ_ROUNDING_OUT,
+  READ_ROUNDING_IN,
+  READING_COUNT,
 } Reading;
 
-// Fills `results`, which the caller has created. Leaves the module and the inputs as they are.
-bool compute_reference(MlirOperation function, Reading reading, Tensors inputs, Tensors results);
+// A copy of the function, alone in a module of its own, with its callees inlined and no unused op. The caller
+// destroys that module. Null on failure.
+MlirOperation isolate_function(MlirOperation function);
+
+// Of such a copy, which it leaves as it is, like the inputs. Fills `results`, which the caller has created.
+bool compute_reference(MlirOperation isolated, Reading reading, Tensors inputs, Tensors results);

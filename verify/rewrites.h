@@ -3,8 +3,14 @@
 
 #include "verify/reference.h"
 
-// Makes every f16, bf16 and fp8 an f32, so that the reference rounds less than any kernel.
+// Call this first, while the types still say what each cast rounds to.
+void round_at_casts(Arena *arena, MlirOperation function, Reading reading);
+
+// Makes every f16, bf16 and fp8 an f32, so that the reference rounds no more than any kernel.
 bool widen_floats(Arena *arena, MlirOperation module);
+
+void compute_unsigned_as_signed(Arena *arena, MlirOperation module);
+bool spell_out_convolutions(Arena *arena, MlirOperation module); // the grouped and the transposed ones
 
 // Upstream picks unsigned instructions by the types, and can go no further until those are signless.
 bool drop_signs(Arena *arena, MlirOperation module);

@@ -2,6 +2,7 @@
 
 #include "support/numbers.h"
 #include "support/table.h"
+#include "verify/tosa.h"
 
 // Beyond any index, and small enough that the product of two bounds does not overflow.
 static const Range anything = {-INT32_MAX, INT32_MAX};
@@ -30,12 +31,6 @@ static const char *const comparisons[] = {"tosa.greater", "tosa.greater_equal", 
 static const char *const shifts[] = {"tosa.logical_left_shift", "tosa.logical_right_shift",
                                      "tosa.arithmetic_right_shift", nullptr};
 static const char *const convolutions[] = {"tosa.conv2d", "tosa.conv3d", "tosa.transpose_conv2d", nullptr};
-
-static bool op_among(MlirOperation op, const char *const *names) {
-  while (*names && !op_is(op, *names))
-    names++;
-  return *names;
-}
 
 static bool passes_on(MlirOperation op, int operand) {
   return op_among(op, choices) || (operand == 0 && op_among(op, views));

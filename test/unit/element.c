@@ -58,6 +58,7 @@ static void values_beyond_a_type_overflow_or_saturate(void **) {
   assert_int_equal(element_from_double(ELEMENT_I8, -1000), 0x80);
   assert_int_equal(element_from_double(ELEMENT_I8, -2.5), 0xfe);
   assert_int_equal(element_from_double(ELEMENT_UI64, 1e30), UINT64_MAX);
+  assert_int_equal(element_from_double(ELEMENT_I48, -1e30), -(1ULL << 47));
   assert_int_equal(element_from_double(ELEMENT_I32, NAN), 0);
 }
 
@@ -67,6 +68,9 @@ static void conversion_keeps_integers_exact(void **) {
   assert_true(element_convert(ELEMENT_I8, 0x80, ELEMENT_I32, &bits) && bits == 0xffffff80);
   assert_false(element_convert(ELEMENT_I8, 0xff, ELEMENT_UI64, &bits));
   assert_false(element_convert(ELEMENT_UI8, 0xff, ELEMENT_I8, &bits));
+  assert_true(element_convert(ELEMENT_I64, -(1ULL << 47), ELEMENT_I48, &bits) && bits == -(1ULL << 47));
+  assert_false(element_convert(ELEMENT_I64, -(1ULL << 47) - 1, ELEMENT_I48, &bits));
+  assert_false(element_convert(ELEMENT_I64, 1ULL << 47, ELEMENT_I48, &bits));
   assert_false(element_convert(ELEMENT_I32, 2, ELEMENT_I1, &bits));
   assert_false(element_convert(ELEMENT_F64, element_from_double(ELEMENT_F64, 0x1p63), ELEMENT_I64, &bits));
   assert_true(element_convert(ELEMENT_F16, 0xfc00, ELEMENT_BF16, &bits) && bits == 0xff80);

@@ -50,7 +50,7 @@ static void load(Trial *t, const char *text) {
 // Leaves a result of zeros to be filled in.
 static void consult(Trial *t, ElementType element) {
   assert_true(oracle_compute(t->function, t->inputs, &t->oracle));
-  TensorType type = t->oracle.literal.at[0].type;
+  TensorType type = t->oracle.readings[READ_LITERALLY].at[0].type;
   type.element = element;
   assert_true(tensor_create(&type, &t->result, &(Error){}));
 }
@@ -167,13 +167,158 @@ static void a_length_keeps_a_key(void **state) {
   assert_int_equal(range.high, 5);
 }
 
+static void load_round_trip(Trial *t, const char *narrow, const char *first_op) {
+  load(t, arena_printf(&t->arena,
+                       "!wide = tensor<4096xf32> !narrow = tensor<4096x%s>"
+                       "func.func @f(%%x: !wide) -> !wide {"
+                       "  %s"
+                       "  %%y = tosa.cast %%n : (!narrow) -> !wide"
+                       "  return %%y : !wide }",
+                       narrow, first_op));
+}
+
+static double nearest(ElementType type, double value) {
+  return element_to_double(type, element_from_double(type, value));
+}
+
+// Ties, denormals and overflows, against the runtime's own rounding.
+static void a_cast_of_an_argument_rounds(void **state) {
+  const ElementType types[] = {ELEMENT_F16,        ELEMENT_BF16,   ELEMENT_F8E4M3FN,
+                               ELEMENT_F8E4M3FNUZ, ELEMENT_F8E5M2, ELEMENT_F8E5M2FNUZ};
+  for (const ElementType *type = types; type < types + COUNT(types); type++) {
+    start(state);
+    Trial *t = *state;
+    load_round_trip(t, element_info(*type)->name, "%n = tosa.cast %x : (!wide) -> !narrow");
+    int dropped = 23 - element_info(*type)->fraction_bits;
+    for (uint32_t i = 0; i < 4096; i++) // every exponent, with fractions at and beside a tie
+      tensor_set_bits(&t->inputs[0], i,
+                      ((i / 8) << 23) + ((((i % 8) / 3 * 2) + 1) << (dropped - 1)) + (i % 8 % 3) - 1);
+    tensor_set(&t->inputs[0], 0, INFINITY);
+    tensor_set(&t->inputs[0], 1, element_largest(*type) * (1 + 0x1p-13));
+    consult(t, ELEMENT_F32);
+    const Tensor *expected = &t->oracle.readings[READ_LITERALLY].at[0];
+    for (int i = 0; i < 4096; i++) {
+      tensor_set(&t->result, i, nearest(*type, tensor_get(&t->inputs[0], i)));
+      if (!isnan(tensor_get(&t->result, i)))
+        assert_int_equal(tensor_bits(expected, i), tensor_bits(&t->result, i));
+    }
+    assert_true(accepts(t));
+    finish(state);
+  }
+}
+
+static void fake_quantisation_must_happen(void **state) {
+  Trial *t = *state;
+  load_round_trip(t, "f8E4M3FN",
+                  "%s = tosa.add %x, %x : (!wide, !wide) -> !wide %n = tosa.cast %s : (!wide) -> !narrow");
+  consult(t, ELEMENT_F32);
+  for (int i = 0; i < 4096; i++)
+    tensor_set(&t->result, i, 2 * tensor_get(&t->inputs[0], i));
+  assert_false(accepts(t));
+  for (int i = 0; i < 4096; i++)
+    tensor_set(&t->result, i, nearest(ELEMENT_F8E4M3FN, tensor_get(&t->result, i)));
+  assert_true(accepts(t));
+}
+
+// 1 / x is a hair from 1.0625, half way between two fp8 numbers that are further apart than the bound.
+static void an_uncertain_tie_goes_either_way(void **state) {
+  Trial *t = *state;
+  load_round_trip(t, "f8E4M3FN",
+                  "%r = tosa.reciprocal %x : (!wide) -> !wide %n = tosa.cast %r : (!wide) -> !narrow");
+  for (int i = 0; i < 4096; i++)
+    tensor_set(&t->inputs[0], i, i ? 1 : 1 / 1.062499);
+  consult(t, ELEMENT_F32);
+  for (int i = 0; i < 4096; i++)
+    tensor_set(&t->result, i, 1);
+  assert_true(accepts(t));
+  assert_true(accepts_with(t, 0, 1.125));
+  assert_false(accepts_with(t, 0, 1.25));
+  assert_false(accepts_with(t, 1, 1.125));
+}
+
+static void load_remainder(Trial *t, const char *minuend) {
+  load(t, arena_printf(&t->arena,
+                       "!wide = tensor<1xf32> !narrow = tensor<1xbf16>"
+                       "func.func @f(%%x: !wide {rock.values = array<f32: -1.001>}) -> !wide {"
+                       "  %%first = tosa.abs %%x : (!wide) -> !wide"
+                       "  %%second = tosa.abs %%x : (!wide) -> !wide"
+                       "  %%n = tosa.cast %%first : (!wide) -> !narrow"
+                       "  %%w = tosa.cast %%n : (!narrow) -> !wide"
+                       "  %%y = tosa.sub %s, %%w : (!wide, !wide) -> !wide"
+                       "  return %%y : !wide }",
+                       minuend));
+  consult(t, ELEMENT_F32);
+}
+
+static void a_sole_user_may_skip_its_rounding(void **state) {
+  Trial *t = *state;
+  load_remainder(t, "%second");
+  assert_true(accepts_with(t, 0, 0));
+  assert_true(accepts_with(t, 0, 0.001));
+  assert_false(accepts_with(t, 0, 0.002));
+}
+
+static void a_shared_value_is_rounded(void **state) {
+  Trial *t = *state;
+  load_remainder(t, "%first");
+  assert_true(accepts_with(t, 0, 0.001));
+  assert_false(accepts_with(t, 0, 0));
+}
+
+static void each_result_has_its_own_bound(void **state) {
+  Trial *t = *state;
+  load(t, "!wide = tensor<8xf32> !narrow = tensor<8xf8E5M2>"
+          "func.func @f(%x: !wide) -> (!wide, !narrow) {"
+          "  %e = tosa.exp %x : (!wide) -> !wide"
+          "  %n = tosa.cast %e : (!wide) -> !narrow"
+          "  return %e, %n : !wide, !narrow }");
+  consult(t, ELEMENT_F32);
+  assert_true(t->oracle.bounds[0] == 5e-5 && t->oracle.bounds[1] == 1.5e-1);
+}
+
+static void a_result_of_nan_proves_nothing(void **state) {
+  Trial *t = *state;
+  load(t, "func.func @f(%x: tensor<1xf32> {rock.values = array<f32: -1.0>}) -> tensor<1xf32> {"
+          "  %y = tosa.log %x : (tensor<1xf32>) -> tensor<1xf32>"
+          "  return %y : tensor<1xf32> }");
+  consult(t, ELEMENT_F32);
+  assert_true(accepts_with(t, 0, NAN));
+  assert_non_null(strstr(t->report.chars, "nothing finite was compared"));
+  assert_null(strstr(t->report.chars, "matches"));
+}
+
+static void a_product_is_not_contracted(void **state) {
+  Trial *t = *state;
+  load(t,
+       "!t = tensor<64xf32>"
+       "func.func @f(%a: !t {rock.values = array<f32: 0.7>}, %b: !t {rock.values = array<f32: 0.7>}) -> !t {"
+       "  %shift = arith.constant dense<0> : tensor<1xi8>"
+       "  %aa = tosa.mul %a, %a, %shift : (!t, !t, tensor<1xi8>) -> !t"
+       "  %bb = tosa.mul %b, %b, %shift : (!t, !t, tensor<1xi8>) -> !t"
+       "  %y = tosa.sub %aa, %bb : (!t, !t) -> !t"
+       "  return %y : !t }");
+  consult(t, ELEMENT_F32);
+  assert_true(accepts(t));
+}
+
 #define TRIAL(test) cmocka_unit_test_setup_teardown(test, start, finish)
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      TRIAL(each_row_has_its_own_bound),     TRIAL(a_matmul_sums_in_f32),
-      TRIAL(a_masked_row_is_nan_or_zero),    TRIAL(reads_are_clamped_and_stores_dropped),
-      TRIAL(indices_are_valid_and_distinct), TRIAL(a_length_keeps_a_key),
+      TRIAL(each_row_has_its_own_bound),
+      TRIAL(a_matmul_sums_in_f32),
+      TRIAL(a_masked_row_is_nan_or_zero),
+      TRIAL(reads_are_clamped_and_stores_dropped),
+      TRIAL(indices_are_valid_and_distinct),
+      TRIAL(a_length_keeps_a_key),
+      cmocka_unit_test(a_cast_of_an_argument_rounds),
+      TRIAL(fake_quantisation_must_happen),
+      TRIAL(an_uncertain_tie_goes_either_way),
+      TRIAL(a_sole_user_may_skip_its_rounding),
+      TRIAL(a_shared_value_is_rounded),
+      TRIAL(each_result_has_its_own_bound),
+      TRIAL(a_result_of_nan_proves_nothing),
+      TRIAL(a_product_is_not_contracted),
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -1,0 +1,88 @@
+#include "verify/tosa.h"
+
+enum { NO_AXIS = -1 };
+
+bool op_among(MlirOperation op, const char *const *names) {
+  while (*names && !op_is(op, *names))
+    names++;
+  return *names;
+}
+
+bool is_unsigned(MlirValue value) {
+  MlirType type = type_of(value);
+  MlirType element = mlirTypeIsATensor(type) ? mlirShapedTypeGetElementType(type) : type;
+  return mlirTypeIsAInteger(element) && mlirIntegerTypeIsUnsigned(element);
+}
+
+int rank_of(MlirValue tensor) { return (int)mlirShapedTypeGetRank(type_of(tensor)); }
+int64_t extent_of(MlirValue tensor, int axis) { return mlirShapedTypeGetDimSize(type_of(tensor), axis); }
+
+static MlirType changed_tensor(Builder *b, MlirType like, MlirType element, int64_t axis, int64_t extent) {
+  LIST(int64_t) shape = {};
+  for (int i = 0; i < mlirShapedTypeGetRank(like); i++)
+    PUSH(b->arena, shape, i == axis ? extent : mlirShapedTypeGetDimSize(like, i));
+  return mlirRankedTensorTypeGet(shape.count, shape.at, element, (MlirAttribute){});
+}
+
+MlirType with_element(Builder *b, MlirType like, MlirType element) {
+  return changed_tensor(b, like, element, NO_AXIS, 0);
+}
+
+MlirType with_extent(Builder *b, MlirType like, int64_t axis, int64_t extent) {
+  return changed_tensor(b, like, mlirShapedTypeGetElementType(like), axis, extent);
+}
+
+MlirAttribute integer_like(MlirValue x, int64_t value) {
+  return mlirIntegerAttrGet(mlirShapedTypeGetElementType(type_of(x)), value);
+}
+
+MlirValue filled_like(Builder *b, MlirValue x, int64_t value) {
+  MlirType element = element_type(type_of(x));
+  MlirAttribute number = type_is_float(element) ? mlirFloatAttrDoubleGet(b->context, element, (double)value)
+                                                : integer_like(x, value);
+  return BUILD(b, "tosa.const", .type = type_of(x),
+               .attributes = {{"values", mlirDenseElementsAttrSplatGet(type_of(x), number)}});
+}
+
+MlirValue shape_constant(Builder *b, int count, const int64_t *numbers) {
+  MlirType list =
+      mlirRankedTensorTypeGet(1, (int64_t[]){count}, mlirIndexTypeGet(b->context), (MlirAttribute){});
+  MlirType shape = mlirTypeParseGet(b->context, string_ref(arena_printf(b->arena, "!tosa.shape<%d>", count)));
+  MlirAttribute values = mlirDenseElementsAttrRawBufferGet(list, (size_t)count * sizeof *numbers, numbers);
+  return BUILD(b, "tosa.const_shape", .type = shape, .attributes = {{"values", values}});
+}
+
+MlirValue reshaped(Builder *b, MlirValue x, int rank, const int64_t *extents) {
+  MlirType element = mlirShapedTypeGetElementType(type_of(x));
+  return BUILD(b, "tosa.reshape", .operands = VALUES(x, shape_constant(b, rank, extents)),
+               .type = mlirRankedTensorTypeGet(rank, extents, element, (MlirAttribute){}));
+}
+
+MlirValue cast_to(Builder *b, MlirValue x, MlirType element) {
+  return BUILD(b, "tosa.cast", .operands = VALUES(x), .type = with_element(b, type_of(x), element));
+}
+
+MlirValue clamp(Builder *b, MlirValue x, MlirAttribute low, MlirAttribute high) {
+  return BUILD(b, "tosa.clamp", .operands = VALUES(x), .type = type_of(x),
+               .attributes = {{"min_val", low}, {"max_val", high}});
+}
+
+MlirValue repeated(Builder *b, MlirOperation op, Values operands, MlirType type) {
+  MlirOperation copy = mlirOperationClone(op);
+  mlirOperationSetOperands(copy, operands.count, operands.at);
+  mlirValueSetType(op_result(copy, 0), type);
+  mlirBlockInsertOwnedOperationBefore(b->block, b->before, copy);
+  return op_result(copy, 0);
+}
+
+Values operands_of(Arena *arena, MlirOperation op) {
+  Values operands = {};
+  for (int i = 0; i < mlirOperationGetNumOperands(op); i++)
+    PUSH(arena, operands, op_operand(op, i));
+  return operands;
+}
+
+void replace(MlirOperation op, MlirValue value) {
+  mlirValueReplaceAllUsesOfWith(op_result(op, 0), value);
+  mlirOperationDestroy(op);
+}
