@@ -1,0 +1,159 @@
+"""Ops that move elements. To the compiler each is only the index of a read, so a chain of them is free."""
+
+import math
+from collections.abc import Sequence
+
+import torch
+
+from rockc.tosa.function import Function, Number, Shape, Unsupported, array
+from rockc.tosa.value import Value, constant, emit, emit_with_shapes, full, reshape, with_rank
+
+LONGEST_LISTED_RAMP = 256
+MAX_INDEX = 2**31 - 1  # TOSA's indices are i32
+
+
+def replaced(shape: Sequence[int], axis: int, *extents: int) -> Shape:
+    return (*shape[:axis], *extents, *shape[axis + 1 :])
+
+
+def dense_strides(shape: Sequence[int]) -> Shape:
+    return tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+
+
+def permute(x: Value, order: Sequence[int]) -> Value:
+    shape = [x.shape[axis] for axis in order]
+    moved = [axis for axis in order if x.shape[axis] > 1]
+    if moved == sorted(moved):
+        return reshape(x, shape)
+    return emit("tosa.transpose", [x], shape, x.dtype, f"perms = {array('i32', order)}")
+
+
+def unpermute(x: Value, order: Sequence[int]) -> Value:
+    return permute(x, [order.index(axis) for axis in range(x.rank)])
+
+
+def move_axis(x: Value, source: int, destination: int) -> Value:
+    order = [axis for axis in range(x.rank) if axis != source % x.rank]
+    order.insert(destination % x.rank, source % x.rank)
+    return permute(x, order)
+
+
+def tile(x: Value, multiples: Sequence[int]) -> Value:
+    x = with_rank(x, len(multiples))
+    shape = tuple(extent * multiple for extent, multiple in zip(x.shape, multiples, strict=True))
+    if shape == x.shape:
+        return x
+    if x.number is not None:
+        return full(x.function, shape, x.number, x.dtype)
+    return emit_with_shapes("tosa.tile", [x], [multiples], shape, x.dtype)
+
+
+def broadcast(x: Value, shape: Sequence[int]) -> Value:
+    x = with_rank(x, len(shape))
+    return tile(x, [wanted // extent for extent, wanted in zip(x.shape, shape, strict=True)])
+
+
+def narrow(x: Value, axis: int, start: int, length: int, step: int = 1) -> Value:
+    if length == x.shape[axis]:
+        return x
+    result = Value(x.function, "", replaced(x.shape, axis, length), x.dtype)
+    starts, steps = (
+        replaced([0] * x.rank, axis, start),
+        replaced([1] * x.rank, axis, step if length > 1 else 1),
+    )
+    window = f"{list(starts)} {list(result.shape)} {list(steps)}"
+    name = x.function.add(f"tensor.extract_slice {x.name}{window} : {x.type} to {result.type}")
+    return Value(x.function, name, result.shape, x.dtype)
+
+
+def flip(x: Value, axis: int) -> Value:
+    return emit("tosa.reverse", [x], x.shape, x.dtype, f"axis = {axis} : i32")
+
+
+def concat(pieces: Sequence[Value], axis: int) -> Value:
+    if len(pieces) == 1:
+        return pieces[0]
+    shape = replaced(pieces[0].shape, axis, sum(piece.shape[axis] for piece in pieces))
+    return emit("tosa.concat", pieces, shape, pieces[0].dtype, f"axis = {axis} : i32")
+
+
+def pad(x: Value, axis: int, before: int, after: int, number: Number = 0) -> Value:
+    """A negative amount cuts."""
+    shape = replaced(x.shape, axis, before + x.shape[axis] + after)
+    kept = x.shape[axis] + min(before, 0) + min(after, 0)
+    if kept <= 0:
+        return full(x.function, shape, number, x.dtype)
+    x = narrow(x, axis, max(-before, 0), kept)
+    if x.shape == shape:
+        return x
+    amounts = [0] * (2 * x.rank)
+    amounts[2 * axis : 2 * axis + 2] = max(before, 0), max(after, 0)
+    return emit_with_shapes(
+        "tosa.pad", [x, full(x.function, (1,), number, x.dtype)], [amounts], shape, x.dtype
+    )
+
+
+def spread(x: Value, axis: int, step: int) -> Value:
+    """Follows each element along the axis with `step - 1` zeros."""
+    padded = pad(reshape(x, replaced(x.shape, axis, x.shape[axis], 1)), axis + 1, 0, step - 1)
+    return reshape(padded, replaced(x.shape, axis, x.shape[axis] * step))
+
+
+def ramp(function: Function, count: int) -> Value:
+    """0, 1, 2... as i32. The compiler sees an index in it, and stores nothing."""
+    if count > MAX_INDEX - LONGEST_LISTED_RAMP:
+        raise Unsupported("it counts past 32 bits")
+    if count <= LONGEST_LISTED_RAMP:
+        return constant(function, torch.arange(count, dtype=torch.int32, device="cpu"))
+    rows = reshape(ramp(function, math.ceil(count / LONGEST_LISTED_RAMP)), (-1, 1))
+    both = rows * LONGEST_LISTED_RAMP + ramp(function, LONGEST_LISTED_RAMP)
+    return narrow(reshape(both, (-1,)), 0, 0, count)
+
+
+def positions(function: Function, shape: Sequence[int], axis: int) -> Value:
+    """Each element's position along the axis, in a form that broadcasts to the shape."""
+    return reshape(ramp(function, shape[axis]), replaced([1] * len(shape), axis, shape[axis]))
+
+
+def offsets(function: Function, shape: Sequence[int], strides: Sequence[int], start: int = 0) -> Value:
+    total = full(function, (), start, torch.int32)
+    for axis, stride in enumerate(strides):
+        if shape[axis] > 1 and stride:
+            total += positions(function, shape, axis) * stride
+    return broadcast(total, shape)
+
+
+def rows_of(x: Value, first: int, end: int) -> Value:
+    """In TOSA's form for indexing: the axes before `first`, those up to `end`, and the rest."""
+    shape = [math.prod(part) for part in (x.shape[:first], x.shape[first:end], x.shape[end:])]
+    if shape[1] > MAX_INDEX:
+        raise Unsupported("it indexes past 32 bits")
+    return reshape(x, shape)
+
+
+def gather(x: Value, first: int, end: int, index: Value) -> Value:
+    """The index counts through the axes from `first` to `end`, and its own axes take their place."""
+    rows = rows_of(x, first, end)
+    listed = broadcast(reshape(index, (1, -1)), (rows.shape[0], index.count))
+    found = emit("tosa.gather", [rows, listed], replaced(rows.shape, 1, index.count), x.dtype)
+    return reshape(found, x.shape[:first] + index.shape + x.shape[end:])
+
+
+def scatter(x: Value, first: int, end: int, index: Value, new: Value) -> Value:
+    """Replaces what `gather` would read. Of several writes to one place, any may win."""
+    rows = rows_of(x, first, end)
+    listed = broadcast(reshape(index, (1, -1)), (rows.shape[0], index.count))
+    new = broadcast(new, x.shape[:first] + index.shape + x.shape[end:])
+    new = reshape(new, replaced(rows.shape, 1, index.count))
+    room = pad(rows, 1, 0, max(index.count - rows.shape[1], 0))  # TOSA takes no more writes than places
+    written = emit("tosa.scatter", [room, listed, new], room.shape, x.dtype)
+    return reshape(narrow(written, 1, 0, rows.shape[1]), x.shape)
+
+
+def strided(x: Value, shape: Sequence[int], strides: Sequence[int], start: int = 0) -> Value:
+    """A view of the elements in their row-major order."""
+    return gather(x, 0, x.rank, offsets(x.function, shape, strides, start))
+
+
+def update_strided(x: Value, new: Value, strides: Sequence[int], start: int = 0) -> Value:
+    return scatter(x, 0, x.rank, offsets(x.function, new.shape, strides, start), new)
