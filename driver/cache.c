@@ -1,5 +1,7 @@
 #include "driver/cache.h"
 
+#include "runtime/folder.h"
+
 #include "llvm-c/blake3.h"
 #include "llvm/Config/llvm-config.h"
 
@@ -140,14 +142,29 @@ static bool move_into_place(const char *folder, const char *entry, Error *error)
          fail(error, "cannot create %s: %s", entry, strerror(errno));
 }
 
+// Every writer shares the lock, so one who has it alone knows that the writers of these are dead.
+static void remove_partial_entries(Arena *arena, const char *cache) {
+  FolderLock lock = folder_lock(cache, FOLDER_ALONE_IF_FREE);
+  Paths partial = lock.held ? matching_entries(arena, cache, "+([0-9a-f]).partial-+([0-9a-f])") : (Paths){};
+  for (int i = 0; i < partial.count; i++)
+    remove_entry(partial.at[i]);
+  folder_unlock(lock);
+}
+
 bool cache_store(const char *entry, const Bundle *bundle, Error *error) {
   uint8_t unique[DIGEST_BYTES];
   if (getentropy(unique, sizeof unique) != 0)
     return fail(error, "cannot name a temporary folder: %s", strerror(errno));
   Arena arena = {};
   const char *folder = arena_printf(&arena, "%s.partial-%.12s", entry, in_hex(&arena, unique));
-  bool stored = write_entry(&arena, entry, folder, bundle, error) && move_into_place(folder, entry, error);
+  const char *cache = arena_printf(&arena, "%.*s", (int)(strrchr(entry, '/') - entry), entry);
+  bool stored = make_folders(&arena, cache, &(Paths){}, error);
+  FolderLock lock = folder_lock(cache, FOLDER_SHARED);
+  stored =
+      stored && write_entry(&arena, entry, folder, bundle, error) && move_into_place(folder, entry, error);
   remove_entry(folder);
+  folder_unlock(lock);
+  remove_partial_entries(&arena, cache);
   arena_free(&arena);
   return stored;
 }

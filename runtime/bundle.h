@@ -91,7 +91,7 @@ typedef struct {
 // The caller frees the bundle, even on failure.
 bool bundle_load(const char *folder, Bundle *out_bundle, Error *error);
 // Creates the folder if need be. A failure leaves it as it was. Success also removes what rock wrote there
-// for an earlier bundle, and nothing else.
+// for an earlier bundle, and nothing else. Saves and loads of one folder wait for each other.
 bool bundle_save(const Bundle *bundle, const char *folder, Error *error);
 void bundle_free(Bundle *bundle);
 

@@ -1,6 +1,8 @@
 // Reads launch.json and the files that it names. Each caller adds its own place to a callee's error.
 #include "runtime/bundle.h"
 
+#include "runtime/folder.h"
+
 #include <jansson.h>
 
 typedef struct {
@@ -232,7 +234,7 @@ static bool read_manifest(Reader *r, json_t *json) {
   return read_entry(r, json, &r->bundle->main) && (!entries || read_entries(r, entries));
 }
 
-bool bundle_load(const char *folder, Bundle *out_bundle, Error *error) {
+static bool read_folder(const char *folder, Bundle *out_bundle, Error *error) {
   *out_bundle = (Bundle){};
   const char *path = arena_printf(&out_bundle->arena, "%s/launch.json", folder);
   Mapping text;
@@ -246,4 +248,12 @@ bool bundle_load(const char *folder, Bundle *out_bundle, Error *error) {
   bool ok = read_manifest(&(Reader){out_bundle, folder, error}, json);
   json_decref(json);
   return ok || fail(error, "%s: %s", path, error->message);
+}
+
+// A writer replaces files and never changes one, so what is mapped under the lock stays whole after it.
+bool bundle_load(const char *folder, Bundle *out_bundle, Error *error) {
+  FolderLock lock = folder_lock(folder, FOLDER_SHARED);
+  bool ok = read_folder(folder, out_bundle, error);
+  folder_unlock(lock);
+  return ok;
 }

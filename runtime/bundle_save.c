@@ -1,10 +1,13 @@
 // Writes a bundle's folder, so that at every moment it holds a whole bundle, the earlier or the new one:
 //   1. the files are written under staged names, and one rename puts in a launch.json that uses those;
-//   2. each file gets its own name too, and a second rename puts in the final launch.json;
-//   3. the staged names go, with what the earlier bundle alone had.
-// A launch.json lists under "files" what rock may later remove.
+//   2. what the earlier bundle alone had goes;
+//   3. each file gets its own name too, and a second rename puts in the final launch.json;
+//   4. the staged names go.
+// A launch.json lists under "files" what rock may later remove. Writers take turns, so any staged file that
+// one finds was left by a process that died.
 #include "runtime/bundle.h"
 
+#include "runtime/folder.h"
 #include "support/text.h"
 
 #include <errno.h>
@@ -16,13 +19,14 @@
 #include <unistd.h>
 
 static const char manifest_name[] = "launch.json";
+static const char staged_names[] = "@(.new-+([0-9a-f])-*|launch.json.part+([0-9]))";
 
 typedef struct {
   Arena arena;
   const char *folder;
   const char *prefix; // of the names in the manifest that is being made
   LIST(BundleFile) files;
-  LIST(const char *) new_folders;
+  FolderLock lock;
   Error *error;
 } Writer;
 
@@ -159,19 +163,6 @@ static BundleFile manifest_file(Writer *w, json_t *manifest) {
   return (BundleFile){manifest_name, text.chars, text.length};
 }
 
-static bool make_folders(Writer *w) {
-  for (size_t length = 1; length <= strlen(w->folder); length++) {
-    if (w->folder[length] != '/' && w->folder[length] != '\0')
-      continue;
-    const char *path = arena_printf(&w->arena, "%.*s", (int)length, w->folder);
-    if (mkdir(path, 0777) == 0)
-      PUSH(&w->arena, w->new_folders, path);
-    else if (errno != EEXIST)
-      return fail(w->error, "cannot create the folder %s: %s", path, strerror(errno));
-  }
-  return *w->folder || fail(w->error, "the bundle's folder has an empty name");
-}
-
 static const char *staged_path(Writer *w, const char *name) { return path_of(w, prefixed(w, name)); }
 
 static bool cannot_write(Writer *w, const char *path, int reason) {
@@ -181,7 +172,7 @@ static bool cannot_write(Writer *w, const char *path, int reason) {
 // Everything that needs room on the disk happens here, before the earlier bundle is touched.
 static bool stage(Writer *w, BundleFile staged_manifest) {
   FileBatch batch = {};
-  bool ok = make_folders(w);
+  bool ok = true;
   for (const BundleFile *file = w->files.at; ok && file < w->files.at + w->files.count; file++) {
     struct stat status;
     const char *path = path_of(w, file->name);
@@ -190,10 +181,7 @@ static bool stage(Writer *w, BundleFile staged_manifest) {
   }
   ok = ok &&
        batch_write(&batch, path_of(w, manifest_name), staged_manifest.data, staged_manifest.size, w->error);
-  ok = batch_finish(&batch, ok, w->error);
-  for (int i = w->new_folders.count - 1; !ok && i >= 0; i--)
-    rmdir(w->new_folders.at[i]);
-  return ok;
+  return batch_finish(&batch, ok, w->error);
 }
 
 // On a file system with no links, a file can only move.
@@ -220,6 +208,14 @@ static void remove_stale_files(Writer *w, const json_t *listed) {
   }
 }
 
+static void remove_staged_files(Writer *w) {
+  for (int i = 0; i < w->files.count; i++)
+    unlink(staged_path(w, w->files.at[i].name));
+  Paths abandoned = w->lock.held ? matching_entries(&w->arena, w->folder, staged_names) : (Paths){};
+  for (int i = 0; i < abandoned.count; i++)
+    unlink(abandoned.at[i]);
+}
+
 static bool save(Writer *w, const Bundle *bundle, const json_t *earlier, json_t *final, json_t *staged) {
   if (json_is_object(earlier) && !json_object_get(earlier, "format"))
     return fail(w->error, "%s is not a bundle's, so rock does not replace it", path_of(w, manifest_name));
@@ -236,20 +232,36 @@ static bool save(Writer *w, const Bundle *bundle, const json_t *earlier, json_t 
   json_array_extend(listed, json_object_get(earlier, "files"));
   for (int i = 0; i < w->files.count; i++)
     json_array_append_new(listed, json_string(prefixed(w, w->files.at[i].name)));
-  if (!stage(w, manifest_file(w, staged)) || !publish(w))
+  if (!stage(w, manifest_file(w, staged)))
     return false;
-  remove_stale_files(w, listed);
+  remove_stale_files(w, json_object_get(earlier, "files"));
+  if (!publish(w))
+    return false;
+  remove_staged_files(w);
   return true;
 }
 
-bool bundle_save(const Bundle *bundle, const char *folder, Error *error) {
-  Writer w = {.folder = folder, .prefix = "", .error = error};
-  json_t *earlier = json_load_file(path_of(&w, manifest_name), 0, nullptr), *final = json_object(),
+static bool replace_bundle(Writer *w, const Bundle *bundle) {
+  json_t *earlier = json_load_file(path_of(w, manifest_name), 0, nullptr), *final = json_object(),
          *staged = json_object();
-  bool ok = save(&w, bundle, earlier, final, staged);
+  bool ok = save(w, bundle, earlier, final, staged);
   json_decref(earlier);
   json_decref(final);
   json_decref(staged);
+  return ok;
+}
+
+bool bundle_save(const Bundle *bundle, const char *folder, Error *error) {
+  if (!*folder)
+    return fail(error, "the bundle's folder has an empty name");
+  Writer w = {.folder = folder, .prefix = "", .error = error};
+  Paths created = {};
+  bool ok = make_folders(&w.arena, folder, &created, error);
+  w.lock = folder_lock(folder, FOLDER_ALONE);
+  ok = ok && replace_bundle(&w, bundle);
+  for (int i = created.count - 1; !ok && i >= 0; i--)
+    rmdir(created.at[i]);
+  folder_unlock(w.lock);
   arena_free(&w.arena);
   return ok;
 }
