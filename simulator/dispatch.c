@@ -33,6 +33,10 @@ static bool measure_block(Dispatch *dispatch, Error *error) {
     if (block[axis] < 1 || (work_items *= (uint64_t)block[axis]) > most)
       return fail(error, "its block must have 1 to %" PRIu64 " work-items", most);
   }
+  for (int axis = 0; axis < 3; axis++)
+    if (dispatch->launch->grid[axis] * block[axis] > UINT32_MAX)
+      return fail(error, "its grid times its block is %" PRId64 " on axis %d, but HIP refuses 2^32 or more",
+                  dispatch->launch->grid[axis] * block[axis], axis);
   dispatch->work_items = (int)work_items;
   dispatch->waves = (dispatch->work_items + LANES - 1) / LANES;
   if ((dispatch->waves + SIMDS - 1) / SIMDS * kernel->vector_registers > REGISTERS_PER_SIMD_LANE)

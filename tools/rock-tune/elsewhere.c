@@ -66,23 +66,23 @@ static bool is_our_kernel(const Tuner *tuner, const char *arch, const char *name
 
 // A trial counts once it has ended, so one that was cut short is dropped.
 static bool read_line(Tuner *tuner, const char *line, Bill *bill, int *trials, Error *error) {
-  char arch[64], name[256], config[256];
+  size_t room = strlen(line) + 1;
+  char *arch = NEW(&tuner->arena, char, room), *name = NEW(&tuner->arena, char, room),
+       *config = NEW(&tuner->arena, char, room);
   double microseconds;
   int end = 0;
-  if (sscanf(line, "candidate %63s %255s %255[a-z0-9:,]", arch, name, config) == 3) {
+  if (sscanf(line, "candidate %s %s %[a-z0-9:,]", arch, name, config) == 3) {
     if (!is_our_kernel(tuner, arch, name))
       return fail(error, "%s on %s is no kernel of %s on %s", name, arch, tuner->source.name, tuner->arch);
     if (bill->last)
       *bill = (Bill){};
-    PUSH(&tuner->arena, bill->trial,
-         (Measurement){tuner->arch, arena_printf(&tuner->arena, "%s", name),
-                       arena_printf(&tuner->arena, "%s", config), COST_MICROSECONDS, 0});
+    PUSH(&tuner->arena, bill->trial, (Measurement){tuner->arch, name, config, COST_MICROSECONDS, 0});
   } else if (!strncmp(line, "total:", strlen("total:")) || !strncmp(line, "failed", strlen("failed"))) {
     record_trial(tuner, bill->trial);
     *trials += bill->trial.count > 0;
     *bill = (Bill){};
     // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): `end` and the range are checked
-  } else if (sscanf(line, "%255[^: ]: %lf us%n", name, &microseconds, &end) == 2 && end) {
+  } else if (sscanf(line, "%[^: ]: %lf us%n", name, &microseconds, &end) == 2 && end) {
     if (!isfinite(microseconds) || microseconds <= 0)
       return fail(error, "a time must be positive");
     charge_launch(bill, name, microseconds);

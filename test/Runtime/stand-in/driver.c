@@ -8,6 +8,7 @@
 #include "runtime/code_object.h"
 #include "runtime/gpu.h"
 #include "simulator/simulator.h"
+#include "support/text.h"
 
 #include <elf.h>
 #include <stdlib.h>
@@ -17,13 +18,14 @@
 enum {
   INVALID = 1,
   NO_MEMORY = 2,
+  BAD_CONFIGURATION = 9,
   NO_CONTEXT = 201,
   BAD_CODE = 218,
   NOT_FOUND = 500,
   FAULT = 700,
   UNKNOWN = 999
 };
-enum { MAX_PARAMETERS = 32, DEFAULT_SHARED_BYTES = 48 << 10, MAX_SHARED_BYTES = 227 << 10 };
+enum { DEFAULT_SHARED_BYTES = 48 << 10, MAX_SHARED_BYTES = 227 << 10 };
 
 // The host faults on an address with this bit, as it would on a GPU's.
 static const DeviceAddress device_bit = 1ULL << 62;
@@ -37,13 +39,14 @@ typedef struct {
 typedef struct {
   const Module *module;
   const char *name;
-  int parameters, sizes[MAX_PARAMETERS], shared_bytes;
+  LIST(int) sizes; // of the parameters
+  int shared_bytes;
 } Function;
 
 typedef struct {
   const Function *function; // null for a fill
   Launch launch;
-  char values[MAX_PARAMETERS][sizeof(CudaTensorMap)];
+  char (*values)[sizeof(CudaTensorMap)];
   DeviceAddress address;
   size_t bytes;
   unsigned char byte;
@@ -197,17 +200,17 @@ static bool read_ptx_parameters(Function *function) {
   const char *at = strstr(function->module->ptx, arena_printf(&arena, ".entry %s(", function->name));
   for (const char *end = at ? strchr(at, ')') : nullptr; at && (at = strstr(at, ".param ")) && at < end;) {
     at += strlen(".param ");
-    function->sizes[function->parameters++] =
-        strncmp(at, ".align", 6) == 0 ? (int)sizeof(CudaTensorMap) : (int)strtol(at + 2, nullptr, 10) / 8;
+    PUSH(&arena, function->sizes,
+         strncmp(at, ".align", 6) == 0 ? (int)sizeof(CudaTensorMap) : (int)strtol(at + 2, nullptr, 10) / 8);
   }
-  return function->parameters;
+  return function->sizes.count;
 }
 
 static bool read_amd_parameters(Function *function) {
   const DeviceKernel *kernel = code_object_kernel(&function->module->object, function->name);
   for (int i = 0; kernel && i < kernel->parameters.count; i++)
     if (strncmp(kernel->parameters.at[i].kind, "hidden_", 7) != 0)
-      function->sizes[function->parameters++] = (int)kernel->parameters.at[i].size;
+      PUSH(&arena, function->sizes, (int)kernel->parameters.at[i].size);
   return kernel;
 }
 
@@ -226,7 +229,7 @@ static DriverResult set_function_attribute(DriverFunction function, CudaFunction
   return attribute == CUDA_FUNCTION_MAX_DYNAMIC_SHARED_BYTES && value <= MAX_SHARED_BYTES ? 0 : INVALID;
 }
 
-// The map is the text that describes it.
+// The map points to the text that describes it.
 static DriverResult encode_tensor_map(CudaTensorMap *map, CudaMapElement element, uint32_t rank, void *start,
                                       const uint64_t *extents, const uint64_t *strides, const uint32_t *box,
                                       const uint32_t *steps, CudaMapInterleave interleave,
@@ -234,12 +237,13 @@ static DriverResult encode_tensor_map(CudaTensorMap *map, CudaMapElement element
   ADMIT(true);
   if ((uintptr_t)map % 64 || interleave || fill || steps[rank - 1] != 1)
     return INVALID;
-  char *at = map->opaque;
-  at += sprintf(at, "map(%zu bytes, element %u, swizzle %u", memory_at((DeviceAddress)start).size, element,
-                swizzle);
+  Text text = {.arena = &arena};
+  text_printf(&text, "map(%zu bytes, element %u, swizzle %u", memory_at((DeviceAddress)start).size, element,
+              swizzle);
   for (uint32_t axis = 0; axis < rank; axis++)
-    at += sprintf(at, ", %u of %lu by %lu", box[axis], extents[axis], axis ? strides[axis - 1] : 0);
-  sprintf(at, ")");
+    text_printf(&text, ", %u of %lu by %lu", box[axis], extents[axis], axis ? strides[axis - 1] : 0);
+  text_printf(&text, ")");
+  memcpy(map->opaque, &text.chars, sizeof text.chars);
   return 0;
 }
 
@@ -289,9 +293,9 @@ static void describe_launch(const Command *command, const char *how) {
   fprintf(stderr, "%s %s%s <<<(%ld, %ld, %ld), (%ld, %ld, %ld), %ld>>>", how, l->kernel,
           l->early ? " early" : "", l->grid[0], l->grid[1], l->grid[2], l->block[0], l->block[1], l->block[2],
           l->dynamic_lds);
-  for (int i = 0; i < command->function->parameters; i++)
-    if (command->function->sizes[i] == sizeof(CudaTensorMap))
-      fprintf(stderr, " %s", command->values[i]);
+  for (int i = 0; i < command->function->sizes.count; i++)
+    if (command->function->sizes.at[i] == sizeof(CudaTensorMap))
+      fprintf(stderr, " %s", *(const char *const *)command->values[i]);
     else if (memory_at(value_of(command, i)).size)
       fprintf(stderr, " pointer(%zu bytes)", memory_at(value_of(command, i)).size);
     else
@@ -303,10 +307,10 @@ static void describe_launch(const Command *command, const char *how) {
 static bool simulate_launch(const Command *command) {
   Bundle bundle = {.arch = amd_chip(), .code = command->function->module->file};
   Launch launch = command->launch;
-  Tensor tensors[MAX_PARAMETERS];
-  for (int i = 0; i < command->function->parameters; i++) {
+  Tensor *tensors = NEW(&bundle.arena, Tensor, command->function->sizes.count);
+  for (int i = 0; i < command->function->sizes.count; i++) {
     Mapping memory = memory_at(value_of(command, i));
-    LaunchArgument argument = {command->function->sizes[i] == 4 ? ARGUMENT_I32 : ARGUMENT_I64,
+    LaunchArgument argument = {command->function->sizes.at[i] == 4 ? ARGUMENT_I32 : ARGUMENT_I64,
                                (int64_t)value_of(command, i)};
     if (memory.size) {
       int index = bundle.buffers.count;
@@ -357,6 +361,9 @@ static DriverResult fill(DeviceAddress address, unsigned char byte, size_t bytes
 static DriverResult submit_launch(const CudaLaunch *c, const Function *function, void **values) {
   if (function->module->ptx && c->shared_bytes > (unsigned)function->shared_bytes)
     return INVALID;
+  for (int axis = 0; !function->module->ptx && axis < 3; axis++)
+    if ((uint64_t)c->grid[axis] * c->block[axis] > UINT32_MAX)
+      return BAD_CONFIGURATION;
   Command command = {
       function,
       {function->name,
@@ -364,8 +371,9 @@ static DriverResult submit_launch(const CudaLaunch *c, const Function *function,
        {c->block[0], c->block[1], c->block[2]},
        c->shared_bytes,
        .early = c->attribute_count && c->attributes->id == CUDA_LAUNCH_EARLY && c->attributes->value}};
-  for (int i = 0; i < function->parameters; i++)
-    memcpy(command.values[i], values[i], (size_t)function->sizes[i]);
+  command.values = arena_alloc(&arena, sizeof *command.values * (size_t)function->sizes.count);
+  for (int i = 0; i < function->sizes.count; i++)
+    memcpy(command.values[i], values[i], (size_t)function->sizes.at[i]);
   return submit(&command, c->stream);
 }
 
