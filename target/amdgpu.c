@@ -30,6 +30,10 @@ static const char optimisations[] =
 // drains the pipeline. rock places those waits itself, so it declares that no access does.
 static const char copy_scope[] = "[#llvm.alias_scope<id = \"copy into LDS\", domain = <id = \"rock\">>]";
 
+// Packed f32 instructions must stay off. On gfx950, a v_pk_mul_f32 beside an MFMA can read a stale register
+// (LLVM issue 206825). Nor do they hide under a matrix instruction, as scalar ones do.
+static const char features[] = "-packed-fp32-ops";
+
 // What a bundle promises of its buffers.
 static const char pointer_facts[] = "{llvm.noalias, llvm.align = 16 : i64}";
 
@@ -104,6 +108,13 @@ static bool lower(Arena *arena, MlirOperation module, const Chip *chip) {
   return true;
 }
 
+// LLVM's default, 6, adds nothing that rock uses, and needs ROCm 6.3.
+static void ask_for_code_object_5(LLVMModuleRef module) {
+  static const char flag[] = "amdhsa_code_object_version";
+  LLVMValueRef version = LLVMConstInt(LLVMInt32TypeInContext(LLVMGetModuleContext(module)), 500, false);
+  LLVMAddModuleFlag(module, LLVMModuleFlagBehaviorError, flag, strlen(flag), LLVMValueAsMetadata(version));
+}
+
 static void register_with_llvm(void) {
   LLVMInitializeAMDGPUTargetInfo();
   LLVMInitializeAMDGPUTarget();
@@ -118,12 +129,13 @@ static bool link_objects(int count, const MlirStringRef *pieces, Text *out) {
 
 const BackEnd amdgpu_back_end = {
     .triple = "amdgcn-amd-amdhsa",
-    .features = "-packed-fp32-ops", // they do not hide under a matrix instruction, as scalar ones do
+    .features = features,
     .target_attribute = "#rocdl.target",
     .optimisations = optimisations,
     .file_name = "kernels.hsaco",
     .register_with_llvm = register_with_llvm,
     .lower = lower,
+    .before_optimising = ask_for_code_object_5,
     .after_optimising = work_around_back_end,
     .link = link_objects,
 };
