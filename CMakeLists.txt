@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
-project(Rock VERSION 0.1.0 LANGUAGES C)
+file(STRINGS capi/include/rock-c/Runtime.h version REGEX "^#define ROCK_VERSION")
+string(REGEX MATCH "[0-9.]+" version "${version}")
+project(Rock VERSION ${version} LANGUAGES C)
 option(ROCK_RUNTIME_ONLY "Build only the runtime and a rock-run for GPUs, with no LLVM or MLIR" OFF)
 option(ROCK_SANITIZE "Build the C code with ASan, UBSan and the coverage that libFuzzer needs" OFF)
 option(ROCK_TESTS "Build the tests, and make warnings errors" ${PROJECT_IS_TOP_LEVEL})

@@ -5,8 +5,11 @@
 #include "driver/compile.h"
 #include "driver/diagnostics.h"
 #include "runtime/api.h"
+#include "support/stack.h"
 
 #include <stdlib.h>
+
+const char *rockCompilerGetVersion(void) { return ROCK_VERSION; }
 
 RockOptionInfo rockOptionGetInfo(int index) {
   return index >= 0 && index < OPTION_COUNT ? option_info(index) : (RockOptionInfo){};
@@ -63,19 +66,23 @@ RockError rockCompile(RockSource given, RockOptions options, const RockObserver 
   return source_finish(&source, ok, observer);
 }
 
+static bool can_be_tiled(void *source) {
+  MlirOperation tiled = lowered_copy(source, "gridwise");
+  if (tiled.ptr)
+    mlirOperationDestroy(tiled);
+  return tiled.ptr;
+}
+
 RockError rockCheckPerfConfig(RockSource given, RockOptions options, const char *perfConfig) {
   Arena arena = {};
   LIST(RockOption) all = {};
   for (int i = 0; i <= options.count; i++)
     PUSH(&arena, all, i < options.count ? options.at[i] : (RockOption){"perf-config", perfConfig});
   Source source;
-  MlirOperation tiled = source_open(given, (RockOptions){all.at, all.count}, &source) && source_parse(&source)
-                            ? lowered_copy(&source, "gridwise")
-                            : (MlirOperation){};
-  if (tiled.ptr)
-    mlirOperationDestroy(tiled);
+  bool ok = source_open(given, (RockOptions){all.at, all.count}, &source) && source_parse(&source) &&
+            on_large_stack(can_be_tiled, &source);
   arena_free(&arena);
-  return source_finish(&source, tiled.ptr, nullptr);
+  return source_finish(&source, ok, nullptr);
 }
 
 void rockBundleAttachFile(RockBundle handle, const char *name, const void *data, size_t bytes) {

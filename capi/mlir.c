@@ -4,6 +4,7 @@
 #include "driver/register.h"
 #include "runtime/api.h"
 #include "support/passes.h"
+#include "support/stack.h"
 #include "support/text.h"
 
 void rockContextRegisterDialects(MlirContext context) {
@@ -29,10 +30,30 @@ RockError rockCompileModule(MlirModule module, RockOptions options, const RockOb
   return error;
 }
 
-int rockOptMain(int argc, char **argv) {
+typedef struct {
+  int argc;
+  char **argv;
+  int status;
+} Command;
+
+static bool run_command(void *argument) {
+  Command *command = argument;
   rock_register_passes();
   MlirDialectRegistry registry = rock_registry_create();
-  int status = bridge_opt_main(argc, argv, "rock's optimizer driver\n", registry);
+  command->status = bridge_opt_main(command->argc, command->argv, "rock's optimizer driver\n", registry);
   mlirDialectRegistryDestroy(registry);
-  return status;
+  return true;
+}
+
+// Upstream's driver starts its own workers, whose stacks only the process's default can enlarge.
+int rockOptMain(int argc, char **argv) {
+  pthread_attr_t defaults;
+  if (pthread_getattr_default_np(&defaults) == 0) {
+    pthread_attr_setstacksize(&defaults, WORKER_STACK_BYTES);
+    pthread_setattr_default_np(&defaults);
+    pthread_attr_destroy(&defaults);
+  }
+  Command command = {.argc = argc, .argv = argv};
+  on_large_stack(run_command, &command);
+  return command.status;
 }

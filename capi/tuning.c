@@ -5,6 +5,7 @@
 #include "driver/compile.h"
 #include "driver/host.h"
 #include "support/passes.h"
+#include "support/stack.h"
 #include "transforms/gridwise/search.h"
 
 typedef LIST(Kernel) Namesakes;
@@ -36,24 +37,38 @@ static bool group_kernels(Arena *arena, MlirOperation module, Groups *out_groups
   return true;
 }
 
-RockError rockListSearchSpace(RockSource given, RockOptions options, int maxCandidates,
-                              void (*callback)(const RockTunableKernel *kernel, void *userData),
-                              void *userData) {
+typedef struct {
   Source source;
-  MlirOperation module = source_open(given, options, &source) && source_parse(&source)
-                             ? lowered_copy(&source, "kernel")
-                             : (MlirOperation){};
+  int max_candidates;
+  LIST(RockTunableKernel) kernels;
+} Search;
+
+static bool list_candidates(void *argument) {
+  Search *search = argument;
+  Arena *arena = &search->source.arena;
+  MlirOperation module = lowered_copy(&search->source, "kernel");
+  if (!module.ptr)
+    return false;
   Groups groups = {};
-  bool ok = module.ptr && run_passes(module, "rock-assign-buffers") &&
-            group_kernels(&source.arena, module, &groups);
+  bool ok = run_passes(module, "rock-assign-buffers") && group_kernels(arena, module, &groups);
   for (int i = 0; ok && i < groups.count; i++) {
     const Chip *chip = chip_of(module);
     Namesakes kernels = groups.at[i];
-    Strings candidates = search_space(chip, kernels.at, kernels.count, maxCandidates);
-    const char *name = string_copy(&source.arena, mlirStringAttrGetValue(kernels.at[0].origin.stem));
-    callback(&(RockTunableKernel){chip->name, name, candidates.count, candidates.at}, userData);
+    Strings candidates = search_space(chip, kernels.at, kernels.count, search->max_candidates);
+    const char *name = string_copy(arena, mlirStringAttrGetValue(kernels.at[0].origin.stem));
+    PUSH(arena, search->kernels, (RockTunableKernel){chip->name, name, candidates.count, candidates.at});
   }
-  if (module.ptr)
-    mlirOperationDestroy(module);
-  return source_finish(&source, ok, nullptr);
+  mlirOperationDestroy(module);
+  return ok;
+}
+
+RockError rockListSearchSpace(RockSource given, RockOptions options, int maxCandidates,
+                              void (*callback)(const RockTunableKernel *kernel, void *userData),
+                              void *userData) {
+  Search search = {.max_candidates = maxCandidates};
+  bool ok = source_open(given, options, &search.source) && source_parse(&search.source) &&
+            on_large_stack(list_candidates, &search);
+  for (int i = 0; i < search.kernels.count; i++)
+    callback(&search.kernels.at[i], userData);
+  return source_finish(&search.source, ok, nullptr);
 }

@@ -5,6 +5,7 @@
 #include "driver/explain.h"
 #include "driver/host.h"
 #include "support/passes.h"
+#include "support/stack.h"
 #include "target/binary.h"
 
 enum { MAX_COPIED_CONSTANT_BYTES = 16 << 20 };
@@ -42,12 +43,6 @@ static bool lower_keeping_levels(Source *source, MlirOperation module, Bundle *b
   return true;
 }
 
-static bool tell(RockTextCallback listener, const char *text, const RockObserver *observer) {
-  if (text)
-    listener(text, observer->userData);
-  return text;
-}
-
 static const char *draw(Source *source) {
   MlirOperation module = lowered_copy(source, "blockwise");
   if (!module.ptr)
@@ -57,21 +52,41 @@ static const char *draw(Source *source) {
   return picture;
 }
 
-bool compile(Source *source, const RockObserver *observer, Compiled *out_compiled) {
-  static const RockObserver nobody = {};
-  observer = observer ? observer : &nobody;
-  MlirOperation module = mlirOperationClone(source->module);
-  *out_compiled = (Compiled){.module = module};
-  Bundle *bundle = &out_compiled->bundle;
+typedef struct {
+  Source *source;
+  RockObserver observer;
+  Compiled *compiled;
+  const char *picture, *explanation;
+} Job;
+
+static bool run_job(void *argument) {
+  Job *job = argument;
+  Source *source = job->source;
   const CompileOptions *options = &source->options;
-  return (!observer->picture || tell(observer->picture, draw(source), observer)) &&
-         (option_value(options, OPTION_SAVE_TEMPS) ? lower_keeping_levels(source, module, bundle)
-                                                   : lower_until(source, module, "target")) &&
-         compile_to_binary(kernel_modules(&source->arena, module), chip_of(module),
-                           (Progress){observer->progress, observer->userData}) &&
-         read_host_code(module, chip_of(module), options->of[OPTION_ENTRY].count, bundle,
-                        &out_compiled->main_function) &&
-         (!observer->explanation || tell(observer->explanation, explain(source, out_compiled), observer));
+  MlirOperation module = job->compiled->module = mlirOperationClone(source->module);
+  Bundle *bundle = &job->compiled->bundle;
+  if (job->observer.picture && !(job->picture = draw(source)))
+    return false;
+  bool lowered = option_value(options, OPTION_SAVE_TEMPS) ? lower_keeping_levels(source, module, bundle)
+                                                          : lower_until(source, module, "target");
+  Progress progress = {job->observer.progress, job->observer.userData};
+  if (!lowered || !compile_to_binary(kernel_modules(&source->arena, module), chip_of(module), progress) ||
+      !read_host_code(module, chip_of(module), options->of[OPTION_ENTRY].count, bundle,
+                      &job->compiled->main_function))
+    return false;
+  return !job->observer.explanation || (job->explanation = explain(source, job->compiled));
+}
+
+// The observer hears the texts on its own thread.
+bool compile(Source *source, const RockObserver *observer, Compiled *out_compiled) {
+  *out_compiled = (Compiled){};
+  Job job = {.source = source, .observer = observer ? *observer : (RockObserver){}, .compiled = out_compiled};
+  bool ok = on_large_stack(run_job, &job);
+  if (job.picture)
+    job.observer.picture(job.picture, job.observer.userData);
+  if (job.explanation)
+    job.observer.explanation(job.explanation, job.observer.userData);
+  return ok;
 }
 
 void compiled_free(Compiled *compiled) {
@@ -94,7 +109,6 @@ Bundle compiled_detach(Source *source, Compiled *compiled) {
   for (int i = 0; i < bundle.buffers.count; i++)
     bytes += bundle.buffers.at[i].data ? tensor_bytes(&bundle.buffers.at[i].type) : 0;
   if (bytes > MAX_COPIED_CONSTANT_BYTES) {
-    mlirContextEnableMultithreading(source->context, false); // ends its threads
     bundle.lender = (BundleLender){destroy_context, source->context.ptr};
     source->context = (MlirContext){};
     return bundle;

@@ -11,6 +11,7 @@ typedef struct {
 } Compiled;
 
 // A copy of the source's module at one of the levels, for the caller to destroy. Null on failure.
+// Unlike the rest, it needs a large stack.
 MlirOperation lowered_copy(Source *source, const char *level);
 
 // Leaves the source's module as it is, and reports through its diagnostics. The observer may be null. The

@@ -27,7 +27,8 @@ void rock_register_passes(void) {
 MlirContext rock_context_create(void) {
   rock_register_passes();
   MlirDialectRegistry registry = rock_registry_create();
-  MlirContext context = mlirContextCreateWithRegistry(registry, /*threadingEnabled=*/true);
+  MlirContext context = mlirContextCreateWithRegistry(registry, /*threadingEnabled=*/false);
+  bridge_start_threading(context);
   mlirDialectRegistryDestroy(registry);
   mlirRegisterAllLLVMTranslations(context);
   return context;

@@ -5,6 +5,7 @@
 #include "driver/register.h"
 #include "driver/screen.h"
 #include "runtime/api.h"
+#include "support/stack.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -50,7 +51,8 @@ static void suggest_generic_form(Source *source) {
                 "wrote this, export it as text in the generic form\n");
 }
 
-bool source_parse(Source *source) {
+static bool parse(void *argument) {
+  Source *source = argument;
   Error error;
   if (!libraries_are_ours(&error))
     return source_error(source, &error);
@@ -76,6 +78,8 @@ bool source_parse(Source *source) {
   const OptionValues *of = source->options.of;
   return settle_entries(source->module, of[OPTION_ENTRY], of[OPTION_SHAPE], of[OPTION_ALIAS]);
 }
+
+bool source_parse(Source *source) { return on_large_stack(parse, source); }
 
 static void source_close(Source *source) {
   if (source->module.ptr)

@@ -12,6 +12,8 @@ typedef struct {
 
 static const RockError no_memory = {ROCK_ERROR_NO_MEMORY};
 
+const char *rockRuntimeGetVersion(void) { return ROCK_VERSION; }
+
 const char *rockErrorGetMessage(RockError error) {
   return error.ptr == ROCK_ERROR_NO_MEMORY ? "out of memory" : error.ptr ? error.ptr : "";
 }

@@ -1,5 +1,6 @@
 // Adapts the rows of bridge.h to MLIR's C++ classes.
 #include "support/bridge.h"
+#include "support/stack.h"
 
 #include "lld/Common/Driver.h"
 #include "mlir/CAPI/IR.h"
@@ -16,10 +17,10 @@
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/thread.h"
 
 #include <fcntl.h>
 #include <mutex>
-#include <thread>
 #include <unistd.h>
 
 LLD_HAS_DRIVER(elf)
@@ -426,6 +427,39 @@ struct RowPass final : OperationPass<ModuleOp> {
   }
 };
 
+// The threads of LLVM's own pool get stacks no larger than the process's limit. MLIR gives a pool one task
+// for each core, in a group, and then waits. So each task can be a thread.
+class Workers : public llvm::ThreadPoolInterface {
+  using Task = llvm::unique_function<void()>;
+  std::mutex mutex;
+  DenseMap<llvm::ThreadPoolTaskGroup *, std::vector<pthread_t>> running;
+
+  static void *run(void *task) {
+    (*std::unique_ptr<Task>(static_cast<Task *>(task)))();
+    return nullptr;
+  }
+  void asyncEnqueue(Task task, llvm::ThreadPoolTaskGroup *group) override {
+    Task *owned = new Task(std::move(task));
+    pthread_t thread;
+    if (!group || !thread_start(WORKER_STACK_BYTES, run, owned, &thread)) {
+      run(owned);
+      return;
+    }
+    std::scoped_lock lock(mutex);
+    running[group].push_back(thread);
+  }
+  void wait() override {} // a task with no group has already run
+  void wait(llvm::ThreadPoolTaskGroup &group) override {
+    std::unique_lock lock(mutex);
+    std::vector<pthread_t> threads = running.lookup(&group);
+    running.erase(&group);
+    lock.unlock();
+    for (pthread_t thread : threads)
+      pthread_join(thread, nullptr);
+  }
+  unsigned getMaxConcurrency() const override { return llvm::hardware_concurrency().compute_thread_count(); }
+};
+
 struct TemporaryFiles {
   std::vector<std::string> paths;
 
@@ -465,12 +499,13 @@ llvm::Expected<std::string> linkElf(ArrayRef<MlirStringRef> objects) {
     arguments.push_back(path.c_str());
 
   int status = 0;
-  std::thread linker([&] { // lld frees its sections only when its thread ends
-    llvm::raw_string_ostream messages(message);
-    std::scoped_lock lock(lldMutex);
-    status = lld::lldMain(arguments, messages, messages, {{lld::Gnu, &lld::elf::link}}).retCode;
-    close(ends[1]);
-  });
+  llvm::thread linker(
+      std::optional<unsigned>(WORKER_STACK_BYTES), [&] { // lld frees its sections only when its thread ends
+        llvm::raw_string_ostream messages(message);
+        std::scoped_lock lock(lldMutex);
+        status = lld::lldMain(arguments, messages, messages, {{lld::Gnu, &lld::elf::link}}).retCode;
+        close(ends[1]);
+      });
   SmallString<0> linked;
   llvm::consumeError(llvm::sys::fs::readNativeFileToEOF(ends[0], linked));
   linker.join();
@@ -547,6 +582,11 @@ void bridge_approximate_math(MlirOperation root, const char *const *op_names) {
     return false;
   });
   walkAndApplyPatterns(unwrap(root), std::move(patterns));
+}
+
+void bridge_start_threading(MlirContext context) {
+  static Workers *const workers = new Workers; // never freed, since a compile may outlast static destructors
+  unwrap(context)->setThreadPool(*workers);
 }
 
 void bridge_parallel_for(MlirContext context, intptr_t count, void (*body)(intptr_t, void *),

@@ -102,6 +102,9 @@ bool bridge_constant_bytes(MlirAttribute constant, MlirStringRef *out_bytes);
 // Replaces the named math ops (a list that ends with null) by upstream's polynomials.
 void bridge_approximate_math(MlirOperation root, const char *const *op_names);
 
+// Lets a context that was created without threads use all cores, with stacks of WORKER_STACK_BYTES.
+void bridge_start_threading(MlirContext context);
+
 // Calls `body` for each index, on the context's threads if it has any. Diagnostics keep the indices' order.
 void bridge_parallel_for(MlirContext context, intptr_t count, void (*body)(intptr_t index, void *user_data),
                          void *user_data);

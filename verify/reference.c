@@ -2,6 +2,7 @@
 
 #include "support/build.h"
 #include "support/passes.h"
+#include "support/stack.h"
 #include "verify/rewrites.h"
 
 #include "mlir-c/ExecutionEngine.h"
@@ -131,15 +132,27 @@ static void extend_signs(Tensor *tensor) {
     tensor_set_bits(tensor, i, (uint64_t)((int64_t)(tensor_bits(tensor, i) << padding) >> padding));
 }
 
+typedef struct {
+  Arena arena;
+  MlirOperation module;
+  Reading reading;
+  Tensors inputs, results;
+} Job;
+
+static bool run_job(void *argument) {
+  Job *job = argument;
+  return rewrite(&job->arena, job->module, job->reading) && lower(&job->arena, job->module, job->reading) &&
+         execute(&job->arena, job->module, job->inputs, job->results);
+}
+
 bool compute_reference(MlirOperation isolated, Reading reading, Tensors inputs, Tensors results) {
-  Arena arena = {};
   MlirOperation module = mlirOperationClone(mlirOperationGetParentOperation(isolated));
-  bool ok = rewrite(&arena, module, reading) && lower(&arena, module, reading) &&
-            execute(&arena, module, inputs, results);
+  Job job = {.module = module, .reading = reading, .inputs = inputs, .results = results};
+  bool ok = on_large_stack(run_job, &job);
   for (int i = 0; i < results.count; i++)
     extend_signs(&results.at[i]);
   mlirOperationDestroy(module);
-  arena_free(&arena);
+  arena_free(&job.arena);
   return ok || error_at(mlirOperationGetLocation(isolated), "upstream MLIR cannot compute this function, "
                                                             "so there is nothing to verify it against");
 }

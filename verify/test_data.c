@@ -3,6 +3,7 @@
 #include "driver/tensor_type.h"
 #include "runtime/inputs.h"
 #include "support/numbers.h"
+#include "support/stack.h"
 #include "verify/uses.h"
 
 #include <math.h>
@@ -51,22 +52,38 @@ static void scale_weights(Tensor *tensor, int64_t sum_length) {
     tensor_set(tensor, i, tensor_get(tensor, i) * scale);
 }
 
+typedef struct {
+  MlirValue argument;
+  bool is_index;
+  Range range;
+  int64_t sum_length;
+} Uses;
+
+static bool follow_uses(void *argument) {
+  Uses *uses = argument;
+  Arena arena = {};
+  MlirType type = type_of(uses->argument);
+  if (type_is_float(type))
+    uses->sum_length = weighted_sum_length(&arena, uses->argument);
+  else
+    uses->is_index = type_bits(type) > 1 && valid_range(&arena, uses->argument, &uses->range);
+  arena_free(&arena);
+  return true;
+}
+
 static bool draw_random(MlirValue argument, const TensorType *type, uint64_t seed, Tensor *out_tensor,
                         Error *error) {
-  Arena arena = {};
-  Range range;
-  bool is_float = type_is_float(type_of(argument));
-  bool is_index = type_bits(type_of(argument)) > 1 && !is_float && valid_range(&arena, argument, &range);
-  int64_t sum_length = is_float ? weighted_sum_length(&arena, argument) : 0;
-  arena_free(&arena);
-  if (!is_index)
+  Uses uses = {.argument = argument};
+  on_large_stack(follow_uses, &uses);
+  Range range = uses.range;
+  if (!uses.is_index)
     range = element_info(type->element)->kind == NUMBER_UNSIGNED ? (Range){0, UINT8_MAX}
                                                                  : (Range){INT8_MIN, INT8_MAX};
   if (!tensor_random(type, seed, range.low, range.high, out_tensor, error))
     return false;
-  if (sum_length)
-    scale_weights(out_tensor, sum_length);
-  if (is_index)
+  if (uses.sum_length)
+    scale_weights(out_tensor, uses.sum_length);
+  if (uses.is_index)
     make_distinct(out_tensor, range);
   return true;
 }

@@ -1,6 +1,7 @@
 // rock-compile: compiles a TOSA graph to a bundle.
 #include "runtime/files.h"
 #include "tools/compile_flags.h"
+#include "tools/version.h"
 
 #include <string.h>
 
@@ -10,6 +11,7 @@ static const char usage[] =
     "Compiles MLIR text or bytecode into a bundle in DIR. `-` is standard input.\n"
     "\n"
     "  -h, --help\n"
+    "  --version\n"
     "  --explain          say what each launch does, and why\n"
     "  --draw FILE.svg    draw which lane reads which element of each LDS tile, and from which bank\n";
 
@@ -95,6 +97,8 @@ static bool compile(Command *command) {
 }
 
 int main(int argc, char **argv) {
+  if (answered_version("rock-compile", argc, argv))
+    return 0;
   Command command = {};
   Error error;
   int status = 0;

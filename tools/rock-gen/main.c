@@ -1,6 +1,7 @@
 // rock-gen: prints a GEMM or an attention as TOSA.
 #include "runtime/files.h"
 #include "tools/rock-gen/flags.h"
+#include "tools/version.h"
 
 #include <string.h>
 
@@ -17,6 +18,8 @@ static int generate(Arena *arena, int argc, char **argv, Error *error) {
 }
 
 int main(int argc, char **argv) {
+  if (answered_version("rock-gen", argc, argv))
+    return 0;
   for (int i = 1; i < argc; i++) {
     if (!strcmp(argv[i], "-h") || !strcmp(argv[i], "-help") || !strcmp(argv[i], "--help")) {
       fputs(usage, stdout);

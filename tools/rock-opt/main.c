@@ -1,4 +1,9 @@
 // mlir-opt, with rock.
 #include "rock-c/MLIR.h"
+#include "tools/version.h"
 
-int main(int argc, char **argv) { return rockOptMain(argc, argv); }
+int main(int argc, char **argv) {
+  if (answered_version("rock-opt", argc, argv))
+    return 0;
+  return rockOptMain(argc, argv);
+}

@@ -1,5 +1,6 @@
 // rock-run: runs a compiled bundle, or verifies a graph.
 #include "tools/rock-run/run.h"
+#include "tools/version.h"
 
 #ifndef ROCK_RUNTIME_ONLY
 #include "tools/rock-run/verify.h"
@@ -26,6 +27,7 @@ static const char usage[] =
     "  --time             time the launches on a GPU\n"
     "  --dump DIR         save the buffers that each launch changes, as .npy files\n"
     "  -h, --help\n"
+    "  --version\n"
     "\n"
     "These choose the simulator:\n"
     "  --stats FILE       write each launch's counts as JSON; `-` is standard output\n"
@@ -195,6 +197,8 @@ static bool run_bundle(RunOptions *options) {
 }
 
 int main(int argc, char **argv) {
+  if (answered_version("rock-run", argc, argv))
+    return 0;
   Arguments arguments = {.seed = 1};
   parse_arguments(argc, argv, &arguments);
   bool ok = arguments.verify && !arguments.run.judge ? verify(&arguments) : run_bundle(&arguments.run);

@@ -1,5 +1,6 @@
 // rock-tune: searches for the fastest configuration of each GEMM and attention in a graph.
 #include "tools/rock-tune/tuner.h"
+#include "tools/version.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,6 +17,7 @@ static const char usage[] =
     "`rock-compile --tuning FILE`. What FILE already holds is not tried again.\n"
     "\n"
     "  -h, --help\n"
+    "  --version\n"
     "  --trials N         try at most N candidates for each kernel (default: 200)\n"
     "  --shard I/N        make only every Nth trial, for one job of N\n"
     "  --device D         `gpu` to time, or `simulator` to model (default: $ROCK_DEVICE, else a GPU if any)\n"
@@ -170,6 +172,8 @@ static bool run(Command *command, Error *error) {
 }
 
 int main(int argc, char **argv) {
+  if (answered_version("rock-tune", argc, argv))
+    return 0;
   Command command = {.tuner = {.most_trials = DEFAULT_TRIALS, .shards = 1}};
   Error error;
   int status = 0;

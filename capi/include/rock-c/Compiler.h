@@ -17,6 +17,8 @@
 extern "C" {
 #endif
 
+ROCK_EXPORT const char *rockCompilerGetVersion(void); // of the library that is loaded, as in ROCK_VERSION
+
 // ---- Sources
 
 // Text in UTF-8, which need not end in a zero, or bytecode. With null `data`, `name` is the file to read, and

@@ -24,6 +24,12 @@
 extern "C" {
 #endif
 
+// ---- The version: MAJOR.MINOR.PATCH
+
+#define ROCK_VERSION "0.1.1" // of these headers
+
+ROCK_EXPORT const char *rockRuntimeGetVersion(void); // of the library that is loaded
+
 // ---- Errors
 
 // What a call that can fail returns. `ptr` is null on success; otherwise the caller destroys the error.
