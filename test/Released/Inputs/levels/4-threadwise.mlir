@@ -1,0 +1,450 @@
+module attributes {gpu.container_module, rock.arch = "gfx950"} {
+  gpu.module @kernels attributes {rock.generated} {
+    gpu.func @gemm_f16_m32_n32_k32_8fc37377c3(%arg0: memref<1024xf16>, %arg1: memref<1024xf16>, %arg2: memref<8xf16>, %arg3: memref<1024xf16>) workgroup(%arg4 : memref<2048xi8, #gpu.address_space<workgroup>> {llvm.align = 16 : i64}) kernel attributes {known_block_size = array<i32: 64, 1, 1>} {
+      %block_id_x = gpu.block_id  x upper_bound 4
+      %0 = arith.index_cast %block_id_x : index to i32
+      %thread_id_x = gpu.thread_id  x upper_bound 64
+      %1 = arith.index_cast %thread_id_x : index to i32
+      %c64_i32 = arith.constant 64 : i32
+      %2 = arith.remui %1, %c64_i32 : i32
+      %3 = arith.divui %1, %c64_i32 : i32
+      %4 = rock.threadwise_uniform %3 : i32 -> i32
+      %c0 = arith.constant 0 : index
+      %view = memref.view %arg4[%c0][] : memref<2048xi8, #gpu.address_space<workgroup>> to memref<512xf16, #gpu.address_space<workgroup>>
+      %c1024 = arith.constant 1024 : index
+      %view_0 = memref.view %arg4[%c1024][] : memref<2048xi8, #gpu.address_space<workgroup>> to memref<512xf16, #gpu.address_space<workgroup>>
+      %cst = arith.constant 0.000000e+00 : f32
+      %5 = vector.broadcast %cst : f32 to vector<4xf32>
+      %c2_i32 = arith.constant 2 : i32
+      %6 = arith.remui %0, %c2_i32 : i32
+      %c1024_i32 = arith.constant 1024 : i32
+      %7 = arith.muli %6, %c1024_i32 : i32
+      %8 = arith.extsi %7 : i32 to i64
+      %c3_i32 = arith.constant 3 : i32
+      %9 = arith.shrui %2, %c3_i32 : i32
+      %10 = arith.andi %9, %c2_i32 : i32
+      %11 = arith.xori %2, %10 : i32
+      %c16_i32 = arith.constant 16 : i32
+      %12 = arith.muli %11, %c16_i32 : i32
+      %c0_1 = arith.constant 0 : index
+      rock.threadwise_load_to_lds 16 from %arg0[%8, %12] to %view[%c0_1] : memref<1024xf16>, i32 -> memref<512xf16, #gpu.address_space<workgroup>>
+      %13 = arith.divui %0, %c2_i32 : i32
+      %c32_i32 = arith.constant 32 : i32
+      %14 = arith.muli %13, %c32_i32 : i32
+      %15 = arith.extsi %14 : i32 to i64
+      %c1_i32 = arith.constant 1 : i32
+      %16 = arith.shrui %2, %c1_i32 : i32
+      %c8_i32 = arith.constant 8 : i32
+      %17 = arith.andi %16, %c8_i32 : i32
+      %18 = arith.xori %2, %17 : i32
+      %19 = arith.divui %18, %c2_i32 : i32
+      %c64_i32_2 = arith.constant 64 : i32
+      %20 = arith.muli %19, %c64_i32_2 : i32
+      %21 = arith.remui %18, %c2_i32 : i32
+      %22 = arith.muli %21, %c16_i32 : i32
+      %23 = arith.addi %20, %22 : i32
+      rock.threadwise_load_to_lds 16 from %arg1[%15, %23] to %view_0[%c0_1] : memref<1024xf16>, i32 -> memref<512xf16, #gpu.address_space<workgroup>>
+      %c0_i32 = arith.constant 0 : i32
+      %c1_i32_3 = arith.constant 1 : i32
+      %24 = arith.divui %2, %c16_i32 : i32
+      %25 = arith.remui %2, %c16_i32 : i32
+      %c4_i32 = arith.constant 4 : i32
+      %26 = arith.muli %25, %c4_i32 : i32
+      %27 = arith.addi %24, %26 : i32
+      %28 = arith.shrui %27, %c3_i32 : i32
+      %29 = arith.andi %28, %c2_i32 : i32
+      %30 = arith.xori %27, %29 : i32
+      %31 = arith.muli %30, %c8_i32 : i32
+      %32 = arith.index_cast %31 : i32 to index
+      %33 = arith.muli %24, %c16_i32 : i32
+      %34 = arith.divui %2, %c2_i32 : i32
+      %35 = arith.remui %34, %c8_i32 : i32
+      %36 = arith.addi %33, %35 : i32
+      %37 = arith.shrui %36, %c1_i32 : i32
+      %38 = arith.andi %37, %c8_i32 : i32
+      %39 = arith.xori %36, %38 : i32
+      %40 = arith.muli %39, %c8_i32 : i32
+      %41 = arith.remui %2, %c2_i32 : i32
+      %42 = arith.muli %41, %c4_i32 : i32
+      %43 = arith.addi %40, %42 : i32
+      %44 = arith.index_cast %43 : i32 to index
+      %45 = arith.addi %36, %c8_i32 : i32
+      %46 = arith.shrui %45, %c1_i32 : i32
+      %47 = arith.andi %46, %c8_i32 : i32
+      %48 = arith.xori %45, %47 : i32
+      %49 = arith.muli %48, %c8_i32 : i32
+      %50 = arith.addi %49, %42 : i32
+      %51 = arith.index_cast %50 : i32 to index
+      %52 = scf.for %arg5 = %c0_i32 to %c1_i32 step %c1_i32_3 iter_args(%arg6 = %5) -> (vector<4xf32>)  : i32 {
+        rock.barrier copies_in_flight 0
+        %64 = vector.load %view[%32] {alignment = 16 : i64} : memref<512xf16, #gpu.address_space<workgroup>>, vector<8xf16>
+        %65 = rock.lds_transpose_load %view_0[%44] : memref<512xf16, #gpu.address_space<workgroup>> -> vector<4xf16>
+        %66 = rock.lds_transpose_load %view_0[%51] : memref<512xf16, #gpu.address_space<workgroup>> -> vector<4xf16>
+        %67 = vector.shuffle %65, %66 [0, 1, 2, 3, 4, 5, 6, 7] : vector<4xf16>, vector<4xf16>
+        %68 = rock.threadwise_mma %67, %64 into %arg6 by 16, 32 : vector<8xf16>, vector<8xf16>, vector<4xf32> -> vector<4xf32>
+        scf.yield %68 : vector<4xf32>
+      }
+      %c0_i64 = arith.constant 0 : i64
+      %53 = arith.remui %24, %c2_i32 : i32
+      %54 = arith.muli %53, %c8_i32 : i32
+      %55 = rock.threadwise_load %arg2[%c0_i64, %54] : memref<8xf16>, i32 -> vector<4xf16>
+      %56 = arith.extf %55 : vector<4xf16> to vector<4xf32>
+      %57 = arith.addf %52, %56 fastmath<contract,afn> : vector<4xf32>
+      %58 = arith.truncf %57 : vector<4xf32> to vector<4xf16>
+      %59 = arith.addi %7, %14 : i32
+      %60 = arith.extsi %59 : i32 to i64
+      %61 = arith.muli %24, %c8_i32 : i32
+      %62 = arith.muli %25, %c64_i32_2 : i32
+      %63 = arith.addi %61, %62 : i32
+      rock.threadwise_store %58 to %arg3[%60, %63] : vector<4xf16> -> memref<1024xf16>, i32
+      gpu.return
+    }
+    gpu.func @attention_f16_m32_n32_k32_j32_53f4b94351(%arg0: memref<1024xf16>, %arg1: memref<1024xf16>, %arg2: memref<1024xf16>, %arg3: memref<1024xf16>) workgroup(%arg4 : memref<4096xi8, #gpu.address_space<workgroup>> {llvm.align = 16 : i64}) kernel attributes {known_block_size = array<i32: 128, 1, 1>} {
+      %block_id_x = gpu.block_id  x upper_bound 1
+      %0 = arith.index_cast %block_id_x : index to i32
+      %thread_id_x = gpu.thread_id  x upper_bound 128
+      %1 = arith.index_cast %thread_id_x : index to i32
+      %c64_i32 = arith.constant 64 : i32
+      %2 = arith.remui %1, %c64_i32 : i32
+      %3 = arith.divui %1, %c64_i32 : i32
+      %4 = rock.threadwise_uniform %3 : i32 -> i32
+      %c0_i64 = arith.constant 0 : i64
+      %c1024_i32 = arith.constant 1024 : i32
+      %5 = arith.muli %4, %c1024_i32 : i32
+      %c16_i32 = arith.constant 16 : i32
+      %6 = arith.divui %2, %c16_i32 : i32
+      %7 = arith.muli %6, %c16_i32 : i32
+      %8 = arith.addi %5, %7 : i32
+      %9 = arith.remui %2, %c16_i32 : i32
+      %c64_i32_0 = arith.constant 64 : i32
+      %10 = arith.muli %9, %c64_i32_0 : i32
+      %11 = arith.addi %8, %10 : i32
+      %12 = rock.threadwise_load %arg0[%c0_i64, %11] : memref<1024xf16>, i32 -> vector<8xf16>
+      %c0 = arith.constant 0 : index
+      %view = memref.view %arg4[%c0][] : memref<4096xi8, #gpu.address_space<workgroup>> to memref<1024xf16, #gpu.address_space<workgroup>>
+      %c2048 = arith.constant 2048 : index
+      %view_1 = memref.view %arg4[%c2048][] : memref<4096xi8, #gpu.address_space<workgroup>> to memref<1024xf16, #gpu.address_space<workgroup>>
+      %cst = arith.constant 0.000000e+00 : f32
+      %13 = vector.broadcast %cst : f32 to vector<4xf32>
+      %14 = vector.broadcast %cst : f32 to vector<4xf32>
+      %cst_2 = arith.constant 0xFF800000 : f32
+      %cst_3 = arith.constant -3.40282347E+38 : f32
+      %15 = arith.muli %4, %c64_i32_0 : i32
+      %16 = arith.addi %15, %2 : i32
+      %c4_i32 = arith.constant 4 : i32
+      %17 = arith.shrui %16, %c4_i32 : i32
+      %c2_i32 = arith.constant 2 : i32
+      %18 = arith.andi %17, %c2_i32 : i32
+      %19 = arith.xori %16, %18 : i32
+      %20 = arith.muli %19, %c16_i32 : i32
+      %c512_i32 = arith.constant 512 : i32
+      %21 = arith.muli %4, %c512_i32 : i32
+      %22 = arith.index_cast %21 : i32 to index
+      rock.threadwise_load_to_lds 16 from %arg1[%c0_i64, %20] to %view[%22] : memref<1024xf16>, i32 -> memref<1024xf16, #gpu.address_space<workgroup>>
+      %c3_i32 = arith.constant 3 : i32
+      %23 = arith.shrui %16, %c3_i32 : i32
+      %24 = arith.andi %23, %c2_i32 : i32
+      %25 = arith.xori %16, %24 : i32
+      %26 = arith.muli %25, %c16_i32 : i32
+      rock.threadwise_load_to_lds 16 from %arg2[%c0_i64, %26] to %view_1[%22] : memref<1024xf16>, i32 -> memref<1024xf16, #gpu.address_space<workgroup>>
+      %c0_i32 = arith.constant 0 : i32
+      %c1_i32 = arith.constant 1 : i32
+      %c1_i32_4 = arith.constant 1 : i32
+      %c32_i32 = arith.constant 32 : i32
+      %27 = arith.muli %6, %c32_i32 : i32
+      %28 = arith.divui %2, %c2_i32 : i32
+      %29 = arith.remui %28, %c2_i32 : i32
+      %30 = arith.addi %27, %29 : i32
+      %31 = arith.divui %2, %c4_i32 : i32
+      %32 = arith.remui %31, %c4_i32 : i32
+      %33 = arith.muli %32, %c4_i32 : i32
+      %34 = arith.addi %30, %33 : i32
+      %35 = arith.shrui %34, %c4_i32 : i32
+      %36 = arith.andi %35, %c2_i32 : i32
+      %37 = arith.xori %34, %36 : i32
+      %c8_i32 = arith.constant 8 : i32
+      %38 = arith.muli %37, %c8_i32 : i32
+      %39 = arith.remui %2, %c2_i32 : i32
+      %40 = arith.muli %39, %c4_i32 : i32
+      %41 = arith.addi %38, %40 : i32
+      %42 = arith.index_cast %41 : i32 to index
+      %c128_i32 = arith.constant 128 : i32
+      %43 = arith.addi %41, %c128_i32 : i32
+      %44 = arith.index_cast %43 : i32 to index
+      %45 = arith.addi %34, %c2_i32 : i32
+      %46 = arith.shrui %45, %c4_i32 : i32
+      %47 = arith.andi %46, %c2_i32 : i32
+      %48 = arith.xori %45, %47 : i32
+      %49 = arith.muli %48, %c8_i32 : i32
+      %50 = arith.addi %49, %40 : i32
+      %51 = arith.index_cast %50 : i32 to index
+      %52 = arith.addi %50, %c128_i32 : i32
+      %53 = arith.index_cast %52 : i32 to index
+      %cst_5 = arith.constant 1.44269502 : f32
+      %cst_6 = arith.constant 8.000000e+00 : f32
+      %54 = arith.muli %31, %c4_i32 : i32
+      %55 = arith.addi %54, %29 : i32
+      %56 = arith.shrui %55, %c3_i32 : i32
+      %57 = arith.andi %56, %c2_i32 : i32
+      %58 = arith.xori %55, %57 : i32
+      %59 = arith.muli %58, %c8_i32 : i32
+      %60 = arith.addi %59, %40 : i32
+      %61 = arith.index_cast %60 : i32 to index
+      %62 = arith.addi %60, %c512_i32 : i32
+      %63 = arith.index_cast %62 : i32 to index
+      %64 = arith.addi %55, %c2_i32 : i32
+      %65 = arith.shrui %64, %c3_i32 : i32
+      %66 = arith.andi %65, %c2_i32 : i32
+      %67 = arith.xori %64, %66 : i32
+      %68 = arith.muli %67, %c8_i32 : i32
+      %69 = arith.addi %68, %40 : i32
+      %70 = arith.index_cast %69 : i32 to index
+      %71 = arith.addi %69, %c512_i32 : i32
+      %72 = arith.index_cast %71 : i32 to index
+      %73:5 = scf.for %arg5 = %c0_i32 to %c1_i32 step %c1_i32_4 iter_args(%arg6 = %13, %arg7 = %14, %arg8 = %cst, %arg9 = %cst_2, %arg10 = %cst_3) -> (vector<4xf32>, vector<4xf32>, f32, f32, f32)  : i32 {
+        rock.barrier copies_in_flight 0
+        %117 = vector.broadcast %cst : f32 to vector<4xf32>
+        %118 = vector.broadcast %cst : f32 to vector<4xf32>
+        %119 = rock.lds_transpose_load %view[%42] : memref<1024xf16, #gpu.address_space<workgroup>> -> vector<4xf16>
+        %120 = rock.lds_transpose_load %view[%44] : memref<1024xf16, #gpu.address_space<workgroup>> -> vector<4xf16>
+        %121 = vector.shuffle %119, %120 [0, 1, 2, 3, 4, 5, 6, 7] : vector<4xf16>, vector<4xf16>
+        %122 = rock.threadwise_mma %121, %12 into %117 by 16, 32 : vector<8xf16>, vector<8xf16>, vector<4xf32> -> vector<4xf32>
+        %123 = rock.lds_transpose_load %view[%51] : memref<1024xf16, #gpu.address_space<workgroup>> -> vector<4xf16>
+        %124 = rock.lds_transpose_load %view[%53] : memref<1024xf16, #gpu.address_space<workgroup>> -> vector<4xf16>
+        %125 = vector.shuffle %123, %124 [0, 1, 2, 3, 4, 5, 6, 7] : vector<4xf16>, vector<4xf16>
+        %126 = rock.threadwise_mma %125, %12 into %118 by 16, 32 : vector<8xf16>, vector<8xf16>, vector<4xf32> -> vector<4xf32>
+        %127 = vector.extract %122[0] : f32 from vector<4xf32>
+        %128 = vector.extract %122[1] : f32 from vector<4xf32>
+        %129 = vector.extract %122[2] : f32 from vector<4xf32>
+        %130 = vector.extract %122[3] : f32 from vector<4xf32>
+        %131 = vector.extract %126[0] : f32 from vector<4xf32>
+        %132 = vector.extract %126[1] : f32 from vector<4xf32>
+        %133 = vector.extract %126[2] : f32 from vector<4xf32>
+        %134 = vector.extract %126[3] : f32 from vector<4xf32>
+        %135 = arith.maxnumf %127, %128 : f32
+        %136 = arith.maxnumf %135, %129 : f32
+        %137 = arith.maxnumf %136, %130 : f32
+        %138 = arith.maxnumf %137, %131 : f32
+        %139 = arith.maxnumf %138, %132 : f32
+        %140 = arith.maxnumf %139, %133 : f32
+        %141 = arith.maxnumf %140, %134 : f32
+        %142 = arith.maxnumf %arg9, %141 : f32
+        %143 = arith.mulf %142, %cst_5 fastmath<contract,afn> : f32
+        %144 = arith.subf %143, %arg10 fastmath<contract,afn> : f32
+        %145 = arith.cmpf ogt, %144, %cst_6 : f32
+        %146 = rock.threadwise_any %145
+        %147:4 = scf.if %146 -> (vector<4xf32>, vector<4xf32>, f32, f32) {
+          %185:2 = rock.threadwise_pair %142 across 16 : f32 -> f32, f32
+          %186 = arith.maxnumf %185#0, %185#1 : f32
+          %187:2 = rock.threadwise_pair %186 across 32 : f32 -> f32, f32
+          %188 = arith.maxnumf %187#0, %187#1 : f32
+          %189 = arith.mulf %188, %cst_5 fastmath<contract,afn> : f32
+          %190 = arith.maxnumf %189, %cst_3 : f32
+          %191 = arith.subf %arg10, %190 fastmath<contract,afn> : f32
+          %192 = math.exp2 %191 : f32
+          %193 = vector.broadcast %192 : f32 to vector<4xf32>
+          %194 = arith.mulf %arg6, %193 fastmath<contract,afn> : vector<4xf32>
+          %195 = vector.broadcast %192 : f32 to vector<4xf32>
+          %196 = arith.mulf %arg7, %195 fastmath<contract,afn> : vector<4xf32>
+          %197 = arith.mulf %arg8, %192 fastmath<contract,afn> : f32
+          scf.yield %194, %196, %197, %190 : vector<4xf32>, vector<4xf32>, f32, f32
+        } else {
+          scf.yield %arg6, %arg7, %arg8, %arg10 : vector<4xf32>, vector<4xf32>, f32, f32
+        }
+        %148 = vector.broadcast %cst_5 : f32 to vector<4xf32>
+        %149 = arith.mulf %122, %148 fastmath<contract,afn> : vector<4xf32>
+        %150 = vector.broadcast %147#3 : f32 to vector<4xf32>
+        %151 = arith.subf %149, %150 fastmath<contract,afn> : vector<4xf32>
+        %152 = math.exp2 %151 : vector<4xf32>
+        %153 = vector.broadcast %cst_5 : f32 to vector<4xf32>
+        %154 = arith.mulf %126, %153 fastmath<contract,afn> : vector<4xf32>
+        %155 = vector.broadcast %147#3 : f32 to vector<4xf32>
+        %156 = arith.subf %154, %155 fastmath<contract,afn> : vector<4xf32>
+        %157 = math.exp2 %156 : vector<4xf32>
+        %158 = vector.extract %152[0] : f32 from vector<4xf32>
+        %159 = vector.extract %152[1] : f32 from vector<4xf32>
+        %160 = vector.extract %152[2] : f32 from vector<4xf32>
+        %161 = vector.extract %152[3] : f32 from vector<4xf32>
+        %162 = vector.extract %157[0] : f32 from vector<4xf32>
+        %163 = vector.extract %157[1] : f32 from vector<4xf32>
+        %164 = vector.extract %157[2] : f32 from vector<4xf32>
+        %165 = vector.extract %157[3] : f32 from vector<4xf32>
+        %166 = arith.addf %158, %159 fastmath<contract,afn> : f32
+        %167 = arith.addf %166, %160 fastmath<contract,afn> : f32
+        %168 = arith.addf %167, %161 fastmath<contract,afn> : f32
+        %169 = arith.addf %168, %162 fastmath<contract,afn> : f32
+        %170 = arith.addf %169, %163 fastmath<contract,afn> : f32
+        %171 = arith.addf %170, %164 fastmath<contract,afn> : f32
+        %172 = arith.addf %171, %165 fastmath<contract,afn> : f32
+        %173 = arith.addf %147#2, %172 fastmath<contract,afn> : f32
+        %174 = arith.truncf %152 : vector<4xf32> to vector<4xf16>
+        %175 = arith.truncf %157 : vector<4xf32> to vector<4xf16>
+        %176 = rock.lds_transpose_load %view_1[%61] : memref<1024xf16, #gpu.address_space<workgroup>> -> vector<4xf16>
+        %177 = rock.lds_transpose_load %view_1[%63] : memref<1024xf16, #gpu.address_space<workgroup>> -> vector<4xf16>
+        %178 = vector.shuffle %176, %177 [0, 1, 2, 3, 4, 5, 6, 7] : vector<4xf16>, vector<4xf16>
+        %179 = vector.shuffle %174, %175 [0, 1, 2, 3, 4, 5, 6, 7] : vector<4xf16>, vector<4xf16>
+        %180 = rock.threadwise_mma %178, %179 into %147#0 by 16, 32 : vector<8xf16>, vector<8xf16>, vector<4xf32> -> vector<4xf32>
+        %181 = rock.lds_transpose_load %view_1[%70] : memref<1024xf16, #gpu.address_space<workgroup>> -> vector<4xf16>
+        %182 = rock.lds_transpose_load %view_1[%72] : memref<1024xf16, #gpu.address_space<workgroup>> -> vector<4xf16>
+        %183 = vector.shuffle %181, %182 [0, 1, 2, 3, 4, 5, 6, 7] : vector<4xf16>, vector<4xf16>
+        %184 = rock.threadwise_mma %183, %179 into %147#1 by 16, 32 : vector<8xf16>, vector<8xf16>, vector<4xf32> -> vector<4xf32>
+        scf.yield %180, %184, %173, %142, %147#3 : vector<4xf32>, vector<4xf32>, f32, f32, f32
+      }
+      %74:2 = rock.threadwise_pair %73#3 across 16 : f32 -> f32, f32
+      %75 = arith.maxnumf %74#0, %74#1 : f32
+      %76:2 = rock.threadwise_pair %75 across 32 : f32 -> f32, f32
+      %77 = arith.maxnumf %76#0, %76#1 : f32
+      %78 = arith.mulf %77, %cst_5 fastmath<contract,afn> : f32
+      %79 = arith.maxnumf %78, %cst_3 : f32
+      %80 = arith.subf %73#4, %79 fastmath<contract,afn> : f32
+      %81 = math.exp2 %80 : f32
+      %82 = vector.broadcast %81 : f32 to vector<4xf32>
+      %83 = arith.mulf %73#0, %82 fastmath<contract,afn> : vector<4xf32>
+      %84 = vector.broadcast %81 : f32 to vector<4xf32>
+      %85 = arith.mulf %73#1, %84 fastmath<contract,afn> : vector<4xf32>
+      %86 = arith.mulf %73#2, %81 fastmath<contract,afn> : f32
+      %87:2 = rock.threadwise_pair %86 across 16 : f32 -> f32, f32
+      %88 = arith.addf %87#0, %87#1 fastmath<contract,afn> : f32
+      %89:2 = rock.threadwise_pair %88 across 32 : f32 -> f32, f32
+      %90 = arith.addf %89#0, %89#1 fastmath<contract,afn> : f32
+      %91 = arith.cmpf oeq, %90, %cst : f32
+      %cst_7 = arith.constant 1.000000e+00 : f32
+      %92 = arith.select %91, %cst_7, %90 : f32
+      %93 = arith.divf %cst_7, %92 fastmath<contract,afn> : f32
+      %94 = vector.broadcast %93 : f32 to vector<4xf32>
+      %95 = arith.mulf %83, %94 fastmath<contract,afn> : vector<4xf32>
+      %96 = arith.truncf %95 : vector<4xf32> to vector<4xf16>
+      %97 = vector.broadcast %93 : f32 to vector<4xf32>
+      %98 = arith.mulf %85, %97 fastmath<contract,afn> : vector<4xf32>
+      %99 = arith.truncf %98 : vector<4xf32> to vector<4xf16>
+      %100 = vector.bitcast %96 : vector<4xf16> to vector<2xi32>
+      %101 = vector.bitcast %99 : vector<4xf16> to vector<2xi32>
+      %102 = vector.extract %100[0] : i32 from vector<2xi32>
+      %103 = vector.extract %101[0] : i32 from vector<2xi32>
+      %104:2 = rock.threadwise_trade %102, %103 across 16 : i32, i32 -> i32, i32
+      %105 = vector.extract %100[1] : i32 from vector<2xi32>
+      %106 = vector.extract %101[1] : i32 from vector<2xi32>
+      %107:2 = rock.threadwise_trade %105, %106 across 16 : i32, i32 -> i32, i32
+      %108 = vector.from_elements %104#0, %107#0, %104#1, %107#1 : vector<4xi32>
+      %109 = vector.bitcast %108 : vector<4xi32> to vector<8xf16>
+      %110 = arith.divui %2, %c32_i32 : i32
+      %111 = arith.muli %110, %c16_i32 : i32
+      %112 = arith.addi %5, %111 : i32
+      %113 = arith.addi %112, %10 : i32
+      %114 = arith.remui %6, %c2_i32 : i32
+      %115 = arith.muli %114, %c32_i32 : i32
+      %116 = arith.addi %113, %115 : i32
+      rock.threadwise_store %109 to %arg3[%c0_i64, %116] : vector<8xf16> -> memref<1024xf16>, i32
+      gpu.return
+    }
+    gpu.func @reduce_m32_k32_bcbd9d418e(%arg0: memref<32xf32>, %arg1: memref<1024xf16>, %arg2: memref<32xf32>) kernel attributes {known_block_size = array<i32: 64, 1, 1>} {
+      %block_id_x = gpu.block_id  x upper_bound 2
+      %0 = arith.index_cast %block_id_x : index to i32
+      %thread_id_x = gpu.thread_id  x upper_bound 64
+      %1 = arith.index_cast %thread_id_x : index to i32
+      %c64_i32 = arith.constant 64 : i32
+      %2 = arith.remui %1, %c64_i32 : i32
+      %3 = arith.divui %1, %c64_i32 : i32
+      %4 = rock.threadwise_uniform %3 : i32 -> i32
+      %cst = arith.constant 0.000000e+00 : f32
+      %5 = vector.broadcast %cst : f32 to vector<8xf32>
+      %6 = vector.extract %5[0] : f32 from vector<8xf32>
+      %7 = vector.extract %5[1] : f32 from vector<8xf32>
+      %8 = vector.extract %5[2] : f32 from vector<8xf32>
+      %9 = vector.extract %5[3] : f32 from vector<8xf32>
+      %10 = vector.extract %5[4] : f32 from vector<8xf32>
+      %11 = vector.extract %5[5] : f32 from vector<8xf32>
+      %12 = vector.extract %5[6] : f32 from vector<8xf32>
+      %13 = vector.extract %5[7] : f32 from vector<8xf32>
+      %c0_i32 = arith.constant 0 : i32
+      %c1_i32 = arith.constant 1 : i32
+      %c1_i32_0 = arith.constant 1 : i32
+      %c1024_i32 = arith.constant 1024 : i32
+      %14 = arith.muli %0, %c1024_i32 : i32
+      %15 = arith.extsi %14 : i32 to i64
+      %c16_i32 = arith.constant 16 : i32
+      %16 = arith.muli %2, %c16_i32 : i32
+      %17 = rock.threadwise_load %arg1[%15, %16] : memref<1024xf16>, i32 -> vector<8xf16>
+      %18 = arith.extf %17 : vector<8xf16> to vector<8xf32>
+      %19:8 = scf.for %arg3 = %c0_i32 to %c1_i32 step %c1_i32_0 iter_args(%arg4 = %6, %arg5 = %7, %arg6 = %8, %arg7 = %9, %arg8 = %10, %arg9 = %11, %arg10 = %12, %arg11 = %13) -> (f32, f32, f32, f32, f32, f32, f32, f32)  : i32 {
+        %40 = vector.from_elements %arg4, %arg5, %arg6, %arg7, %arg8, %arg9, %arg10, %arg11 : vector<8xf32>
+        %41 = arith.addf %40, %18 fastmath<contract,afn> : vector<8xf32>
+        %42 = vector.extract %41[0] : f32 from vector<8xf32>
+        %43 = vector.extract %41[1] : f32 from vector<8xf32>
+        %44 = vector.extract %41[2] : f32 from vector<8xf32>
+        %45 = vector.extract %41[3] : f32 from vector<8xf32>
+        %46 = vector.extract %41[4] : f32 from vector<8xf32>
+        %47 = vector.extract %41[5] : f32 from vector<8xf32>
+        %48 = vector.extract %41[6] : f32 from vector<8xf32>
+        %49 = vector.extract %41[7] : f32 from vector<8xf32>
+        scf.yield %42, %43, %44, %45, %46, %47, %48, %49 : f32, f32, f32, f32, f32, f32, f32, f32
+      }
+      %20 = arith.addf %19#0, %19#1 fastmath<contract,afn> : f32
+      %21 = arith.addf %20, %19#2 fastmath<contract,afn> : f32
+      %22 = arith.addf %21, %19#3 fastmath<contract,afn> : f32
+      %23 = arith.addf %22, %19#4 fastmath<contract,afn> : f32
+      %24 = arith.addf %23, %19#5 fastmath<contract,afn> : f32
+      %25 = arith.addf %24, %19#6 fastmath<contract,afn> : f32
+      %26 = arith.addf %25, %19#7 fastmath<contract,afn> : f32
+      %27:2 = rock.threadwise_pair %26 across 1 : f32 -> f32, f32
+      %28 = arith.addf %27#0, %27#1 fastmath<contract,afn> : f32
+      %29:2 = rock.threadwise_pair %28 across 2 : f32 -> f32, f32
+      %30 = arith.addf %29#0, %29#1 fastmath<contract,afn> : f32
+      %c64_i32_1 = arith.constant 64 : i32
+      %31 = arith.muli %0, %c64_i32_1 : i32
+      %32 = arith.extsi %31 : i32 to i64
+      %c4_i32 = arith.constant 4 : i32
+      %33 = arith.divui %2, %c4_i32 : i32
+      %34 = arith.muli %33, %c4_i32 : i32
+      %35 = rock.threadwise_load %arg0[%32, %34] : memref<32xf32>, i32 -> f32
+      %36 = arith.addf %35, %30 fastmath<contract,afn> : f32
+      %37 = arith.remui %2, %c4_i32 : i32
+      %c-1_i32 = arith.constant -1 : i32
+      %38 = arith.muli %37, %c-1_i32 : i32
+      %39 = arith.cmpi sge, %38, %c0_i32 : i32
+      rock.threadwise_store %36 to %arg2[%32, %34] where %39 : f32 -> memref<32xf32>, i32
+      gpu.return
+    }
+    gpu.func @map_m32_bb57c3eaec(%arg0: memref<32xf32>, %arg1: memref<32xf32>) kernel attributes {known_block_size = array<i32: 64, 1, 1>} {
+      %block_id_x = gpu.block_id  x upper_bound 1
+      %0 = arith.index_cast %block_id_x : index to i32
+      %thread_id_x = gpu.thread_id  x upper_bound 64
+      %1 = arith.index_cast %thread_id_x : index to i32
+      %c64_i32 = arith.constant 64 : i32
+      %2 = arith.remui %1, %c64_i32 : i32
+      %3 = arith.divui %1, %c64_i32 : i32
+      %4 = rock.threadwise_uniform %3 : i32 -> i32
+      %c0_i64 = arith.constant 0 : i64
+      %c16_i32 = arith.constant 16 : i32
+      %5 = arith.muli %2, %c16_i32 : i32
+      %c-1_i32 = arith.constant -1 : i32
+      %6 = arith.muli %2, %c-1_i32 : i32
+      %c-7_i32 = arith.constant -7 : i32
+      %7 = arith.cmpi sge, %6, %c-7_i32 : i32
+      %8 = rock.threadwise_load %arg0[%c0_i64, %5] where %7 : memref<32xf32>, i32 -> vector<4xf32>
+      rock.threadwise_store %8 to %arg1[%c0_i64, %5] where %7 : vector<4xf32> -> memref<32xf32>, i32
+      gpu.return
+    }
+  }
+  memref.global "private" constant @constant_0 : memref<8xf16> = dense<[5.000000e-01, -1.000000e+00, 2.500000e-01, 2.000000e+00, 0.000000e+00, 1.500000e+00, -7.500000e-01, 1.000000e+00]>
+  func.func @main(%arg0: memref<1024xf16> {rock.type = tensor<1x32x32xf16>}, %arg1: memref<1024xf16> {rock.type = tensor<1x32x32xf16>}, %arg2: memref<1024xf16> {rock.type = tensor<1x32x32xf16>}, %arg3: memref<1024xf16> {rock.type = tensor<1x32x32xf16>}, %arg4: memref<32xf32> {rock.in_place, rock.result = 1 : i64, rock.type = tensor<1x32x1xf32>}, %arg5: memref<1024xf16> {rock.result = 0 : i64, rock.type = tensor<1x32x32xf16>}) attributes {rock.kernel} {
+    %0 = memref.get_global @constant_0 : memref<8xf16>
+    %alloc = memref.alloc() : memref<1024xf16>
+    %c1 = arith.constant 1 : index
+    %c4 = arith.constant 4 : index
+    %c64 = arith.constant 64 : index
+    gpu.launch_func  @kernels::@gemm_f16_m32_n32_k32_8fc37377c3 blocks in (%c4, %c1, %c1) threads in (%c64, %c1, %c1)  args(%arg0 : memref<1024xf16>, %arg1 : memref<1024xf16>, %0 : memref<8xf16>, %alloc : memref<1024xf16>) {rock.explain = ["fused: tosa.matmul, tosa.add", "perf_config: v4:16,16,4,16,16,16,8,1,6,2,0,0,1,1", "A: loaded straight into LDS, 16 bytes a lane", "A: read plainly, because K is contiguous", "B: loaded straight into LDS, 16 bytes a lane", "B: read transposed from LDS"], rock.writes = array<i32: 3>}
+    %c1_0 = arith.constant 1 : index
+    %c128 = arith.constant 128 : index
+    gpu.launch_func  @kernels::@attention_f16_m32_n32_k32_j32_53f4b94351 blocks in (%c1_0, %c1_0, %c1_0) threads in (%c128, %c1_0, %c1_0)  args(%alloc : memref<1024xf16>, %arg2 : memref<1024xf16>, %arg3 : memref<1024xf16>, %arg5 : memref<1024xf16>) {rock.explain = ["fused: tosa.matmul, tosa.cast, tosa.mul, tosa.exp, tosa.sub, tosa.reciprocal, tosa.reduce_max, tosa.reduce_sum", "perf_config: attn:v3:32,32,32,4,32,16,16,8,1,4,2,0,1", "Q: read plainly, because it is held in registers", "K: loaded straight into LDS, 16 bytes a lane", "K: read transposed from LDS", "V: loaded straight into LDS, 16 bytes a lane", "V: read transposed from LDS"], rock.writes = array<i32: 3>}
+    %alloc_1 = memref.alloc() : memref<32xf32>
+    %c1_2 = arith.constant 1 : index
+    %c2 = arith.constant 2 : index
+    %c64_3 = arith.constant 64 : index
+    gpu.launch_func  @kernels::@reduce_m32_k32_bcbd9d418e blocks in (%c2, %c1_2, %c1_2) threads in (%c64_3, %c1_2, %c1_2)  args(%arg4 : memref<32xf32>, %arg0 : memref<1024xf16>, %alloc_1 : memref<32xf32>) {rock.explain = ["fused: tosa.reduce_sum, tosa.cast, tosa.add"], rock.writes = array<i32: 2>}
+    %c1_4 = arith.constant 1 : index
+    %c64_5 = arith.constant 64 : index
+    gpu.launch_func  @kernels::@map_m32_bb57c3eaec blocks in (%c1_4, %c1_4, %c1_4) threads in (%c64_5, %c1_4, %c1_4)  args(%alloc_1 : memref<32xf32>, %arg4 : memref<32xf32>) {rock.explain = ["copies a tensor, since one buffer cannot serve all its uses"], rock.writes = array<i32: 1>}
+    return
+  }
+}
