@@ -7,7 +7,7 @@ SANITIZED_TESTS ?= :: (unit|Dialect|Fuzz/parsers|Runtime/(cuda|dump)\.test|e2e/(
 # The Debian packages. With MLIR_DIR set, LLVM, MLIR, clang and lld come from that installation.
 PACKAGES := cmake ninja-build pkg-config python3 python3-numpy \
             libcmocka-dev libelf-dev libjansson-dev libmsgpack-dev libzstd-dev zlib1g-dev
-LINT_PACKAGES := mypy python3-venv
+LINT_PACKAGES := mypy
 ifdef MLIR_DIR
   LLVM_BIN := $(abspath $(MLIR_DIR)/../../../bin)
   CMAKE_FLAGS += -DMLIR_DIR=$(MLIR_DIR)
@@ -19,11 +19,13 @@ else
 endif
 export PATH := $(LLVM_BIN):$(PATH)
 
+PIP := $(BUILD)/venv/bin/pip
+TORCH_VENV := $(BUILD)/torch/venv
 RUFF := $(BUILD)/venv/bin/ruff
 LIT := scripts/run_lit.py $(LIT_FLAGS) $(if $(DEVICE),--param device=$(DEVICE))
 sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1)))
 
-.PHONY: all packages demo test test-all suite package export-tests bench docs fuzz fuzz-parsers sanitize sanitized models lint format clean
+.PHONY: all packages demo test test-all test-torch suite package wheel export-tests bench docs fuzz fuzz-parsers sanitize sanitized models lint format clean
 
 all: $(BUILD)/build.ninja
 	@ninja -C $(BUILD)
@@ -51,6 +53,21 @@ suite: all
 package: all
 	@scripts/install-packages dpkg-dev file
 	cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)
+
+wheel: $(PIP)
+	rm -rf $(BUILD)/dist
+	CC=clang CXX=clang++ CMAKE_ARGS='$(CMAKE_FLAGS)' $(PIP) wheel . --no-deps --wheel-dir $(BUILD)/dist \
+	  --config-settings build-dir=$(BUILD)/wheel
+
+$(TORCH_VENV)/ready: test/torch/requirements.txt | $(PIP)
+	/usr/bin/python3 -m venv $(@D)
+	$(@D)/bin/pip install --quiet --no-compile -r $<
+	@touch $@
+
+test-torch: all wheel $(TORCH_VENV)/ready
+	$(TORCH_VENV)/bin/pip install --quiet --force-reinstall $(BUILD)/dist/rockc-*.whl
+	@CC=clang CXX=clang++ CMAKE_ARGS='$(CMAKE_FLAGS)' ROCK_BUILD=$(BUILD) \
+	  $(TORCH_VENV)/bin/pytest -q -o cache_dir=$(BUILD)/pytest test/torch test/wheel $(PYTEST_FLAGS)
 
 export-tests: all
 	rm -rf $(BUILD)/exported
@@ -95,10 +112,13 @@ models: all $(BUILD)/models/venv/ready
 	    --bin $(BUILD)/bin --work $(BUILD)/models --arch $(ARCH) || exit 1; \
 	done
 
-$(RUFF): | packages
-	@scripts/install-packages $(LINT_PACKAGES)
+$(PIP): | packages
+	@scripts/install-packages python3-venv
 	/usr/bin/python3 -m venv $(BUILD)/venv
-	$(BUILD)/venv/bin/pip install --quiet ruff==0.17.8
+
+$(RUFF): | $(PIP)
+	@scripts/install-packages $(LINT_PACKAGES)
+	$(PIP) install --quiet ruff==0.17.8
 
 lint: $(BUILD)/build.ninja $(RUFF)
 	@clang-format --dry-run --Werror $(call sources,'*.c' '*.h' '*.cpp')

@@ -15,7 +15,8 @@ list(TRANSFORM c_api REPLACE ".+" "${LLVM_LIBRARY_DIR}/libMLIRCAPI\\0.a")
 target_link_libraries(
   rock_compiler
   PUBLIC RockRuntime rock_simulator rock_runtime rock_jansson ${c_api} ${LLVM_LIBRARY_DIR}/libMLIRExecutionEngine.a
-         ${LLVM_LIBRARY_DIR}/liblldELF.a ${LLVM_LIBRARY_DIR}/liblldCommon.a MLIR LLVM z zstd Threads::Threads m)
+         ${LLVM_LIBRARY_DIR}/liblldELF.a ${LLVM_LIBRARY_DIR}/liblldCommon.a ${shared_mlir} ${shared_llvm}
+         z zstd Threads::Threads m)
 
 # libRock.so: the C API over the whole compiler, and the plugin that stock mlir-opt loads. The compile cache
 # tells builds apart by their IDs. MLIR's registry keeps pointers to the passes, so it is never unloaded.
@@ -23,8 +24,8 @@ add_library(Rock SHARED)
 add_library(Rock::rock ALIAS Rock)
 target_link_libraries(Rock PUBLIC RockRuntime PRIVATE rock_compiler)
 target_link_options(Rock PRIVATE -Wl,-z,defs,-z,nodelete,--build-id=sha1,--gc-sections,-Bsymbolic-functions
-                    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
-set_target_properties(Rock PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+                    "LINKER:--version-script=${rock_exports}")
+set_target_properties(Rock PROPERTIES LINK_DEPENDS ${rock_exports})
 
 # The same with nothing hidden, for the unit tests.
 add_library(RockInternals SHARED EXCLUDE_FROM_ALL)

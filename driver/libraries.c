@@ -13,12 +13,20 @@
 extern void mlir_probe(void) __asm__(MLIR_PROBE);
 extern void llvm_probe(void) __asm__(LLVM_PROBE);
 
+// As in the wheel. Any other copy in the process is then no concern of rock's.
+static bool is_linked_in(void *address) {
+  Dl_info there, here;
+  return dladdr(address, &there) && dladdr((void *)is_linked_in, &here) && there.dli_fbase == here.dli_fbase;
+}
+
 bool libraries_are_ours(Error *error) {
   const struct {
     const char *name, *symbol;
     void *bound;
   } probes[] = {{"MLIR", MLIR_PROBE, (void *)mlir_probe}, {"LLVM", LLVM_PROBE, (void *)llvm_probe}};
   for (int i = 0; i < COUNT(probes); i++) {
+    if (is_linked_in(probes[i].bound))
+      continue;
     char file[64];
     snprintf(file, sizeof file, "lib%s.so.%d.%d", probes[i].name, LLVM_VERSION_MAJOR, LLVM_VERSION_MINOR);
     void *library = dlopen(file, RTLD_LAZY | RTLD_NOLOAD);

@@ -24,4 +24,6 @@ target_link_libraries(rock_generator PUBLIC rock_runtime m)
 add_tool(rock-gen rock_generator)
 
 # For `make docs`; it is not installed.
-add_tool(rock-doc RockInternals)
+if(NOT ROCK_WHEEL)
+  add_tool(rock-doc RockInternals)
+endif()
