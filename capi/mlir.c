@@ -7,6 +7,8 @@
 #include "support/stack.h"
 #include "support/text.h"
 
+#include <signal.h>
+
 void rockContextRegisterDialects(MlirContext context) {
   MlirDialectRegistry registry = rock_registry_create();
   mlirContextAppendDialectRegistry(context, registry);
@@ -36,12 +38,16 @@ typedef struct {
   int status;
 } Command;
 
+// LLVM gives the thread a stack for signals, which ASan would unmap as its own when the thread ends.
 static bool run_command(void *argument) {
   Command *command = argument;
+  stack_t for_signals;
+  sigaltstack(nullptr, &for_signals);
   rock_register_passes();
   MlirDialectRegistry registry = rock_registry_create();
   command->status = bridge_opt_main(command->argc, command->argv, "rock's optimizer driver\n", registry);
   mlirDialectRegistryDestroy(registry);
+  sigaltstack(&for_signals, nullptr);
   return true;
 }
 
