@@ -13,8 +13,8 @@ from dataclasses import dataclass, field
 import torch
 from torch.fx import Graph, Node
 
-from rockc.sizes import Sizes, is_number
-from rockc.translation import inlined_tensor, is_getitem, is_update, refusal
+from rockc.sizes import Sizes, is_getitem, is_number
+from rockc.translation import inlined_tensor, is_update, refusal
 
 aten = torch.ops.aten
 CHECKS_OF_THE_TRACE = {aten._assert_tensor_metadata.default}  # which the tracer has already made

@@ -12,10 +12,10 @@ from rockc.devices import open_targets
 from rockc.native import RockError
 from rockc.partition import Part, Partition, base_of, is_view
 from rockc.settings import Settings
-from rockc.sizes import Sizes
+from rockc.sizes import Sizes, is_getitem
 from rockc.targets import Buffers, Target
 from rockc.tosa.function import Unsupported
-from rockc.translation import Translation, is_getitem, is_update
+from rockc.translation import Translation, is_update
 
 
 class CompiledPart(NamedTuple):

@@ -31,7 +31,7 @@ def write_program(module: GraphModule, plan: Plan) -> Program:
     def value(node: Node) -> Any:
         """A view, an attribute or a tensor of no elements is made where it is first used."""
         result = plan.sizes[node]
-        if is_number(result):
+        if is_number(result) or (result is None and node in plan.partition.owners):
             return result
         if node not in made:
             is_empty = node in plan.partition.owners and isinstance(result, Layout) and not result.count

@@ -1,5 +1,6 @@
 """Turns a graph's symbolic sizes into one call's numbers."""
 
+import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -11,6 +12,10 @@ from rockc.layouts import Layout
 SYMBOLIC = {torch.SymInt: int, torch.SymFloat: float, torch.SymBool: bool}
 
 Reader = Callable[[Sequence[Any]], Any]  # takes a number from a call's arguments
+
+
+def is_getitem(node: Node) -> bool:
+    return node.target is operator.getitem
 
 
 def symbol_readers(graph: Graph) -> dict[Any, Reader]:
@@ -56,8 +61,15 @@ class Sizes:
 
     def __getitem__(self, node: Node) -> Any:
         if node not in self.results:
-            self.results[node] = self.describe(node.meta.get("val"))
+            self.results[node] = self.find(node)
         return self.results[node]
+
+    def find(self, node: Node) -> Any:
+        if "val" in node.meta:
+            return self.describe(node.meta["val"])
+        if is_getitem(node) and isinstance(results := self[node.all_input_nodes[0]], list):
+            return results[node.args[1]]
+        return Unknown("the trace does not say what it gives")
 
     def layouts(self, node: Node) -> list[Layout]:
         return [leaf for leaf in leaves(self[node]) if isinstance(leaf, Layout)]

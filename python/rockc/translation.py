@@ -10,16 +10,12 @@ from torch.fx.node import map_arg
 
 from rockc.layouts import Layout
 from rockc.ops.table import Site, find_row
-from rockc.sizes import Sizes, Unknown, is_number, leaves
+from rockc.sizes import Sizes, Unknown, is_getitem, is_number, leaves
 from rockc.tosa.function import Function, Unsupported, tensor_type
 from rockc.tosa.shapes import broadcast
 from rockc.tosa.value import Value, argument, cast, constant, reshape
 
 MAX_INLINED_ELEMENTS = 1 << 16
-
-
-def is_getitem(node: Node) -> bool:
-    return node.target is operator.getitem
 
 
 def is_update(node: Node) -> bool:

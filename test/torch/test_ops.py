@@ -112,6 +112,11 @@ CASES = {
         F.avg_pool3d(x[None], 2, divisor_override=3),
         F.adaptive_avg_pool2d(x, (4, 7)),
     ),
+    "distances": lambda x, i: (torch.cdist(x, x[0], 3), torch.cdist(x, x, math.inf), F.pdist(x[0])),
+    "bags": lambda x, i: [
+        F.embedding_bag(i[0, 0], x[0], torch.tensor([0, 3, 3, 8]), mode=mode, padding_idx=2)
+        for mode in ("sum", "mean", "max")
+    ],
     "resizing": lambda x, i: [F.interpolate(x[None], (9, 7), mode=mode) for mode in ("nearest", "bilinear")],
 }
 
@@ -140,15 +145,35 @@ CONVOLUTIONS = {
 }
 
 
+def with_gradients(function):
+    """Gives the gradients too, of the sum of the result's squares."""
+
+    def both(*inputs):
+        result, backward = torch.func.vjp(function, *inputs)
+        return result, [gradient.contiguous() for gradient in backward(result * 2)]
+
+    return both
+
+
+POOLS = {
+    "max": lambda x: F.max_pool2d(x, (3, 2), (2, 1), 1, (1, 2), True),
+    "average": lambda x: F.avg_pool2d(x, 3, 2, 1, ceil_mode=True, count_include_pad=False),
+    "sparse": lambda x: F.avg_pool3d(x[None], 2, 3),
+    "adaptive max": lambda x: F.adaptive_max_pool2d(x, (4, 3)),
+    "adaptive average": lambda x: F.adaptive_avg_pool2d(x, (9, 7)),
+}
+
+
+@pytest.mark.parametrize("name", POOLS)
+def test_pool_and_its_gradient(name):
+    check(with_gradients(POOLS[name]), torch.randn(4, 6, 10))
+
+
 @pytest.mark.parametrize("name", CONVOLUTIONS)
-def test_convolution(name):
+def test_convolution_and_its_gradients(name):
     convolve, image, weight, settings = CONVOLUTIONS[name]
-    check(
-        lambda x, w, b: convolve(x, w, b, **settings),
-        torch.randn(image),
-        torch.randn(weight),
-        torch.randn(weight[0]),
-    )
+    function = with_gradients(lambda x, w, b: convolve(x, w, b, **settings))
+    check(function, torch.randn(image) / 4, torch.randn(weight) / 4, torch.randn(weight[0]) / 4)
 
 
 ATTENTIONS = {

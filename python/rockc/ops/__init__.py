@@ -2,7 +2,9 @@
 
 from rockc.ops import (
     attention,
+    convolutions,
     creation,
+    distances,
     elementwise,
     indexing,
     norms,
@@ -15,7 +17,9 @@ from rockc.ops import (
 
 __all__ = [
     "attention",
+    "convolutions",
     "creation",
+    "distances",
     "elementwise",
     "indexing",
     "norms",

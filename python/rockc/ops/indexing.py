@@ -188,3 +188,33 @@ def histogram(site: Site, x: Value, bins: int = 100, min: Number = 0, max: Numbe
     found = cast(select(equal(x, max), bins - 1, (x - min) * bins / (max - min)), torch.int32)
     places = Places(0, 1, select((x >= min) & (x <= max), found, -1))
     return combine_writes(sums.SUM, counts, places, counts.like(1))
+
+
+@row("put")
+def put(site: Site, x: Value, index: Value, new: Value, accumulate: bool = False) -> Value:
+    if not index.count:
+        return x
+    return index_put(site, reshape(x, (-1,)), [reshape(index, (-1,))], reshape(new, (-1,)), accumulate)
+
+
+@row("_embedding_bag", "_embedding_bag_forward_only")
+def embedding_bag(
+    site: Site,
+    table: Value,
+    index: Value,
+    starts: Value,
+    scale_grad_by_freq: bool = False,
+    mode: int = 0,
+    sparse: bool = False,
+    weights: Value | None = None,
+    include_last_offset: bool = False,
+    padding_idx: int = -1,
+) -> list[Value]:
+    """A start after the last bag's begins one more, which has no place in the result."""
+    rows = widen(shapes.gather(table, 0, 1, as_index(index)))
+    if weights is not None:
+        rows *= reshape(widen(weights), (-1, 1))
+    has_begun = as_index(starts) <= positions(site.function, (index.count, 1), 0)
+    bag = reshape(sums.reduce(sums.SUM, cast(has_begun, torch.int32), [1]) - 1, index.shape)
+    places = Places(0, 1, select(equal(index, padding_idx), -1, bag))
+    return [accumulate(site.full(0), places, rows, ("sum", "mean", "amax")[mode], include_self=False)]

@@ -1,162 +1,271 @@
-"""Ops that reduce a window of an image. A window is a view, whose taps are one more axis."""
+"""Ops that reduce a window of an image. A window is a view, whose taps are one more axis.
+
+A gradient is such an op too: each pixel sums over the results whose windows cover it.
+"""
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeAlias
 
 import torch
 
 from rockc.ops.indexing import flattened
-from rockc.ops.table import ROWS, Site, per_axis
+from rockc.ops.table import ROWS, Row, Site, per_axis
 from rockc.tosa import maths, shapes, sums
-from rockc.tosa.function import Function, Number, Shape
+from rockc.tosa.function import Number, Shape
 from rockc.tosa.shapes import positions
-from rockc.tosa.value import (
-    Operand,
-    Value,
-    cast,
-    computed_in,
-    equal,
-    maximum,
-    minimum,
-    reshape,
-    select,
-    widen,
-    with_rank,
-)
+from rockc.tosa.value import Value, cast, equal, maximum, minimum, reshape, select, widen
 
 Extents: TypeAlias = int | Sequence[int]
 
 
-class Window(NamedTuple):
-    """Along one axis, for each result and tap."""
+class Sliding(NamedTuple):
+    """One axis of a pool whose windows have one size."""
 
-    at: Value  # the position in the image
+    pixels: int
+    results: int
+    taps: int
+    stride: int
+    padding: int
+    dilation: int
+    margin: int  # how much of the padding counts in an average
+
+    def pixel(self, result: Value, tap: Value) -> tuple[Value, Value]:
+        """Its position, and whether the window has it."""
+        at = result * self.stride + tap * self.dilation - self.padding
+        return at, (at >= 0) & (at < self.pixels)
+
+    def size(self, result: Value) -> Value:
+        first = result * self.stride - self.padding
+        return minimum(first + self.taps, self.pixels + self.margin) - maximum(first, -self.margin)
+
+    @property
+    def covers(self) -> int:
+        """The most windows that cover one pixel."""
+        return (self.taps - 1) * self.dilation // self.stride + 1
+
+    def result(self, pixel: Value, cover: Value) -> tuple[Value, Value]:
+        """Its position, and whether its window covers the pixel."""
+        at = (pixel + self.padding) / self.stride - cover
+        reaches = at * self.stride + (self.taps - 1) * self.dilation >= pixel + self.padding
+        return at, (at >= 0) & (at < self.results) & reaches
+
+
+class Adaptive(NamedTuple):
+    """One axis of a pool in which result i of n covers the image from floor(i / n) to ceil((i + 1) / n)."""
+
+    pixels: int
+    results: int
+
+    @property
+    def taps(self) -> int:
+        steps = range(self.results)
+        return max(
+            math.ceil((i + 1) * self.pixels / self.results) - i * self.pixels // self.results for i in steps
+        )
+
+    def pixel(self, result: Value, tap: Value) -> tuple[Value, Value]:
+        at = result * self.pixels / self.results + tap
+        return at, at * self.results < (result + 1) * self.pixels
+
+    def size(self, result: Value) -> Value:
+        return (
+            (result + 1) * self.pixels + (self.results - 1)
+        ) / self.results - result * self.pixels / self.results
+
+    @property
+    def covers(self) -> int:
+        return Adaptive(self.results, self.pixels).taps
+
+    def result(self, pixel: Value, cover: Value) -> tuple[Value, Value]:
+        return Adaptive(self.results, self.pixels).pixel(pixel, cover)
+
+
+Axes: TypeAlias = Sequence[Sliding | Adaptive]
+Locator: TypeAlias = Callable[[Value, Value], tuple[Value, Value]]
+
+
+class Taps(NamedTuple):
+    """Each has the taps as its last axis."""
+
+    elements: Value
+    at: Value  # their positions in the flattened image
     is_inside: Value
 
 
-def axis_positions(function: Function, results: Shape, taps: Sequence[int], axis: int) -> tuple[Value, Value]:
-    """A result's and a tap's own position, in a tensor of all results and then all taps."""
-    shape = (*results, *taps)
-    return positions(function, shape, axis), positions(function, shape, len(results) + axis)
-
-
-def sliding_windows(
-    site: Site, x: Value, spatial: int, kernel: Extents, stride: Extents, padding: Extents, dilation: Extents
-) -> list[Window]:
-    kernel, windows = per_axis(kernel, spatial), []
-    strides, pads, dilations = (
-        per_axis(numbers, spatial) for numbers in (stride or kernel, padding, dilation)
-    )
-    for axis, extent in enumerate(x.shape[-spatial:]):
-        result, tap = axis_positions(x.function, site.shape[-spatial:], kernel, axis)
-        at = result * strides[axis] + tap * dilations[axis] - pads[axis]
-        windows.append(Window(at, (at >= 0) & (at < extent)))
-    return windows
-
-
-def adaptive_windows(site: Site, x: Value, spatial: int) -> list[Window]:
-    """Result i of n covers the image from floor(i / n) to ceil((i + 1) / n) of its extent."""
-    extents, results, windows = x.shape[-spatial:], site.shape[-spatial:], []
-    taps = [
-        max(math.ceil((i + 1) * extent / count) - i * extent // count for i in range(count))
-        for extent, count in zip(extents, results, strict=True)
+def sliding(
+    image: Shape,
+    pooled: Shape,
+    kernel: Extents,
+    stride: Extents,
+    padding: Extents,
+    dilation: Extents,
+    margin: Extents = 0,
+) -> Axes:
+    columns = [
+        per_axis(numbers, len(image)) for numbers in (kernel, stride or kernel, padding, dilation, margin)
     ]
-    for axis, (extent, count) in enumerate(zip(extents, results, strict=True)):
-        result, tap = axis_positions(x.function, results, taps, axis)
-        at = tap + (result * (extent // count) if extent % count == 0 else result * extent / count)
-        windows.append(Window(at, at * count < (result + 1) * extent))
-    return windows
+    return [Sliding(*numbers) for numbers in zip(image, pooled, *columns, strict=True)]
 
 
-def merge_taps(x: Value, spatial: int) -> Value:
-    return reshape(x, (*x.shape[:-spatial], -1))
+def adaptive(image: Shape, pooled: Shape) -> Axes:
+    return [Adaptive(*extents) for extents in zip(image, pooled, strict=True)]
 
 
-def taps_of(x: Value, windows: Sequence[Window], outside: Number) -> tuple[Value, Value, Value]:
-    """The elements under each result's taps, their positions in the image, and whether they lie in it."""
-    spatial = len(windows)
-    at = flattened([window.at for window in windows], x.shape[-spatial:])
-    is_inside = functools.reduce(Value.__and__, [window.is_inside for window in windows])
-    at, is_inside = merge_taps(at, spatial), merge_taps(is_inside, spatial)
-    return select(is_inside, widen(shapes.gather(x, x.rank - spatial, x.rank, at)), outside), at, is_inside
+def read_taps(x: Value, places: Shape, taps: Shape, locators: Sequence[Locator]) -> Taps:
+    spatial, grid = len(places), places + taps
+    found = [
+        locate(positions(x.function, grid, axis), positions(x.function, grid, spatial + axis))
+        for axis, locate in enumerate(locators)
+    ]
+    at = reshape(flattened([at for at, _ in found], x.shape[-spatial:]), (*places, -1))
+    is_inside = reshape(functools.reduce(Value.__and__, [inside for _, inside in found]), at.shape)
+    return Taps(widen(shapes.gather(x, x.rank - spatial, x.rank, at)), at, is_inside)
 
 
-def largest(x: Value, windows: Sequence[Window]) -> list[Value]:
+def windows(x: Value, axes: Axes) -> Taps:
+    places, taps = tuple(axis.results for axis in axes), tuple(axis.taps for axis in axes)
+    return read_taps(x, places, taps, [axis.pixel for axis in axes])
+
+
+def covering(pooled: Value, axes: Axes) -> Taps:
+    places, taps = tuple(axis.pixels for axis in axes), tuple(axis.covers for axis in axes)
+    return read_taps(pooled, places, taps, [axis.result for axis in axes])
+
+
+def combined(combiner: sums.Combiner, x: Value, counts: Value) -> Value:
+    """Over the taps that count."""
+    return sums.reduce(combiner, select(counts, x, combiner.identity(x.dtype)), [-1])
+
+
+def largest(x: Value, axes: Axes) -> list[Value]:
     """And its position: that of the first of the largest, or of the last NaN."""
-    taps, at, is_inside = taps_of(x, windows, sums.lowest(computed_in(x.dtype)))
-    top = sums.reduce(sums.MAXIMUM, taps, [-1])
-    first = sums.reduce(sums.MINIMUM, select(is_inside & equal(taps, top), at, shapes.MAX_INDEX), [-1])
-    last_nan = sums.reduce(sums.MAXIMUM, select(maths.is_nan(taps), at, 0), [-1])
+    elements, at, is_inside = windows(x, axes)
+    top = combined(sums.MAXIMUM, elements, is_inside)
+    first = combined(sums.MINIMUM, at, is_inside & equal(elements, top))
+    last_nan = combined(sums.MAXIMUM, at, is_inside & maths.is_nan(elements))
     return [top, select(maths.is_nan(top), last_nan, first)]
 
 
+def largest_backward(gradient: Value, chosen: Value, axes: Axes) -> Value:
+    elements, _, is_inside = covering(gradient, axes)
+    pixels = [axis.pixels for axis in axes]
+    own = reshape(shapes.ramp(gradient.function, math.prod(pixels)), (*pixels, 1))
+    return combined(
+        sums.SUM, elements, is_inside & equal(covering(cast(chosen, torch.int32), axes).elements, own)
+    )
+
+
+def divided(pooled: Value, axes: Axes, divisor: Number | None) -> Value:
+    """By the size of each window, unless a divisor is given."""
+    if divisor:
+        return pooled / divisor
+    results = [axis.results for axis in axes]
+    sizes = [axis.size(positions(pooled.function, results, i)) for i, axis in enumerate(axes)]
+    return pooled / cast(functools.reduce(Value.__mul__, sizes), pooled.dtype)
+
+
+def average(x: Value, axes: Axes, divisor: int | None = None) -> Value:
+    elements, _, is_inside = windows(x, axes)
+    total = combined(sums.SUM, elements, is_inside)
+    return divided(reshape(total, total.shape[:-1]), axes, divisor)
+
+
+def average_backward(gradient: Value, axes: Axes, divisor: int | None = None) -> Value:
+    elements, _, is_inside = covering(divided(widen(gradient), axes, divisor), axes)
+    return combined(sums.SUM, elements, is_inside)
+
+
+# The rows take the number of spatial axes first.
+
+
 def max_pool(
-    spatial: int,
+    n: int,
     site: Site,
     x: Value,
     kernel: Extents,
     stride: Extents = (),
     padding: Extents = 0,
     dilation: Extents = 1,
-    ceil_mode: bool = False,
+    *_: bool,
 ) -> list[Value]:
-    return largest(x, sliding_windows(site, x, spatial, kernel, stride, padding, dilation))
+    return largest(x, sliding(x.shape[-n:], site.shape[-n:], kernel, stride, padding, dilation))
 
 
-def adaptive_max_pool(spatial: int, site: Site, x: Value, _: Extents) -> list[Value]:
-    return largest(x, adaptive_windows(site, x, spatial))
-
-
-def taps_between(window: Window, spatial: int, axis: int, low: Operand, end: Operand) -> Value:
-    """How many of a window's taps, which are neighbours, lie in a range."""
-    tap_axis = spatial + axis
-    first = shapes.narrow(window.at, tap_axis, 0, 1)
-    return minimum(first + window.at.shape[tap_axis], end) - maximum(first, low)
-
-
-def average(x: Value, windows: Sequence[Window], counts: Sequence[Value]) -> Value:
-    total = sums.reduce(sums.SUM, taps_of(x, windows, 0)[0], [-1])
-    return total / cast(
-        merge_taps(with_rank(functools.reduce(Value.__mul__, counts), 2 * len(windows)), len(windows)),
-        total.dtype,
+def max_pool_backward(
+    n: int,
+    site: Site,
+    gradient: Value,
+    x: Value,
+    kernel: Extents,
+    stride: Extents,
+    padding: Extents,
+    dilation: Extents,
+    ceil_mode: bool,
+    chosen: Value,
+) -> Value:
+    return largest_backward(
+        gradient, chosen, sliding(x.shape[-n:], gradient.shape[-n:], kernel, stride, padding, dilation)
     )
 
 
 def average_pool(
-    spatial: int,
+    n: int,
     site: Site,
     x: Value,
     kernel: Extents,
     stride: Extents = (),
     padding: Extents = 0,
     ceil_mode: bool = False,
-    count_include_pad: bool = True,
-    divisor_override: int | None = None,
+    counts_padding: bool = True,
+    divisor: int | None = None,
 ) -> Value:
-    windows = sliding_windows(site, x, spatial, kernel, stride, padding, 1)
-    if divisor_override:
-        return average(x, windows, [site.typed(divisor_override, torch.int32)])
-    margins = per_axis(padding if count_include_pad else 0, spatial)
-    counts = [
-        taps_between(window, spatial, axis, -margins[axis], x.shape[axis - spatial] + margins[axis])
-        for axis, window in enumerate(windows)
-    ]
-    return average(x, windows, counts)
+    margin = padding if counts_padding else 0
+    return average(x, sliding(x.shape[-n:], site.shape[-n:], kernel, stride, padding, 1, margin), divisor)
 
 
-def adaptive_average_pool(spatial: int, site: Site, x: Value, _: Extents) -> Value:
-    windows = adaptive_windows(site, x, spatial)
-    counts = [
-        sums.reduce(sums.SUM, cast(window.is_inside, torch.int32), [spatial + axis])
-        for axis, window in enumerate(windows)
-    ]
-    return average(x, windows, counts)
+def average_pool_backward(
+    n: int,
+    site: Site,
+    gradient: Value,
+    x: Value,
+    kernel: Extents,
+    stride: Extents,
+    padding: Extents,
+    ceil_mode: bool,
+    counts_padding: bool,
+    divisor: int | None,
+) -> Value:
+    margin = padding if counts_padding else 0
+    axes = sliding(x.shape[-n:], gradient.shape[-n:], kernel, stride, padding, 1, margin)
+    return average_backward(gradient, axes, divisor)
 
 
-for dimensions in 2, 3:
-    ROWS[f"max_pool{dimensions}d_with_indices"] = functools.partial(max_pool, dimensions)
-    ROWS[f"adaptive_max_pool{dimensions}d"] = functools.partial(adaptive_max_pool, dimensions)
-    ROWS[f"avg_pool{dimensions}d"] = functools.partial(average_pool, dimensions)
-    ROWS[f"_adaptive_avg_pool{dimensions}d"] = functools.partial(adaptive_average_pool, dimensions)
+def adaptive_max_pool(n: int, site: Site, x: Value, _: Extents) -> list[Value]:
+    return largest(x, adaptive(x.shape[-n:], site.shape[-n:]))
+
+
+def adaptive_max_pool_backward(n: int, site: Site, gradient: Value, x: Value, chosen: Value) -> Value:
+    return largest_backward(gradient, chosen, adaptive(x.shape[-n:], gradient.shape[-n:]))
+
+
+def adaptive_average_pool(n: int, site: Site, x: Value, _: Extents) -> Value:
+    return average(x, adaptive(x.shape[-n:], site.shape[-n:]))
+
+
+def adaptive_average_pool_backward(n: int, site: Site, gradient: Value, x: Value) -> Value:
+    return average_backward(gradient, adaptive(x.shape[-n:], gradient.shape[-n:]))
+
+
+POOLS: dict[str, Row] = {
+    "max_pool{}d_with_indices": max_pool,
+    "max_pool{}d_with_indices_backward": max_pool_backward,
+    "avg_pool{}d": average_pool,
+    "avg_pool{}d_backward": average_pool_backward,
+    "adaptive_max_pool{}d": adaptive_max_pool,
+    "adaptive_max_pool{}d_backward": adaptive_max_pool_backward,
+    "_adaptive_avg_pool{}d": adaptive_average_pool,
+    "_adaptive_avg_pool{}d_backward": adaptive_average_pool_backward,
+}
+ROWS.update({name.format(n): functools.partial(pool, n) for name, pool in POOLS.items() for n in (2, 3)})

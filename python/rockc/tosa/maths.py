@@ -69,7 +69,6 @@ def power(x: Value, y: Value) -> Value:
     is_multiplied_out = y.number is not None and y.number in range(MAX_MULTIPLIED_EXPONENT + 1)
     if x.is_float:
         return binary("tosa.pow", x if is_multiplied_out else in_f32(x), y)
-
     if y.number is None or y.number < 0:
         raise Unsupported("an integer's exponent must be a constant")
     result = x.like(1)
