@@ -26,6 +26,7 @@ ALSO_DECOMPOSED = (
     "dist",
     "grid_sampler_2d",
     "ldexp",
+    "linalg_vector_norm",
     "narrow_copy",
     "native_batch_norm",
     "tril_indices",

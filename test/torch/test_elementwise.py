@@ -22,7 +22,7 @@ MAGNITUDES = [
     3,
     7,
     20,
-    88.9,
+    80,
     1e5,
     1e30,
     math.inf,

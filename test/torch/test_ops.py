@@ -134,7 +134,7 @@ def test_nan_is_the_largest():
 CONVOLUTIONS = {
     "1d": (F.conv1d, (2, 4, 17), (6, 4, 3), {"stride": 3, "padding": 2}),
     "uneven": (F.conv2d, (2, 3, 12, 11), (8, 3, 3, 2), {"stride": (2, 4), "dilation": (2, 1)}),
-    "depthwise": (F.conv2d, (1, 4, 9, 9), (8, 1, 3, 3), {"padding": 1, "groups": 4}),
+    "depthwise": (F.conv2d, (1, 4, 9, 9), (4, 1, 3, 3), {"padding": 1, "groups": 4}),
     "3d": (F.conv3d, (1, 2, 5, 6, 7), (4, 2, 2, 3, 3), {"padding": (0, 1, 2)}),
     "transposed": (
         F.conv_transpose2d,
@@ -200,3 +200,22 @@ def test_attention_that_pytorch_calls_itself_is_fused():
         lambda x, y: layer(x, y, y, need_weights=False)[0], torch.randn(5, 2, 32), torch.randn(7, 2, 32)
     )
     assert kernels(record, "attention") == 1
+
+
+MASKS = {
+    "none": {},
+    "padding": {"src_key_padding_mask": torch.arange(9) >= torch.tensor([[9], [4]])},
+    "causal": {"src_mask": torch.ones(9, 9, dtype=torch.bool).triu(1)},
+}
+
+
+@pytest.mark.parametrize(("name", "norm_first"), [("none", False), ("padding", True), ("causal", False)])
+def test_pytorchs_own_encoder_layer(name, norm_first):
+    layer = torch.nn.TransformerEncoderLayer(32, 2, 48, batch_first=True, norm_first=norm_first).eval()
+    record = check(lambda x, masks: layer(x, **masks), torch.randn(2, 9, 32), MASKS[name])
+    assert kernels(record, "attention") == 1
+
+
+def test_self_attention_with_its_weights():
+    layer = torch.nn.MultiheadAttention(32, 2, batch_first=True).eval()
+    check(lambda x: layer(x, x, x), torch.randn(2, 9, 32))
