@@ -1,7 +1,8 @@
 """Embeds sentences with all-MiniLM-L6-v2, and compares with PyTorch."""
 
+import rockc
 import torch
-from toolchain import Toolchain, report
+from claims import launches, read_options, report
 from transformers import AutoModel, AutoTokenizer
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -22,21 +23,23 @@ class Embedder(torch.nn.Module):
 
 
 def main() -> None:
-    rock = Toolchain("minilm", __doc__)
+    options = read_options(__doc__)
     encoder = AutoModel.from_pretrained(MODEL)
-    batch = AutoTokenizer.from_pretrained(MODEL)(
-        SENTENCES, padding="max_length", max_length=32, return_tensors="pt"
+    batch = AutoTokenizer.from_pretrained(MODEL)(SENTENCES, padding=True, return_tensors="pt").to(
+        options.device
     )
-    model, inputs = Embedder(encoder).eval(), (batch["input_ids"], batch["attention_mask"])
+    model, inputs = Embedder(encoder).eval().to(options.device), (batch["input_ids"], batch["attention_mask"])
     with torch.no_grad():
         theirs = model(*inputs)
-    rock.compile({"main": (model.half() if rock.options.half else model, inputs)})
-    cosine = torch.cosine_similarity(rock.run(*inputs)[0].float(), theirs).min().item()
-    launches = rock.launches()
+        model = model.half() if options.half else model
+        ours = torch.compile(model, backend="rock", options={"arch": options.arch}, fullgraph=True)(*inputs)
+    cosine = torch.cosine_similarity(ours.float(), theirs).min().item()
     report(f"MiniLM's embeddings have a cosine of {cosine:.7f} with PyTorch's", cosine >= 0.999)
+    (graph,) = rockc.graphs()
+    report("rock runs all of it", not graph.fallbacks)
     report(
-        f"each attention is one kernel: {dict(launches)}",
-        launches["attention"] == encoder.config.num_hidden_layers,
+        f"each attention is one kernel: {dict(launches(graph))}",
+        launches(graph)["attention"] == encoder.config.num_hidden_layers,
     )
 
 

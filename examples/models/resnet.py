@@ -1,8 +1,12 @@
-"""Classifies an image with ResNet-18, and compares with PyTorch."""
+"""Exports ResNet-18 as a bundle, classifies an image with rock-run, and compares with PyTorch."""
 
+import subprocess
+
+import numpy as np
+import rockc
 import timm
 import torch
-from toolchain import Toolchain, report
+from claims import launches, read_options, report
 
 MODEL = "hf-hub:timm/resnet18.a1_in1k"
 
@@ -17,13 +21,17 @@ def striped_disc() -> torch.Tensor:
 
 
 def main() -> None:
-    rock = Toolchain("resnet", __doc__)
+    options = read_options(__doc__)
     model, image = timm.create_model(MODEL, pretrained=True).eval(), striped_disc()
-    rock.compile({"main": (model, (image,))})
+    bundle, source, result = (options.work / name for name in ("resnet", "image.npy", "logits.npy"))
+    graph = rockc.export(model, (image,), bundle, {"arch": options.arch})
+    np.save(source, image.numpy())
+    subprocess.run([options.bin / "rock-run", bundle, "--input", source, "--output", result], check=True)
     with torch.no_grad():
-        ours, theirs = (logits[0].topk(5).indices.tolist() for logits in (rock.run(image)[0], model(image)))
+        both = torch.from_numpy(np.load(result)), model(image)
+    ours, theirs = (logits[0].topk(5).indices.tolist() for logits in both)
     report(
-        f"ResNet-18's top five are {ours}, and PyTorch's {theirs}: {dict(rock.launches())}", ours == theirs
+        f"ResNet-18's top five are {ours}, and PyTorch's {theirs}: {dict(launches(graph))}", ours == theirs
     )
 
 

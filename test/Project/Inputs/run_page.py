@@ -14,8 +14,9 @@ def plain(line: str) -> str:
 
 
 blocks = re.findall(r"^```(\w+)\n(.*?)^```", Path(sys.argv[1]).read_text(), re.MULTILINE | re.DOTALL)
-# What starts with `make` builds and tests the project, which is what is running this.
-commands = [re.sub(r"(?m)^make .*", "", text) for kind, text in blocks if kind == "sh"]
+blocks = [(kind, text) for kind, text in blocks if kind != "python"]  # the PyTorch tests run these
+# What starts with `make` or `pip` builds and tests the project, which is what is running this.
+commands = [re.sub(r"(?m)^(make|pip) .*", "", text) for kind, text in blocks if kind == "sh"]
 script = "set -eo pipefail\n" + "".join(f"{command}\necho '{END}'\n" for command in commands)
 done = subprocess.run(
     ["bash", "-c", script], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False
