@@ -61,7 +61,7 @@ wheel: $(PIP)
 
 $(TORCH_VENV)/ready: test/torch/requirements.txt | $(PIP)
 	/usr/bin/python3 -m venv $(@D)
-	$(@D)/bin/pip install --quiet --no-compile -r $<
+	$(@D)/bin/pip install --quiet -r $<
 	@touch $@
 
 test-torch: all wheel $(TORCH_VENV)/ready

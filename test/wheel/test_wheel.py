@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 import zipfile
 from pathlib import Path
 
@@ -104,6 +105,16 @@ ctypes.CDLL("{BUILD / "lib" / "libRock.so"}", ctypes.RTLD_GLOBAL)
 print(rockc.native.Bundle(pathlib.Path("{CHECKOUT / "examples" / "gemm-bias-gelu.mlir"}"), ()).launches)
 """
     assert "gemm_" in run(home.venv / "bin" / "python", "-c", script, cwd=home.folder)
+
+
+def test_the_readme_example_runs(home):
+    """PyTorch is borrowed from this environment, behind the new one's own rockc."""
+    (home.package.parent / "pytorch.pth").write_text(sysconfig.get_path("purelib"))
+    example = re.search(r"(?ms)^```python\n(.*?)^```", (CHECKOUT / "README.md").read_text())
+    assert example
+    check = "import rockc; assert any(graph.launches for graph in rockc.graphs())\n"
+    (home.folder / "example.py").write_text(example[1] + check)
+    home.shell("python example.py")
 
 
 def test_a_git_url_gives_the_same_package(home, tmp_path):
