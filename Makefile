@@ -106,7 +106,8 @@ $(BUILD)/models/venv/ready: examples/models/requirements.txt
 	$(@D)/bin/pip install --quiet -r $<
 	@touch $@
 
-models: all $(BUILD)/models/venv/ready
+models: all wheel $(BUILD)/models/venv/ready
+	$(BUILD)/models/venv/bin/pip install --quiet --force-reinstall $(BUILD)/dist/rockc-*.whl
 	for model in minilm resnet language; do \
 	  $(BUILD)/models/venv/bin/python examples/models/$$model.py \
 	    --bin $(BUILD)/bin --work $(BUILD)/models --arch $(ARCH) || exit 1; \
