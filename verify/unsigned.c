@@ -7,8 +7,15 @@
 static int64_t all_ones(MlirType type) { return (int64_t)(UINT64_MAX >> (64 - type_bits(type))); }
 static MlirType stated_element(MlirValue x) { return mlirShapedTypeGetElementType(type_of(x)); }
 
+// Upstream cannot cast between integers that differ only in their sign.
+static MlirValue converted(Builder *b, MlirValue x, MlirType element) {
+  bool only_sign_differs =
+      !same_type(stated_element(x), element) && same_type(element_type(type_of(x)), element_type(element));
+  return cast_to(b, only_sign_differs ? cast_to(b, x, integer_type(b->context, 64)) : x, element);
+}
+
 static MlirValue extended(Builder *b, MlirValue x, int bits) {
-  MlirValue wide = cast_to(b, x, integer_type(b->context, bits));
+  MlirValue wide = converted(b, x, integer_type(b->context, bits));
   if (!is_unsigned(x) || type_bits(type_of(x)) >= bits)
     return wide;
   return build_binary(b, "tosa.bitwise_and", wide, filled_like(b, wide, all_ones(type_of(x))));
@@ -33,7 +40,7 @@ static MlirValue centred(Builder *b, MlirValue x, MlirValue zero_point, int bits
 }
 
 static MlirValue no_offset(Builder *b, MlirValue zero_point, int bits) {
-  return filled_like(b, cast_to(b, zero_point, integer_type(b->context, bits)), 0);
+  return filled_like(b, converted(b, zero_point, integer_type(b->context, bits)), 0);
 }
 
 static MlirValue repeated_in(Builder *b, MlirOperation op, Values operands, int bits) {
@@ -127,9 +134,9 @@ static MlirValue looked_up(Builder *b, MlirOperation op) {
   if (is_unsigned(x)) {
     MlirValue wide = extended(b, x, 64);
     wide = build_binary(b, "tosa.sub", wide, filled_like(b, wide, (all_ones(type_of(x)) / 2) + 1));
-    x = cast_to(b, wide, element_type(type_of(x)));
+    x = converted(b, wide, element_type(type_of(x)));
   }
-  MlirValue table = cast_to(b, op_operand(op, 1), element_type(type_of(op_operand(op, 1))));
+  MlirValue table = converted(b, op_operand(op, 1), element_type(type_of(op_operand(op, 1))));
   return repeated_in(b, op, VALUES(x, table), type_bits(type_of(op_result(op, 0))));
 }
 
@@ -181,6 +188,6 @@ void compute_unsigned_as_signed(Arena *arena, MlirOperation module) {
     if (row == COUNT(rewrites) || !touches_unsigned(op))
       continue;
     Builder b = builder_before(arena, op);
-    replace(op, cast_to(&b, rewrites[row].compute(&b, op), stated_element(op_result(op, 0))));
+    replace(op, converted(&b, rewrites[row].compute(&b, op), stated_element(op_result(op, 0))));
   }
 }

@@ -80,6 +80,12 @@ static void ops_read_unsigned_numbers(void **) {
       {"!wide", "%y = tosa.mul %x, %r, %s : (!x, !x, !s)", 20100},
       {"!wide", "%y = tosa.cast %x : (!x)", 201},
       {"!x",
+       "%zeros = \"tosa.const\"() <{values = dense<0> : tensor<200xui8>}> : () -> tensor<200xui8>"
+       "%top = \"tosa.const\"() <{values = dense<250> : tensor<56xui8>}> : () -> tensor<56xui8>"
+       "%t = tosa.concat %zeros, %top {axis = 0 : i32} : (tensor<200xui8>, tensor<56xui8>) -> tensor<256xui8>"
+       "%y = tosa.table %x, %t : (!x, tensor<256xui8>)",
+       250},
+      {"!x",
        "%n = \"tosa.const\"() <{values = dense<1> : !x}> : () -> !x"
        "%y = tosa.arithmetic_right_shift %x, %n {round = false} : (!x, !x)",
        100},
