@@ -143,7 +143,10 @@ static MlirValue emit_scalar_op(Emitter *emitter, Builder *b, const Expr *x) {
 }
 
 Emitter emitter_create(ExprPool *pool, Builder outermost) {
-  Emitter emitter = {.pool = pool, .emit_leaf = emit_scalar_op};
+  enum { TO_NEAREST_EVEN = 0 }; // as arith numbers it
+  Emitter emitter = {.pool = pool,
+                     .emit_leaf = emit_scalar_op,
+                     .rounding = integer_attribute(pool->context, 32, TO_NEAREST_EVEN)};
   scope_open(&emitter, outermost, 0);
   return emitter;
 }
@@ -179,6 +182,10 @@ static MlirValue emit_arithmetic(Emitter *emitter, Builder *b, const Expr *x) {
   MlirType type = vector_type(x->type, width);
   if (x->opcode == EXPR_CONVERT || x->opcode == EXPR_CONVERT_UNSIGNED)
     return emit_conversion(b, operands[0], type, x->opcode == EXPR_CONVERT);
+
+  if (x->opcode == EXPR_NARROW)
+    return BUILD(b, "arith.truncf", .operands = {operands, 1}, .type = type,
+                 .attributes = {{"roundingmode", emitter->rounding}});
 
   bool real = type_is_float(x->operands[0]->type), compares = x->opcode >= EXPR_EQUAL && x->opcode < EXPR_ADD;
   bool relaxed = real && x->opcode >= EXPR_ADD && x->opcode <= EXPR_DIVIDE;

@@ -22,6 +22,7 @@ struct Emitter {
   // Emits an index, a comparison of one, a read or a reduction. By default these become rock's scalar ops.
   MlirValue (*emit_leaf)(Emitter *emitter, Builder *b, const Expr *x);
   MlirAttribute fastmath; // for float arithmetic; may be null
+  MlirAttribute rounding; // tells a narrowing from a conversion, as long as it will be lifted again
 };
 
 Emitter emitter_create(ExprPool *pool, Builder outermost);

@@ -23,8 +23,6 @@ enum {
   ARGUMENT_SUM
 }; // sum of exp(s - max) * V; max of s; sum of exp(s - max)
 
-enum { MAX_KERNEL_ARGUMENTS = 3 };
-
 typedef struct {
   Uses axes;
   const char *arguments[MAX_KERNEL_ARGUMENTS]; // a region may leave out the last ones

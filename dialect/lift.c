@@ -51,6 +51,9 @@ static Opcode opcode_of(MlirOperation op) {
   MlirStringRef name = op_name(op);
   if (string_is(name, "arith.constant"))
     return EXPR_CONSTANT;
+  if (string_is(name, "arith.truncf") && op_attribute(op, "roundingmode").ptr &&
+      is_narrow_float(type_of(op_result(op, 0))))
+    return EXPR_NARROW;
   for (int i = 0; i < COUNT(conversions); i++)
     if (string_is(name, conversions[i].name))
       return conversions[i].opcode;

@@ -146,8 +146,6 @@ bool verify_scalar_region(MlirOperation op, int region, Uses axes) {
   for (int i = 0; i < indices; i++)
     if (i == arguments || !mlirTypeIsAIndex(type_of(mlirBlockGetArgument(block, i))))
       return op_error(op, "must start the arguments of region %d with %d indices", region, indices);
-  if (arguments - indices > MAX_ARGUMENTS)
-    return op_error(op, "gives a region more than %d values", MAX_ARGUMENTS);
   for (int i = indices; i < arguments; i++)
     if (!is_scalar(type_of(mlirBlockGetArgument(block, i))))
       return op_error(op, "must give its regions only scalars");

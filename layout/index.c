@@ -50,6 +50,7 @@ static const Index *make_index(IndexPool *pool, int64_t constant, const Summand 
     index->range.low = saturate(index->range.low + (stride * (stride > 0 ? range.low : range.high)));
     index->range.high = saturate(index->range.high + (stride * (stride > 0 ? range.high : range.low)));
     index->uses |= summand.term->uses;
+    index->size = saturate(index->size + 1 + (summand.term->dividend ? summand.term->dividend->size : 0));
   }
   return table_intern(&pool->interned, index, bytes);
 }

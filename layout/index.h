@@ -57,6 +57,7 @@ struct Index {
   int64_t constant;
   Uses uses;
   int count;
+  int64_t size; // its terms, with each dividend written out wherever it occurs
   Summand summands[];
 };
 

@@ -12,6 +12,22 @@ bool element_type_of(MlirType type, ElementType *out_type) {
   return known;
 }
 
+double rounded_to(MlirType type, double value) {
+  ElementType element;
+  return element_type_of(type, &element) ? element_to_double(element, element_from_double(element, value))
+                                         : value;
+}
+
+int64_t exact_integers_of(MlirType type) {
+  ElementType element;
+  return element_type_of(type, &element) ? (int64_t)2 << element_info(element)->fraction_bits : 0;
+}
+
+// MLIR packs an i48 into 6 bytes, and a buffer gives it 8.
+static int packed_bytes(ElementType type) {
+  return element_info(type)->bytes - (element_info(type)->padding_bits / 8);
+}
+
 bool constant_of_tensor(MlirValue tensor, Constant *out) {
   if (!op_is(defining_op(tensor), "arith.constant") || !element_type_of(type_of(tensor), &out->type))
     return false;
@@ -20,7 +36,7 @@ bool constant_of_tensor(MlirValue tensor, Constant *out) {
   bool dense = mlirAttributeIsADenseElements(out->attribute);
   out->splat = dense && mlirDenseElementsAttrIsSplat(out->attribute);
   return bridge_constant_bytes(out->attribute, &out->bytes) &&
-         (dense || out->bytes.length == (size_t)(out->count * element_info(out->type)->bytes));
+         (dense || out->bytes.length == (size_t)(out->count * packed_bytes(out->type)));
 }
 
 static uint64_t bits_at(const Constant *constant, int64_t position) {
@@ -28,9 +44,9 @@ static uint64_t bits_at(const Constant *constant, int64_t position) {
   if (constant->type == ELEMENT_I1 && mlirAttributeIsADenseElements(constant->attribute))
     return mlirDenseElementsAttrGetBoolValue(constant->attribute, position); // packed in bits
   uint64_t bits = 0;
-  int bytes = element_info(constant->type)->bytes;
+  int bytes = packed_bytes(constant->type), padding = element_info(constant->type)->padding_bits;
   memcpy(&bits, constant->bytes.data + (position * bytes), (size_t)bytes);
-  return bits;
+  return (uint64_t)((int64_t)(bits << padding) >> padding);
 }
 
 double constant_at(const Constant *constant, int64_t position) {

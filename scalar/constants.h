@@ -4,6 +4,10 @@
 #include "runtime/element.h"
 #include "scalar/evaluate.h"
 
+// Of a type of floats: the nearest value that it holds, and how far it holds every integer.
+double rounded_to(MlirType type, double value);
+int64_t exact_integers_of(MlirType type);
+
 bool element_type_of(MlirType type, ElementType *out_type);
 
 typedef struct {

@@ -64,9 +64,13 @@ static uint64_t apply_to_integers(Opcode opcode, int64_t a, int64_t b, int bits)
   }
 }
 
+static double in_precision(Kind kind, double x) { return kind.bits < 64 ? (float)x : x; }
+
 static Number apply(Opcode opcode, Kind from, Kind to, const Number operands[3]) {
   if (opcode == EXPR_SELECT)
     return operands[operands[0].integer ? 1 : 2];
+  if (opcode == EXPR_FMA)
+    return (Number){.real = in_precision(to, fma(operands[0].real, operands[1].real, operands[2].real))};
   double real = from.real ? apply_to_reals(opcode, operands[0].real, operands[1].real) : 0;
   uint64_t integer = from.real
                          ? (uint64_t)(fabs(real) < 0x1p63 ? (int64_t)real
@@ -76,7 +80,7 @@ static Number apply(Opcode opcode, Kind from, Kind to, const Number operands[3])
   if (!to.real)
     return (Number){.integer = (int64_t)(integer << (64 - to.bits)) >> (64 - to.bits)};
   real = from.real ? real : (double)(int64_t)integer;
-  return (Number){.real = to.bits < 64 ? (float)real : real};
+  return (Number){.real = in_precision(to, real)};
 }
 
 Number apply_opcode(Opcode opcode, MlirType operand_type, MlirType result_type, const Number operands[3]) {
@@ -88,7 +92,8 @@ struct Node {
   const Expr *x;
   Node *operands[3];
   Kind from, to;
-  Constant constant; // of a read
+  Constant constant;  // of a read
+  ElementType narrow; // of a narrowing
   Number value;
   uint64_t known_in; // the round in which `value` was computed
 };
@@ -111,6 +116,8 @@ static Node *node_for(Evaluator *evaluator, const Expr *x) {
     node->operands[i] = node_for(evaluator, x->operands[i]);
   if (x->opcode == EXPR_READ)
     constant_of_tensor(x->value, &node->constant);
+  if (x->opcode == EXPR_NARROW)
+    element_type_of(x->type, &node->narrow);
   table_put(&evaluator->nodes, x, node);
   return node;
 }
@@ -156,6 +163,9 @@ static Number compute(Evaluator *evaluator, const Node *node) {
   case EXPR_CONSTANT: return (Number){x->integer, x->real};
   case EXPR_INDEX: return (Number){.integer = index_value(evaluator, x->index)};
   case EXPR_NONNEGATIVE: return (Number){.integer = -(index_value(evaluator, x->index) >= 0)};
+  case EXPR_NARROW:
+    return (Number){.real =
+                        element_to_double(node->narrow, element_from_double(node->narrow, operands[0].real))};
   case EXPR_READ:
     return operands[0].integer ? constant_number(&node->constant, index_value(evaluator, x->index))
                                : (Number){};

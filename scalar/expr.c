@@ -1,6 +1,7 @@
 // The constructors of expressions, and what they fold.
 #include "scalar/expr.h"
 
+#include "scalar/constants.h"
 #include "scalar/evaluate.h"
 #include "support/numbers.h"
 
@@ -15,14 +16,29 @@ ExprPool *expr_pool_create(Arena *arena, MlirContext context) {
                      .i32 = mlirIntegerTypeGet(context, 32),
                      .i64 = mlirIntegerTypeGet(context, 64),
                      .f32 = mlirF32TypeGet(context),
-                     .index = mlirIndexTypeGet(context)};
+                     .index = mlirIndexTypeGet(context),
+                     .widened = {.arena = arena}};
   return pool;
 }
 
 ExprPool *pool_of(const Index *index) { return (ExprPool *)index->pool; }
 
+// Whether the result is one of the last two operands.
+static bool is_choice(Opcode opcode) {
+  return opcode == EXPR_SELECT || opcode == EXPR_MAXIMUM || opcode == EXPR_MINIMUM;
+}
+
+static Range range_of_choice(const Expr *x) {
+  int first = opcodes[x->opcode].arity - 2;
+  Range a = expr_range(x->operands[first]), b = expr_range(x->operands[first + 1]);
+  return (Range){(x->opcode == EXPR_MAXIMUM ? larger : smaller)(a.low, b.low),
+                 (x->opcode == EXPR_MINIMUM ? smaller : larger)(a.high, b.high)};
+}
+
 static const Expr *make(ExprPool *pool, Expr expr) {
   expr.pool = pool;
+  if (is_choice(expr.opcode) && !type_is_float(expr.type))
+    expr.range = range_of_choice(&expr);
   for (int i = 0; i < opcodes[expr.opcode].arity; i++)
     expr.uses |= expr.operands[i]->uses;
   if (expr.index)
@@ -44,7 +60,7 @@ const Expr *expr_integer(ExprPool *pool, MlirType type, int64_t value) {
                            .integer = (int64_t)((uint64_t)value << unused) >> unused});
 }
 
-// A narrow constant is not rounded here, for the same reason that a narrowed value is not.
+// A narrow constant is not rounded here, for the same reason that a converted value is not.
 const Expr *expr_real(ExprPool *pool, MlirType type, double value) {
   return make(
       pool,
@@ -224,9 +240,9 @@ static const Expr *as_f32(const Expr *x) {
   return type_is_float(x->type) && exact ? expr_convert(x, x->pool->f32) : nullptr;
 }
 
-const Expr *expr_binary(Opcode opcode, const Expr *x, const Expr *y) {
+static const Expr *fold_binary(Opcode opcode, const Expr *x, const Expr *y) {
   if (opcodes[opcode].commutes && is_constant(x) && !is_constant(y))
-    return expr_binary(opcode, y, x);
+    return fold_binary(opcode, y, x);
   MlirType type = opcode < EXPR_ADD ? x->pool->i1 : x->type;
   if (is_constant(x) && is_constant(y))
     return of_constants(opcode, type, x, y);
@@ -244,34 +260,43 @@ const Expr *expr_binary(Opcode opcode, const Expr *x, const Expr *y) {
   return folded ? folded : make(x->pool, (Expr){.opcode = opcode, .type = type, .operands = {x, y}});
 }
 
+const Expr *expr_binary(Opcode opcode, const Expr *x, const Expr *y) {
+  return opcode == EXPR_AND && is_bool(x) ? expr_and(x, y) : fold_binary(opcode, x, y);
+}
+
 const Expr *expr_with(Opcode opcode, const Expr *x, double constant) {
   return expr_binary(opcode, x, expr_like(x, constant));
 }
 
-static void collect_chain(const Expr *x, Opcode opcode, Exprs *chain) {
-  if (x->opcode != opcode) {
-    PUSH(x->pool->arena, *chain, x);
-    return;
-  }
-  collect_chain(x->operands[0], opcode, chain);
-  collect_chain(x->operands[1], opcode, chain);
+const Expr *expr_fma(const Expr *x, const Expr *y, const Expr *addend) {
+  if (is_constant(x) && is_constant(y) && is_constant(addend))
+    return expr_real(x->pool, x->type, fma(x->real, y->real, addend->real));
+  return make(x->pool, (Expr){.opcode = EXPR_FMA, .type = x->type, .operands = {x, y, addend}});
 }
 
-Exprs expr_chain(const Expr *x, Opcode opcode) {
-  Exprs chain = {};
-  collect_chain(x, opcode, &chain);
-  return chain;
+// A conjunction is a list, ((a and b) and c), in which no term comes twice. So it is as long as it has
+// distinct terms, however often its parts were shared.
+Exprs expr_conjuncts(const Expr *x) {
+  int count = 1;
+  for (const Expr *rest = x; rest->opcode == EXPR_AND; rest = rest->operands[0])
+    count++;
+  Exprs terms = {NEW(x->pool->arena, const Expr *, count), count};
+  for (; --count; x = x->operands[0])
+    terms.at[count] = x->operands[1];
+  terms.at[0] = x;
+  return terms;
 }
 
 static bool has_conjunct(const Expr *x, const Expr *conjunct) {
-  return x == conjunct || (x->opcode == EXPR_AND && (has_conjunct(x->operands[0], conjunct) ||
-                                                     has_conjunct(x->operands[1], conjunct)));
+  while (x->opcode == EXPR_AND && x->operands[1] != conjunct)
+    x = x->operands[0];
+  return x->opcode == EXPR_AND || x == conjunct;
 }
 
 const Expr *expr_and(const Expr *x, const Expr *y) {
   if (y->opcode == EXPR_AND)
     return expr_and(expr_and(x, y->operands[0]), y->operands[1]);
-  return has_conjunct(x, y) ? x : expr_binary(EXPR_AND, x, y);
+  return has_conjunct(x, y) ? x : fold_binary(EXPR_AND, x, y);
 }
 
 const Expr *expr_not(const Expr *x) { return expr_with(EXPR_XOR, x, -1); }
@@ -281,7 +306,7 @@ static const Expr *zero_unless(const Expr *condition, const Expr *x) {
   if (x->opcode == EXPR_READ)
     return expr_read(x->value, x->index, expr_and(x->operands[0], condition));
   const Expr *inner = x->opcode == EXPR_CONVERT ? zero_unless(condition, x->operands[0]) : nullptr;
-  return inner ? expr_convert(inner, x->type) : nullptr;
+  return inner ? expr_cast(EXPR_CONVERT, inner, x->type) : nullptr;
 }
 
 const Expr *expr_select(const Expr *condition, const Expr *x, const Expr *y) {
@@ -297,13 +322,24 @@ const Expr *expr_select(const Expr *condition, const Expr *x, const Expr *y) {
     return x->integer ? condition : expr_not(condition);
   // A guard that waits for other loads would delay this one.
   bool on_indices = true;
-  Exprs conjuncts = expr_is(y, 0) ? expr_chain(condition, EXPR_AND) : (Exprs){};
+  Exprs conjuncts = expr_is(y, 0) ? expr_conjuncts(condition) : (Exprs){};
   for (int i = 0; i < conjuncts.count; i++)
     on_indices &= conjuncts.at[i]->opcode == EXPR_NONNEGATIVE;
   const Expr *guarded = conjuncts.count && on_indices ? zero_unless(condition, x) : nullptr;
   return guarded
              ? guarded
              : make(x->pool, (Expr){.opcode = EXPR_SELECT, .type = x->type, .operands = {condition, x, y}});
+}
+
+// Padding selects in the storage type. Widening each side lets it fold with what narrowed it.
+static const Expr *widened_select(const Expr *x, MlirType type) {
+  const Expr *known = table_get(&x->pool->widened, x);
+  if (!known || !same_type(known->type, type)) {
+    const Expr *first = expr_convert(x->operands[1], type), *second = expr_convert(x->operands[2], type);
+    known = expr_select(x->operands[0], first, second);
+    table_put(&x->pool->widened, x, known);
+  }
+  return known;
 }
 
 static const Expr *fold_conversion(Opcode opcode, const Expr *x, MlirType type) {
@@ -315,20 +351,49 @@ static const Expr *fold_conversion(Opcode opcode, const Expr *x, MlirType type) 
   if (x->opcode == EXPR_CONVERT && from_real && to_real && type_is_float(x->operands[0]->type))
     return expr_convert(x->operands[0], type);
   if (x->opcode == EXPR_CONVERT && from_real && to_real && type_bits(type) > type_bits(x->type))
-    return expr_convert(x->operands[0], type);
+    return expr_cast(EXPR_CONVERT, x->operands[0], type);
   if (x->opcode == EXPR_INDEX && opcode == EXPR_CONVERT && !to_real)
     return index_if_it_fits(x->index, type);
-  // Padding selects in the storage type. Widening each side lets it fold with what narrowed it.
   if (x->opcode == EXPR_SELECT && from_real && to_real && type_bits(type) > type_bits(x->type))
-    return expr_select(x->operands[0], expr_convert(x->operands[1], type),
-                       expr_convert(x->operands[2], type));
+    return widened_select(x, type);
   return nullptr;
+}
+
+bool is_narrow_float(MlirType type) { return type_is_float(type) && type_bits(type) <= 16; }
+
+// Whether x converts an integer that `type` holds exactly.
+static bool is_small_whole_number(const Expr *x, MlirType type) {
+  if (x->opcode != EXPR_CONVERT || type_is_float(x->operands[0]->type))
+    return widened_bool(x);
+  Range range = expr_range(x->operands[0]);
+  int64_t most = exact_integers_of(type);
+  return -most <= range.low && range.high <= most;
+}
+
+const Expr *expr_narrow(const Expr *x, MlirType type, MlirValue tensor) {
+  ExprPool *pool = x->pool;
+  if (!type_is_float(x->type) || is_narrow_float(x->type))
+    x = expr_convert(x, pool->f32);
+  const Expr *const *operands = x->operands;
+  if (is_constant(x))
+    return expr_real(pool, type, rounded_to(type, x->real));
+  if (x->opcode == EXPR_CONVERT && same_type(operands[0]->type, type))
+    return operands[0];
+  if (x->opcode == EXPR_SELECT && is_constant(operands[1]) && is_constant(operands[2]))
+    return expr_select(operands[0], expr_narrow(operands[1], type, tensor),
+                       expr_narrow(operands[2], type, tensor));
+  if (type_bits(type) > 8 && is_small_whole_number(x, type))
+    return expr_cast(x->opcode, operands[0], type);
+  return make(pool, (Expr){.opcode = EXPR_NARROW, .type = type, .operands = {x}, .value = tensor});
 }
 
 const Expr *expr_cast(Opcode opcode, const Expr *x, MlirType type) {
   if (same_type(x->type, type))
     return x;
-  const Expr *folded = opcode == EXPR_BITCAST ? nullptr : fold_conversion(opcode, x, type);
+  bool converts = opcode != EXPR_BITCAST;
+  if (converts && type_is_float(type) && type_bits(type) <= 8)
+    return expr_narrow(type_is_float(x->type) ? x : expr_cast(opcode, x, x->pool->f32), type, (MlirValue){});
+  const Expr *folded = converts ? fold_conversion(opcode, x, type) : nullptr;
   return folded ? folded : make(x->pool, (Expr){.opcode = opcode, .type = type, .operands = {x}});
 }
 
@@ -347,6 +412,8 @@ const Expr *expr_rebuild(const Expr *original, const Expr *const operands[3], co
   case EXPR_READ: return expr_read(original->value, index, operands[0]);
   case EXPR_REDUCTION: return expr_reduction((Opcode)original->integer, operands[0]);
   case EXPR_SELECT: return expr_select(operands[0], operands[1], operands[2]);
+  case EXPR_FMA: return expr_fma(operands[0], operands[1], operands[2]);
+  case EXPR_NARROW: return expr_narrow(operands[0], original->type, original->value);
   case EXPR_CONVERT:
   case EXPR_CONVERT_UNSIGNED:
   case EXPR_BITCAST: return expr_cast(opcode, operands[0], original->type);
@@ -361,12 +428,7 @@ Range expr_range(const Expr *x) {
     return (Range){x->integer, x->integer};
   if (x->opcode == EXPR_INDEX)
     return x->index->range;
-  bool selects = x->opcode == EXPR_SELECT;
-  if (!selects && x->opcode != EXPR_MAXIMUM && x->opcode != EXPR_MINIMUM)
-    return type_range(type_bits(x->type) > 32 ? x->pool->i64 : x->type);
-  Range a = expr_range(x->operands[selects]), b = expr_range(x->operands[selects + 1]);
-  return (Range){(x->opcode == EXPR_MAXIMUM ? larger : smaller)(a.low, b.low),
-                 (x->opcode == EXPR_MINIMUM ? smaller : larger)(a.high, b.high)};
+  return is_choice(x->opcode) ? x->range : type_range(x->type);
 }
 
 const Index *index_of_expr(const Expr *x, Range range) {

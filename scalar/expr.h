@@ -21,6 +21,7 @@ typedef enum {
   EXPR_SELECT,
   EXPR_CONVERT,
   EXPR_CONVERT_UNSIGNED,
+  EXPR_NARROW, // to a narrower float, with a rounding that is never skipped
   EXPR_BITCAST,
   EXPR_EQUAL,
   EXPR_GREATER,
@@ -31,6 +32,7 @@ typedef enum {
   EXPR_SUBTRACT,
   EXPR_MULTIPLY,
   EXPR_DIVIDE,
+  EXPR_FMA, // rounds once; nothing else is ever contracted
   EXPR_MAXIMUM,
   EXPR_MINIMUM,
   EXPR_MAXIMUM_NUMBER, // these two ignore a NaN
@@ -73,6 +75,7 @@ typedef struct {
   Arena *arena;
   MlirContext context;
   MlirType i1, i32, i64, f32, index;
+  Table widened; // by select, the same in the type that it was last widened to
 } ExprPool;
 
 typedef struct Expr Expr;
@@ -83,9 +86,10 @@ struct Expr {
   MlirType type; // never a vector
   const Expr *operands[3];
   const Index *index;
-  MlirValue value;
+  MlirValue value; // also of a narrowing, if it is that of a tensor
   int64_t integer; // sign-extended, so true is -1
   double real;
+  Range range; // of a choice between integers; see expr_range
 };
 
 typedef LIST(const Expr *) Exprs;
@@ -108,13 +112,19 @@ const Expr *expr_reduction(Opcode combiner, const Expr *x);
 const Expr *expr_unary(Opcode opcode, const Expr *x);
 const Expr *expr_binary(Opcode opcode, const Expr *x, const Expr *y);
 const Expr *expr_with(Opcode opcode, const Expr *x, double constant);
+const Expr *expr_fma(const Expr *x, const Expr *y, const Expr *addend);
 const Expr *expr_and(const Expr *x, const Expr *y);
 const Expr *expr_not(const Expr *x);
 const Expr *expr_select(const Expr *condition, const Expr *x, const Expr *y);
 
-// A float that is narrowed and widened again keeps its precision. An i1 converts to 0 or 1.
+// A float that is converted to 16 bits or more and widened again keeps its precision. An i1 converts to 0
+// or 1.
 const Expr *expr_convert(const Expr *x, MlirType type);
 const Expr *expr_cast(Opcode opcode, const Expr *x, MlirType type);
+
+// Converts to a float of 16 bits or fewer, and rounds whatever follows. `tensor` may be null.
+const Expr *expr_narrow(const Expr *x, MlirType type, MlirValue tensor);
+bool is_narrow_float(MlirType type);
 
 // `original` over other operands and another index, folded again.
 const Expr *expr_rebuild(const Expr *original, const Expr *const operands[3], const Index *index);
@@ -130,5 +140,5 @@ Range expr_range(const Expr *x);
 const Index *index_of_expr(const Expr *x, Range range);
 const Index *index_clamped(const Expr *x, Range range);
 
-// The operands of a chain of one associative opcode, such as the terms of a conjunction.
-Exprs expr_chain(const Expr *x, Opcode opcode);
+// The terms of a conjunction, each once.
+Exprs expr_conjuncts(const Expr *x);

@@ -67,12 +67,12 @@ static const Expr *narrow(const Expr *x, const ElementInfo *format, MlirType typ
 }
 
 const Expr *expand_float8(const Expr *x) {
-  if (x->opcode != EXPR_CONVERT && x->opcode != EXPR_CONVERT_UNSIGNED)
+  if (x->opcode != EXPR_CONVERT && x->opcode != EXPR_NARROW)
     return x;
   const Expr *source = x->operands[0];
   const ElementInfo *from = float8_format(source->type), *to = float8_format(x->type);
   if (!from && !to)
     return x;
-  source = from ? widen(source, from) : expr_cast(x->opcode, source, x->pool->f32);
+  source = from ? widen(source, from) : expr_convert(source, x->pool->f32);
   return to ? narrow(source, to, x->type) : expr_convert(source, x->type);
 }

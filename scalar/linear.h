@@ -3,8 +3,8 @@
 
 #include "scalar/expr.h"
 
-// An index that is nonnegative exactly where `condition` holds, or null. Its symbols are the positions that
-// are loaded at run time. They saturate far beyond any real length, so that sums of a few fit in 32 bits.
+// An index that is nonnegative exactly where `condition` holds, or null. All that is loaded at run time
+// is one symbol, which saturates far beyond any real length, so that the index fits in 32 bits.
 const Index *condition_as_index(const Expr *condition);
 
 // The terms of a conjunction, with negations moved inward and equalities as two comparisons.

@@ -1,5 +1,7 @@
 #include "scalar/rewrite.h"
 
+#include "support/numbers.h"
+
 #include <math.h>
 
 typedef struct {
@@ -38,7 +40,7 @@ static const Expr *guard_read(const Expr *read, const Expr *guard) {
   if (index_fits(read->index, 0, element_count(type_of(read->value)) - 1))
     return read;
   const Expr *combined = read->operands[0];
-  Exprs conjuncts = expr_chain(guard, EXPR_AND);
+  Exprs conjuncts = expr_conjuncts(guard);
   for (int i = 0; i < conjuncts.count; i++)
     if (conjuncts.at[i]->uses & read->index->uses || !read->index->uses)
       combined = expr_and(combined, conjuncts.at[i]);
@@ -52,7 +54,7 @@ const Expr *rewrite_expr(Rewrite *rewrite, const Expr *x) {
   for (int i = 0; i < opcodes[x->opcode].arity; i++)
     operands[i] = rewrite_expr(rewrite, x->operands[i]);
   result = expr_rebuild(x, operands, x->index ? rewrite_index(rewrite, x->index) : nullptr);
-  if (x->opcode == EXPR_ARGUMENT && rewrite->arguments[x->integer])
+  if (x->opcode == EXPR_ARGUMENT && x->integer < MAX_KERNEL_ARGUMENTS && rewrite->arguments[x->integer])
     result = rewrite->arguments[x->integer];
   if (x->opcode == EXPR_READ && result->opcode == EXPR_READ && rewrite->guard)
     result = guard_read(result, rewrite->guard);
@@ -83,46 +85,67 @@ const Index *with_digit(const Index *x, int64_t weight, const Index *digit, int6
                           weight);
 }
 
-static const Index *index_bound(const Index *x, int variable, const Index *const ends[2], bool upper);
+typedef struct {
+  int variable;
+  const Index *const *ends;
+  Table lower, upper; // by expression, its bound so far
+} Bounding;
 
-static const Index *term_bound(const Term *term, int variable, const Index *const ends[2], bool upper) {
-  IndexPool *pool = ends[0]->pool;
-  if (!(term->uses & USES(variable)))
+static const Index *index_bound(Bounding *b, const Index *x, bool upper);
+static const Expr *bound_of(Bounding *b, const Expr *x, bool upper);
+
+static const Index *term_bound(Bounding *b, const Term *term, bool upper) {
+  IndexPool *pool = b->ends[0]->pool;
+  if (!(term->uses & USES(b->variable)))
     return index_of_term(pool, term);
   if (term->kind == TERM_VARIABLE)
-    return ends[upper];
+    return b->ends[upper];
   if (term->kind == TERM_REMAINDER)
     return index_constant(pool, upper ? term->range.high : term->range.low);
   if (term->kind == TERM_QUOTIENT) {
-    const Index *dividend = index_bound(term->dividend, variable, ends, upper);
+    const Index *dividend = index_bound(b, term->dividend, upper);
     return dividend ? index_div(dividend, term->number) : nullptr;
   }
-  const Expr *symbol = expr_bound(term->symbol, variable, ends, upper ? EXPR_MAXIMUM : EXPR_MINIMUM);
+  const Expr *symbol = bound_of(b, term->symbol, upper);
   return symbol ? index_clamped(symbol, term->range) : nullptr;
 }
 
-static const Index *index_bound(const Index *x, int variable, const Index *const ends[2], bool upper) {
+static const Index *index_bound(Bounding *b, const Index *x, bool upper) {
   const Index *sum = index_constant(x->pool, x->constant);
   for (int i = 0; sum && i < x->count; i++) {
-    const Index *term = term_bound(x->summands[i].term, variable, ends, upper == (x->summands[i].stride > 0));
+    const Index *term = term_bound(b, x->summands[i].term, upper == (x->summands[i].stride > 0));
     sum = term ? index_add_scaled(sum, term, x->summands[i].stride) : nullptr;
   }
   return sum;
 }
 
-const Expr *expr_bound(const Expr *x, int variable, const Index *const ends[2], Opcode side) {
-  if (!(x->uses & USES(variable)))
-    return x;
+static const Expr *find_bound(Bounding *b, const Expr *x, bool upper) {
   if (x->opcode == EXPR_INDEX) {
-    const Index *bound = index_bound(x->index, variable, ends, side == EXPR_MAXIMUM);
+    const Index *bound = index_bound(b, x->index, upper);
     return bound ? expr_index(bound, x->type) : nullptr;
   }
   bool selects = x->opcode == EXPR_SELECT;
   if (!selects && x->opcode != EXPR_MAXIMUM && x->opcode != EXPR_MINIMUM)
     return nullptr;
-  const Expr *a = expr_bound(x->operands[selects], variable, ends, side),
-             *b = expr_bound(x->operands[selects + 1], variable, ends, side);
-  return a && b ? expr_binary(selects ? side : x->opcode, a, b) : nullptr;
+  const Expr *first = bound_of(b, x->operands[selects], upper);
+  const Expr *second = first ? bound_of(b, x->operands[selects + 1], upper) : nullptr;
+  Opcode either = upper ? EXPR_MAXIMUM : EXPR_MINIMUM;
+  return second ? expr_binary(selects ? either : x->opcode, first, second) : nullptr;
+}
+
+// A failure ends the whole search, so only successes need be kept.
+static const Expr *bound_of(Bounding *b, const Expr *x, bool upper) {
+  if (!(x->uses & USES(b->variable)))
+    return x;
+  Table *known = upper ? &b->upper : &b->lower;
+  if (!table_get(known, x))
+    table_put(known, x, find_bound(b, x, upper));
+  return table_get(known, x);
+}
+
+const Expr *expr_bound(const Expr *x, int variable, const Index *const ends[2], Opcode side) {
+  Arena *arena = x->pool->arena;
+  return bound_of(&(Bounding){variable, ends, {.arena = arena}, {.arena = arena}}, x, side == EXPR_MAXIMUM);
 }
 
 void nodes_add_index(Nodes *nodes, const Index *index) {
@@ -165,12 +188,62 @@ Exprs expr_find_all(const Expr *x, Opcode opcode) {
   return found;
 }
 
+static int64_t node_size(const Expr *x) {
+  enum { ORDINARY_INDEX_SIZE = 64 };
+  if (x->index)
+    return 1 + larger(0, x->index->size - ORDINARY_INDEX_SIZE);
+  bool converts = x->opcode == EXPR_CONVERT || x->opcode == EXPR_NARROW;
+  return converts && type_is_float(x->type) && type_is_float(x->operands[0]->type) ? 0 : 1;
+}
+
 int expr_size(const Expr *x) {
   Arena scratch = {};
   Nodes all = {.seen.arena = &scratch};
   nodes_add(&all, x);
+  int64_t size = 0;
+  for (int i = 0; i < all.nodes.count; i++)
+    size += node_size(all.nodes.at[i]);
   arena_free(&scratch);
-  return all.nodes.count;
+  return (int)smaller(size, INT32_MAX);
+}
+
+static bool is_float_sum(const Expr *x) {
+  return (x->opcode == EXPR_ADD || x->opcode == EXPR_SUBTRACT) && type_is_float(x->type);
+}
+
+static const Expr *as_fma(const Expr *sum, int side) {
+  const Expr *product = sum->operands[side], *factor = product->operands[1], *addend = sum->operands[!side];
+  if (sum->opcode == EXPR_SUBTRACT && side == 0)
+    addend = expr_unary(EXPR_NEGATE, addend);
+  if (sum->opcode == EXPR_SUBTRACT && side == 1)
+    factor = expr_unary(EXPR_NEGATE, factor);
+  return expr_fma(product->operands[0], factor, addend);
+}
+
+const Expr *expr_contracted(const Expr *x) {
+  if (!is_float_sum(x))
+    return x;
+  bool left = x->operands[0]->opcode == EXPR_MULTIPLY, right = x->operands[1]->opcode == EXPR_MULTIPLY;
+  return left == right ? x : as_fma(x, right);
+}
+
+static bool is_widened_f16(const Expr *x, int depth) {
+  if (x->opcode == EXPR_NEGATE && depth)
+    return is_widened_f16(x->operands[0], depth - 1);
+  if (x->opcode == EXPR_SELECT && depth)
+    return is_widened_f16(x->operands[1], depth - 1) && is_widened_f16(x->operands[2], depth - 1);
+  return expr_is(x, 0) || (x->opcode == EXPR_CONVERT && mlirTypeIsAF16(x->operands[0]->type));
+}
+
+const Expr *expr_contracted_if_exact(const Expr *x) {
+  enum { MAX_DEPTH = 4 };
+  for (int side = 0; side < 2 && is_float_sum(x); side++) {
+    const Expr *term = x->operands[side];
+    if (term->opcode == EXPR_MULTIPLY && is_widened_f16(term->operands[0], MAX_DEPTH) &&
+        is_widened_f16(term->operands[1], MAX_DEPTH))
+      return as_fma(x, side);
+  }
+  return x;
 }
 
 const Expr *without_factors(const Expr *x, double *scale) {

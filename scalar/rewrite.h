@@ -3,12 +3,12 @@
 
 #include "scalar/expr.h"
 
-enum { MAX_ARGUMENTS = 32 };
+enum { MAX_KERNEL_ARGUMENTS = 3 };
 
 typedef struct Rewrite Rewrite;
 struct Rewrite {
-  const Index *variables[VARIABLE_COUNT]; // null leaves a variable, or an argument, as it is
-  const Expr *arguments[MAX_ARGUMENTS];
+  const Index *variables[VARIABLE_COUNT];      // null leaves a variable, or an argument, as it is
+  const Expr *arguments[MAX_KERNEL_ARGUMENTS]; // a region with more has them seeded in `done`
 
   // Where this is false, the result is not used and the variables may be out of range. Each read that could
   // then stray gets the part of it that speaks of the read's own variables, so a broadcast stays one.
@@ -42,7 +42,16 @@ void nodes_add(Nodes *nodes, const Expr *x);
 void nodes_add_index(Nodes *nodes, const Index *index);
 Exprs nodes_with(const Nodes *nodes, Opcode opcode);
 Exprs expr_find_all(const Expr *x, Opcode opcode);
-int expr_size(const Expr *x); // in distinct nodes
+
+// What it takes to compute x: its distinct nodes, but for conversions between floats, and what its indices
+// have beyond the size of an ordinary one.
+int expr_size(const Expr *x);
+
+// x as an fma, if it adds or subtracts one product. Of two neither is taken, so that equal ones cancel.
+const Expr *expr_contracted(const Expr *x);
+
+// The same where that cannot show, whoever else reads the product: an f32 holds that of two f16 exactly.
+const Expr *expr_contracted_if_exact(const Expr *x);
 
 // Strips finite constant factors from a float, and multiplies `scale` by them.
 const Expr *without_factors(const Expr *x, double *scale);

@@ -68,8 +68,7 @@ static bool is_aliased(const Graph *graph, MlirValue argument) {
 static void order_readers_first(Assignment *a) {
   Graph *graph = &a->graph;
   Kernels order = {};
-  for (int i = 0; i < graph->kernels.count; i++)
-    graph_add_reader(&a->readers, graph->kernels.at[i]);
+  a->readers = graph_readers(graph);
   for (int i = 0; i < graph->kernels.count; i++) {
     Kernel *writer = graph->kernels.at[i];
     for (const Write *write = writer->writes.at; write < writer->writes.at + writer->writes.count; write++) {
@@ -98,6 +97,20 @@ static void separate_updates(Assignment *a) {
     }
 }
 
+// Updates that were let into an argument's buffer keep later states of it there, which may be needed too.
+static bool may_take_buffer(const Assignment *a, const Kernel *writer, const Write *write, MlirValue state) {
+  if (!may_overwrite(a, writer, write, state))
+    return false;
+  const Kernels *readers = table_get(&a->readers, state.ptr);
+  for (int i = 0; readers && i < readers->count; i++) {
+    Writes writes = readers->at[i]->writes;
+    for (const Write *update = writes.at; update < writes.at + writes.count; update++)
+      if (mlirValueEqual(update->buffer, state) && !may_take_buffer(a, writer, write, update->result))
+        return false;
+  }
+  return true;
+}
+
 // Afterwards each result has a chain of its own, which starts at its aliased argument or at a fresh tensor.
 static void separate_results(Assignment *a) {
   Graph *graph = &a->graph;
@@ -110,7 +123,7 @@ static void separate_results(Assignment *a) {
   for (int i = 0; i < graph->results.count; i++) {
     MlirValue argument = aliased_argument(graph, i), start = chain_start(graph, graph->results.at[i]);
     const Kernel *first = graph_producer(graph, start);
-    if (argument.ptr && first && !may_overwrite(a, first, write_of(first, start), argument))
+    if (argument.ptr && first && !may_take_buffer(a, first, write_of(first, start), argument))
       graph->results.at[i] = append_copy(a, graph->results.at[i]);
   }
 }
@@ -131,7 +144,7 @@ static const Expr *read_buffer(Rewrite *rewrite, const Expr *x) {
   if (x->opcode != EXPR_READ)
     return x;
   const Expr *read = expr_read(buffer_of(rewrite->context, x->value), x->index, x->operands[0]);
-  return same_type(read->type, x->type) ? read : expr_not(expr_with(EXPR_EQUAL, read, 0));
+  return type_bits(x->type) == 1 ? expr_not(expr_with(EXPR_EQUAL, read, 0)) : expr_convert(read, x->type);
 }
 
 static MlirAttribute parameter_attributes(MlirContext context, MlirType tensor, int result, bool in_place) {

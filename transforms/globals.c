@@ -1,7 +1,11 @@
 #include "transforms/globals.h"
 
+#include "support/numbers.h"
+
 MlirType stored_element(MlirType tensor) {
-  return type_bits(tensor) == 1 ? integer_type(mlirTypeGetContext(tensor), 8) : element_type(tensor);
+  int bytes = (int)round_up_to_power_of_two(type_bytes(tensor));
+  return type_bits(tensor) == 8 * bytes ? element_type(tensor)
+                                        : integer_type(mlirTypeGetContext(tensor), 8 * bytes);
 }
 
 MlirType flat_memref(MlirType tensor) {
@@ -16,6 +20,12 @@ static MlirAttribute flat_data(Arena *arena, const Constant *constant, MlirType 
     for (int64_t i = 0; i < constant->count; i++)
       bytes[i] = constant_at(constant, i) != 0 ? 1 : 0;
     return mlirDenseElementsAttrInt8Get(flat, constant->count, bytes);
+  }
+  if (constant->type == ELEMENT_I48) {
+    int64_t *numbers = NEW(arena, int64_t, constant->count);
+    for (int64_t i = 0; i < constant->count; i++)
+      numbers[i] = constant_number(constant, i).integer;
+    return mlirDenseElementsAttrInt64Get(flat, constant->count, numbers);
   }
   if (mlirAttributeIsADenseElements(constant->attribute))
     return mlirDenseElementsAttrReshapeGet(constant->attribute, flat);

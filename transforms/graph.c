@@ -186,6 +186,13 @@ void graph_add_reader(Table *readers, Kernel *kernel) {
   }
 }
 
+Table graph_readers(const Graph *graph) {
+  Table readers = {.arena = graph->pool->arena};
+  for (int i = 0; i < graph->kernels.count; i++)
+    graph_add_reader(&readers, graph->kernels.at[i]);
+  return readers;
+}
+
 // The kernels are nearly in order already, so this seldom goes deep.
 static void place_after_inputs(const Graph *graph, Kernel *kernel, Table *placed, Kernels *order) {
   if (!kernel || table_get(placed, kernel))
@@ -251,7 +258,8 @@ void graph_rebuild(Graph *graph) {
 bool is_plain_map(const Kernel *kernel) {
   const Write *write = kernel->writes.at;
   return kernel->kind == KERNEL_MAP && kernel->writes.count == 1 && !is_update(write) &&
-         write->index == kernel_axis(kernel, AXIS_M) && expr_is_true(write->guard);
+         write->index == kernel_axis(kernel, AXIS_M) && expr_is_true(write->guard) &&
+         kernel->extents.of[AXIS_M] == element_count(type_of(write->buffer));
 }
 
 const Expr *inline_read(const Kernel *plain_map, const Expr *read) {

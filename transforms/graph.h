@@ -35,6 +35,7 @@ Kernel *graph_producer(const Graph *graph, MlirValue tensor); // null for an arg
 Write *write_of(const Kernel *kernel, MlirValue tensor);
 Values kernel_inputs(const Kernel *kernel);            // the tensors that it reads or updates
 void graph_add_reader(Table *readers, Kernel *kernel); // to the Kernels that are kept for each of its inputs
+Table graph_readers(const Graph *graph);               // the same, of all kernels
 bool is_update(const Write *write);                    // of an existing tensor, rather than of an empty one
 
 MlirValue chain_start(const Graph *graph, MlirValue tensor); // what a run of updates began with

@@ -36,23 +36,6 @@ static bool check_tensor(Arena *arena, MlirLocation location, const char *what, 
   return !fault || error_at(location, "%s has type %s, %s", what, type_text(arena, type), fault);
 }
 
-// Upstream's verifier leaves these to a validation pass that refuses too much else.
-static bool check_matmul(Arena *arena, MlirOperation op) {
-  Shape a = shape_of(arena, op_operand(op, 0)), b = shape_of(arena, op_operand(op, 1)),
-        c = shape_of(arena, op_result(op, 0));
-  if (a.extents[2] != b.extents[1])
-    return op_error(op, "operands must agree on K, but have %ld and %ld", (long)a.extents[2],
-                    (long)b.extents[1]);
-  bool batches_fit = (a.extents[0] == c.extents[0] || a.extents[0] == 1) &&
-                     (b.extents[0] == c.extents[0] || b.extents[0] == 1);
-  if (!batches_fit || c.extents[1] != a.extents[1] || c.extents[2] != b.extents[2])
-    return op_error(
-        op,
-        "result must have the batch of its operands, the rows of the first and the columns of the second");
-  return type_is_float(type_of(op_operand(op, 0))) == type_is_float(type_of(op_operand(op, 1))) ||
-         op_error(op, "cannot multiply a float by an integer");
-}
-
 static bool check_op(Arena *arena, MlirOperation op) {
   for (int i = 0; i < mlirOperationGetNumResults(op); i++) {
     MlirType type = type_of(op_result(op, i));
@@ -64,7 +47,7 @@ static bool check_op(Arena *arena, MlirOperation op) {
   MlirAttribute newer = op_is(op, "tosa.cast") ? op_attribute(op, "input_unsigned") : (MlirAttribute){};
   if (newer.ptr && !(mlirAttributeIsABool(newer) && !mlirBoolAttrGetValue(newer)))
     return op_error(op, "has input_unsigned, which is not in the TOSA of MLIR 22; use an unsigned type");
-  return !op_is(op, "tosa.matmul") || op_is_unused(op) || check_matmul(arena, op);
+  return op_is_unused(op) || check_shapes(arena, op);
 }
 
 static bool check_aliases(Arena *arena, MlirOperation function) {

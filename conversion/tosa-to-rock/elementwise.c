@@ -15,6 +15,11 @@ static const Expr *function_of(Opcode opcode, const Expr *x) {
 
 static const Expr *unary(Site *site) { return function_of(site->opcode, input(site, 0)); }
 static const Expr *binary(Site *site) { return expr_binary(site->opcode, input(site, 0), input(site, 1)); }
+// It counts in the stored width, which an unsigned value is computed beyond.
+static const Expr *leading_zeros(Site *site) {
+  return expr_unary(EXPR_LEADING_ZEROS, operand_at(site, 0, site->at));
+}
+
 static const Expr *invert(Site *site) { return expr_not(input(site, 0)); }
 static const Expr *choose(Site *site) { return expr_select(input(site, 0), input(site, 1), input(site, 2)); }
 static const Expr *one_over(const Expr *x) { return expr_binary(EXPR_DIVIDE, expr_like(x, 1), x); }
@@ -47,12 +52,13 @@ static const Expr *negate(Site *site) {
   const Expr *x = input(site, 0);
   if (type_is_float(x->type))
     return expr_unary(EXPR_NEGATE, x);
-  if (type_bits(x->type) >= 32) // only narrow integers have zero points
+  if (type_bits(result_type(site)) >= 32) // only narrow integers have zero points
     return expr_binary(EXPR_SUBTRACT, expr_like(x, 0), x);
   MlirType wide = site->pool->i32;
-  const Expr *zeros = expr_binary(EXPR_ADD, expr_convert(scalar_operand(site, 1), wide),
-                                  expr_convert(scalar_operand(site, 2), wide));
-  return saturated(expr_binary(EXPR_SUBTRACT, zeros, expr_convert(x, wide)), x->type, false);
+  const Expr *zeros = expr_binary(EXPR_ADD, operand_as(site, 0, scalar_operand(site, 1), wide),
+                                  operand_as(site, 0, scalar_operand(site, 2), wide));
+  return saturated(expr_binary(EXPR_SUBTRACT, zeros, expr_convert(x, wide)), result_type(site),
+                   holds_unsigned(site->write.buffer));
 }
 
 // Adds the last bit that is shifted out, which rounds half up.
@@ -108,6 +114,8 @@ static const Expr *cast(Site *site) {
   MlirType type = result_type(site);
   if (type_bits(type) == 1)
     return expr_not(expr_with(EXPR_EQUAL, x, 0));
+  if (is_narrow_float(type) && op_attribute(site->op, MUST_ROUND).ptr)
+    return expr_narrow(x, type, (MlirValue){});
   if (!type_is_float(x->type) || type_is_float(type))
     return x;
   if (holds_unsigned(site->write.buffer))
@@ -126,7 +134,6 @@ static const Expr *cast(Site *site) {
 const Pattern elementwise_patterns[] = {
     {"tosa.abs", unary, EXPR_ABS},
     {"tosa.ceil", unary, EXPR_CEIL},
-    {"tosa.clz", unary, EXPR_LEADING_ZEROS},
     {"tosa.cos", unary, EXPR_COS},
     {"tosa.erf", unary, EXPR_ERF},
     {"tosa.exp", unary, EXPR_EXP},
@@ -157,6 +164,7 @@ const Pattern elementwise_patterns[] = {
     {"tosa.logical_not", .element = invert},
     {"tosa.cast", .element = cast},
     {"tosa.clamp", .element = clamp},
+    {"tosa.clz", .element = leading_zeros},
     {"tosa.negate", .element = negate},
     {"tosa.pow", .element = power},
     {"tosa.reciprocal", .element = reciprocal},

@@ -30,28 +30,50 @@ typedef struct {
 extern const Pattern view_patterns[], elementwise_patterns[], summing_patterns[], window_patterns[],
     quantized_patterns[]; // each ends with a null name
 
+// Builds the site's kernel, which writes `element`, and gives its result. A pattern may do so itself, to go
+// on with a further kernel that updates that result.
+MlirValue build_site(Site *site, const Expr *element);
+
+const Expr *concat(Site *site);
+
 Shape shape_of(Arena *arena, MlirValue tensor);
+const int64_t *shape_numbers(Arena *arena, MlirValue shape); // of a constant !tosa.shape, or null
 Coordinates coordinates_of(Shape shape, const Index *flat);
 const Index *flat_index(IndexPool *pool, Shape shape, Coordinates at); // a dimension of 1 is broadcast
 
 const Expr *operand_at(Site *site, int operand, Coordinates at);
 const Expr *operand_at_flat(Site *site, int operand, const Index *flat);
-const Expr *scalar_operand(Site *site, int operand);   // of a tensor with one element
-const int64_t *shape_operand(Site *site, int operand); // the numbers of a constant !tosa.shape, or null
+const Expr *scalar_operand(Site *site, int operand); // of a tensor with one element
+const int64_t *shape_operand(Site *site, int operand);
 const Expr *in_f32_if_narrow(const Expr *x);
 const Expr *operand_value(Site *site, int operand, const Expr *element); // in the type that it is computed in
-bool holds_unsigned(MlirValue tensor);                                   // expressions see only its bits
+const Expr *operand_as(Site *site, int operand, const Expr *element, MlirType type);
+bool holds_unsigned(MlirValue tensor); // expressions see only its bits
 bool has_mode(const Site *site, const char *name, const char *mode);
+int64_t listed(MlirOperation op, const char *name, int position); // in an array attribute; 1 if there is none
 const Expr *refuse(Site *site, const char *reason);
 
 // A coordinate that may lie outside [0, extent), which narrows `inside`. It wraps around, which keeps the
 // index in range and so free to simplify; the guard only saves the load.
 const Index *wrapped_into(const Index *position, int64_t extent, const Expr **inside);
 
-// Make the site a GEMM, whose parts the caller sets, and give the sum less its zero points, which are this
-// operand and the next.
-Kernel *begin_gemm(Site *site, int64_t batches, int64_t rows, int64_t columns, int64_t depth);
-const Expr *finish_gemm(Site *site, int first_zero_point);
+// For each group, a sum over k of a(m, k) * b(k, n).
+typedef struct {
+  int64_t groups, rows, columns, depth;
+  bool groups_inside_rows; // in the result, as channels are
+} ProductShape;
+
+typedef struct {
+  const Index *g, *m, *n, *k;
+} ProductAxes;
+
+// Make the site a product of its first two operands: a GEMM where that pays, else a reduction. Then give it
+// their elements as they are stored, for the sum less its zero points, which are this operand and the next.
+ProductAxes begin_product(Site *site, ProductShape shape);
+const Expr *finish_product(Site *site, const Expr *a, const Expr *b, int first_zero_point);
+
+// An operand's element less its zero point, in the type that the result is summed in.
+const Expr *centred(Site *site, int operand, const Expr *element, int zero_point);
 
 // Make the site a reduction, and return its k; then reduce a term over it.
 const Index *begin_reduction(Site *site, int64_t extent);
@@ -65,5 +87,12 @@ Opcode with_nan_mode(const Site *site, Opcode opcode, MlirType type);
 
 bool inline_calls(MlirOperation function);
 
+// Puts this attribute on each cast that may not skip its rounding.
+#define MUST_ROUND "rock.must_round"
+void mark_casts(MlirOperation function);
+
 // Reports what no pattern could handle: a dynamic shape, an unknown type, a wrong alias.
 bool check_graph(MlirOperation function);
+
+// Reports operands, results and attributes of an op that do not fit each other.
+bool check_shapes(Arena *arena, MlirOperation op);

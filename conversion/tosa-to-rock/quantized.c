@@ -48,14 +48,17 @@ static const Expr *table(Site *site) {
   enum { FRACTION_BITS = 7 };
   const Expr *x = operand_at(site, 0, site->at);
   int bits = type_bits(x->type), entries = bits == 8 ? 256 : 513;
-  if (bits > 16 || element_count(type_of(op_operand(site->op, 1))) != entries)
+  if ((bits != 8 && bits != 16) || type_is_float(x->type) ||
+      element_count(type_of(op_operand(site->op, 1))) != entries)
     return refuse(site, "needs 256 entries for an i8 input, or 513 for an i16");
-  x = expr_with(EXPR_ADD, expr_convert(x, site->pool->i32), 1 << (bits - 1));
+  MlirType i32 = site->pool->i32;
+  int lowest = holds_unsigned(op_operand(site->op, 0)) ? 0 : -(1 << (bits - 1));
+  x = expr_with(EXPR_ADD, operand_as(site, 0, x, i32), -lowest);
   if (bits == 8)
     return operand_at_flat(site, 1, index_of_expr(x, (Range){0, entries - 1}));
   const Index *entry = index_of_expr(expr_with(EXPR_SHIFT_RIGHT, x, FRACTION_BITS), (Range){0, entries - 2});
-  const Expr *low = expr_convert(operand_at_flat(site, 1, entry), x->type),
-             *high = expr_convert(operand_at_flat(site, 1, index_plus(entry, 1)), x->type);
+  const Expr *low = operand_as(site, 1, operand_at_flat(site, 1, entry), i32),
+             *high = operand_as(site, 1, operand_at_flat(site, 1, index_plus(entry, 1)), i32);
   return expr_binary(EXPR_ADD, expr_with(EXPR_SHIFT_LEFT, low, FRACTION_BITS),
                      expr_binary(EXPR_MULTIPLY, expr_binary(EXPR_SUBTRACT, high, low),
                                  expr_with(EXPR_AND, x, (1 << FRACTION_BITS) - 1)));

@@ -3,6 +3,15 @@
 
 #include "scalar/constants.h"
 
+MlirValue build_site(Site *site, const Expr *element) {
+  Builder b = builder_before(site->pool->arena, site->op);
+  Kernel kernel = site->kernel;
+  site->write.value = expr_convert(element, element_type(type_of(site->write.buffer)));
+  PUSH(b.arena, kernel.writes, site->write);
+  PUSH(b.arena, kernel.origin.fused, string_copy(b.arena, op_name(site->op)));
+  return op_result(kernel_build(&b, &kernel), 0);
+}
+
 Shape shape_of(Arena *arena, MlirValue tensor) {
   int rank = (int)mlirShapedTypeGetRank(type_of(tensor));
   int64_t *extents = NEW(arena, int64_t, rank);
@@ -47,6 +56,10 @@ const Expr *operand_value(Site *site, int operand, const Expr *element) {
   return in_f32_if_narrow(element);
 }
 
+const Expr *operand_as(Site *site, int operand, const Expr *element, MlirType type) {
+  return expr_convert(operand_value(site, operand, element), type);
+}
+
 const Expr *in_f32_if_narrow(const Expr *x) {
   return type_is_float(x->type) && type_bits(x->type) < 32 ? expr_convert(x, x->pool->f32) : x;
 }
@@ -56,16 +69,19 @@ const Expr *refuse(Site *site, const char *reason) {
   return nullptr;
 }
 
-const int64_t *shape_operand(Site *site, int operand) {
-  MlirOperation source = defining_op(op_operand(site->op, operand));
+const int64_t *shape_numbers(Arena *arena, MlirValue shape) {
+  MlirOperation source = defining_op(shape);
   if (!op_is(source, "tosa.const_shape"))
     return nullptr;
   MlirAttribute values = op_attribute(source, "values");
-  int64_t count = mlirElementsAttrGetNumElements(values),
-          *numbers = NEW(site->pool->arena, int64_t, count + 1);
+  int64_t count = mlirElementsAttrGetNumElements(values), *numbers = NEW(arena, int64_t, count + 1);
   for (int64_t i = 0; i < count; i++)
     numbers[i] = (int64_t)mlirDenseElementsAttrGetIndexValue(values, i);
   return numbers;
+}
+
+const int64_t *shape_operand(Site *site, int operand) {
+  return shape_numbers(site->pool->arena, op_operand(site->op, operand));
 }
 
 bool holds_unsigned(MlirValue tensor) {
@@ -76,6 +92,11 @@ bool holds_unsigned(MlirValue tensor) {
 const Index *wrapped_into(const Index *position, int64_t extent, const Expr **inside) {
   *inside = expr_and(*inside, expr_and(expr_nonnegative(position), expr_below(position, extent)));
   return index_mod(position, extent);
+}
+
+int64_t listed(MlirOperation op, const char *name, int position) {
+  MlirAttribute list = op_attribute(op, name);
+  return list.ptr ? mlirDenseI64ArrayGetElement(list, position) : 1;
 }
 
 bool has_mode(const Site *site, const char *name, const char *mode) {

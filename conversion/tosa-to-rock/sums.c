@@ -3,38 +3,6 @@
 
 static const Expr *product(const Expr *x, const Expr *y) { return expr_binary(EXPR_MULTIPLY, x, y); }
 
-// The sum of (a - za)(b - zb), from the plain sums. The operands stay i8, and padding K with zeros adds
-// nothing.
-static const Expr *minus_zero_points(Site *site, const Expr *sum, int first) {
-  ExprPool *pool = site->pool;
-  const Expr *a_zero = expr_convert(scalar_operand(site, first), pool->i32),
-             *b_zero = expr_convert(scalar_operand(site, first + 1), pool->i32);
-  const Expr *b_sum = expr_argument(pool, ARGUMENT_B_SUM, pool->i32),
-             *a_sum = expr_argument(pool, ARGUMENT_A_SUM, pool->i32);
-  const Expr *centred_b_sum = expr_binary(
-      EXPR_SUBTRACT, b_sum, expr_with(EXPR_MULTIPLY, b_zero, (double)site->kernel.extents.of[AXIS_K]));
-  if (!expr_is(b_zero, 0))
-    sum = expr_binary(EXPR_SUBTRACT, sum, product(a_sum, b_zero));
-  return expr_is(a_zero, 0) ? sum : expr_binary(EXPR_SUBTRACT, sum, product(centred_b_sum, a_zero));
-}
-
-Kernel *begin_gemm(Site *site, int64_t batches, int64_t rows, int64_t columns, int64_t depth) {
-  Kernel *gemm = &site->kernel;
-  gemm->kind = KERNEL_GEMM;
-  gemm->extents = (Extents){{batches, rows, columns, depth, 1, 1}};
-  gemm->origin.perf_config = op_attribute(site->op, "perf_config");
-  gemm->origin.schedule_version = op_attribute(site->op, "schedule_version");
-  site->write.index =
-      index_add_scaled(kernel_axis(gemm, AXIS_N),
-                       index_add_scaled(kernel_axis(gemm, AXIS_M), kernel_axis(gemm, AXIS_G), rows), columns);
-  return gemm;
-}
-
-const Expr *finish_gemm(Site *site, int first_zero_point) {
-  const Expr *sum = expr_argument(site->pool, ARGUMENT_PRODUCT, product_type(&site->kernel));
-  return type_is_float(sum->type) ? sum : minus_zero_points(site, sum, first_zero_point);
-}
-
 const Index *begin_reduction(Site *site, int64_t extent) {
   site->kernel.kind = KERNEL_REDUCE;
   site->kernel.extents.of[AXIS_K] = extent;
@@ -60,37 +28,94 @@ const Expr *along_row(Site *site, Opcode combiner, const Expr *x) {
 }
 
 // An outer product has nothing to sum. As a map it fuses into its readers, and is exact where an instruction
-// would flush denormals. It stays a GEMM only for a caller who says how to tile it.
-static bool is_best_as_map(const Site *site, int64_t depth) {
-  return depth == 1 && !op_attribute(site->op, "perf_config").ptr &&
-         !op_attribute(site->op, "schedule_version").ptr;
+// would flush denormals. It stays a GEMM only for a caller who says how to tile it. A group of one or two
+// channels would leave most of an instruction idle.
+static bool pays_as_gemm(const Site *site, ProductShape shape) {
+  bool is_tiled = op_attribute(site->op, "perf_config").ptr || op_attribute(site->op, "schedule_version").ptr;
+  bool has_thin_groups = shape.groups_inside_rows && shape.groups > 1 && shape.columns <= 2;
+  return is_tiled || (shape.depth > 1 && !has_thin_groups);
 }
 
-// There is no matrix instruction for f64 or for wider integers, so those are plain sums of products.
-static const Expr *plain_matmul(Site *site, int64_t depth) {
-  const Index *k = begin_reduction(site, depth);
-  MlirType type = element_type(type_of(site->write.buffer));
-  const Expr *a = operand_value(site, 0, operand_at(site, 0, (const Index *[]){site->at[0], site->at[1], k}));
-  const Expr *b = operand_value(site, 1, operand_at(site, 1, (const Index *[]){site->at[0], k, site->at[2]}));
-  a = expr_binary(EXPR_SUBTRACT, expr_convert(a, type),
-                  expr_convert(operand_value(site, 2, scalar_operand(site, 2)), type));
-  b = expr_binary(EXPR_SUBTRACT, expr_convert(b, type),
-                  expr_convert(operand_value(site, 3, scalar_operand(site, 3)), type));
-  return along_row(site, EXPR_ADD, product(a, b));
+static bool suits_matrix_instructions(MlirValue operand) {
+  return type_bits(type_of(operand)) <= (type_is_float(type_of(operand)) ? 32 : 8);
+}
+
+ProductAxes begin_product(Site *site, ProductShape shape) {
+  int64_t group_step = shape.groups_inside_rows ? shape.columns : shape.rows * shape.columns;
+  int64_t row_step = shape.groups_inside_rows ? shape.groups * shape.columns : shape.columns;
+  bool is_gemm = pays_as_gemm(site, shape) && suits_matrix_instructions(op_operand(site->op, 0)) &&
+                 suits_matrix_instructions(op_operand(site->op, 1));
+  if (!is_gemm) {
+    const Index *place = site->write.index;
+    return (ProductAxes){index_digit(place, group_step, shape.groups),
+                         index_digit(place, row_step, shape.rows), index_mod(place, shape.columns),
+                         begin_reduction(site, shape.depth)};
+  }
+  Kernel *gemm = &site->kernel;
+  gemm->kind = KERNEL_GEMM;
+  gemm->extents = (Extents){{shape.groups, shape.rows, shape.columns, shape.depth, 1, 1}};
+  gemm->origin.perf_config = op_attribute(site->op, "perf_config");
+  gemm->origin.schedule_version = op_attribute(site->op, "schedule_version");
+  ProductAxes at = {kernel_axis(gemm, AXIS_G), kernel_axis(gemm, AXIS_M), kernel_axis(gemm, AXIS_N),
+                    kernel_axis(gemm, AXIS_K)};
+  site->write.index = index_add_scaled(index_add_scaled(at.n, at.m, row_step), at.g, group_step);
+  return at;
+}
+
+// The instructions take signed bytes. Unsigned ones have 128 taken off, and so has their zero point.
+static const Expr *as_signed_byte(const Site *site, int operand, const Expr *x) {
+  return holds_unsigned(op_operand(site->op, operand)) ? expr_with(EXPR_XOR, x, INT8_MIN) : x;
+}
+
+// The sum of (a - za)(b - zb), from the plain sums. The operands stay i8, and padding K with zeros adds
+// nothing.
+static const Expr *minus_zero_points(Site *site, const Expr *sum, int first) {
+  ExprPool *pool = site->pool;
+  const Expr *a_zero = expr_convert(as_signed_byte(site, 0, scalar_operand(site, first)), pool->i32),
+             *b_zero = expr_convert(as_signed_byte(site, 1, scalar_operand(site, first + 1)), pool->i32);
+  const Expr *b_sum = expr_argument(pool, ARGUMENT_B_SUM, pool->i32),
+             *a_sum = expr_argument(pool, ARGUMENT_A_SUM, pool->i32);
+  const Expr *centred_b_sum = expr_binary(
+      EXPR_SUBTRACT, b_sum, expr_with(EXPR_MULTIPLY, b_zero, (double)site->kernel.extents.of[AXIS_K]));
+  if (!expr_is(b_zero, 0))
+    sum = expr_binary(EXPR_SUBTRACT, sum, product(a_sum, b_zero));
+  return expr_is(a_zero, 0) ? sum : expr_binary(EXPR_SUBTRACT, sum, product(centred_b_sum, a_zero));
+}
+
+static MlirType sum_type(const Site *site) {
+  MlirType result = element_type(type_of(site->write.buffer));
+  if (type_bits(result) > 32)
+    return result;
+  return type_is_float(result) ? site->pool->f32 : site->pool->i32;
+}
+
+const Expr *centred(Site *site, int operand, const Expr *element, int zero_point) {
+  MlirType type = sum_type(site);
+  const Expr *x = operand_as(site, operand, element, type);
+  if (type_is_float(type)) // TOSA allows floats no zero point but 0
+    return x;
+  return expr_binary(EXPR_SUBTRACT, x, operand_as(site, operand, scalar_operand(site, zero_point), type));
+}
+
+const Expr *finish_product(Site *site, const Expr *a, const Expr *b, int first_zero_point) {
+  Kernel *gemm = &site->kernel;
+  if (gemm->kind != KERNEL_GEMM) {
+    a = centred(site, 0, a, first_zero_point);
+    return along_row(site, EXPR_ADD, product(a, centred(site, 1, b, first_zero_point + 1)));
+  }
+  gemm->parts[PART_A] = as_signed_byte(site, 0, a);
+  gemm->parts[PART_B] = as_signed_byte(site, 1, b);
+  const Expr *sum = expr_argument(site->pool, ARGUMENT_PRODUCT, product_type(gemm));
+  return type_is_float(sum->type) ? sum : minus_zero_points(site, sum, first_zero_point);
 }
 
 static const Expr *matmul(Site *site) {
-  MlirType a_type = type_of(op_operand(site->op, 0));
-  int64_t depth = mlirShapedTypeGetDimSize(a_type, 2);
-  if (is_best_as_map(site, depth) || type_bits(a_type) > (type_is_float(a_type) ? 32 : 8) ||
-      holds_unsigned(op_operand(site->op, 0)) || holds_unsigned(op_operand(site->op, 1)))
-    return plain_matmul(site, depth);
-  Kernel *gemm =
-      begin_gemm(site, site->shape.extents[0], site->shape.extents[1], site->shape.extents[2], depth);
-  const Index *g = kernel_axis(gemm, AXIS_G), *k = kernel_axis(gemm, AXIS_K);
-  gemm->parts[PART_A] = operand_at(site, 0, (const Index *[]){g, kernel_axis(gemm, AXIS_M), k});
-  gemm->parts[PART_B] = operand_at(site, 1, (const Index *[]){g, k, kernel_axis(gemm, AXIS_N)});
-  return finish_gemm(site, 2);
+  const int64_t *size = site->shape.extents;
+  int64_t depth = mlirShapedTypeGetDimSize(type_of(op_operand(site->op, 0)), 2);
+  ProductAxes at = begin_product(
+      site, (ProductShape){.groups = size[0], .rows = size[1], .columns = size[2], .depth = depth});
+  const Expr *a = operand_at(site, 0, (const Index *[]){at.g, at.m, at.k});
+  return finish_product(site, a, operand_at(site, 1, (const Index *[]){at.g, at.k, at.n}), 2);
 }
 
 // Makes the site a reduction along the op's axis, and returns the input's element at (m, k).

@@ -2,8 +2,7 @@
 #include "conversion/tosa-to-rock/patterns.h"
 
 #include "scalar/constants.h"
-#include "transforms/attention/attention.h"
-#include "transforms/fusion/fusion.h"
+#include "transforms/optimise.h"
 #include "transforms/passes.h"
 
 typedef struct {
@@ -26,12 +25,7 @@ static MlirValue build_kernel_for(MlirOperation op, ExprPool *pool, const Patter
                        .guard = expr_bool(pool, true)};
   site.at = coordinates_of(site.shape, site.write.index);
   const Expr *element = pattern->element(&site);
-  if (!element)
-    return (MlirValue){};
-  site.write.value = expr_convert(element, element_type(type_of(result)));
-  PUSH(pool->arena, site.kernel.writes, site.write);
-  PUSH(pool->arena, site.kernel.origin.fused, pattern->name);
-  return op_result(kernel_build(&b, &site.kernel), 0);
+  return element ? build_site(&site, element) : (MlirValue){};
 }
 
 static MlirLogicalResult rewrite_op(MlirRewritePattern, MlirOperation op, MlirPatternRewriter rewriter,
@@ -91,6 +85,7 @@ static bool convert_function(ExprPool *pool, MlirOperation function, bool fuses)
   erase_unused_ops(function);
   if (!check_graph(function))
     return false;
+  mark_casts(function);
   apply_patterns(&conversion, function);
   if (conversion.failed)
     return false;
@@ -100,15 +95,7 @@ static bool convert_function(ExprPool *pool, MlirOperation function, bool fuses)
       return false;
   if (conversion.rewrote && fuses) {
     Graph graph = graph_lift(pool, function);
-    fold_constants(&graph);
-    recognize_attention(&graph);
-    narrow_products(&graph);
-    fuse_kernels(&graph);
-    inline_short_reductions(&graph);
-    share_map_launches(&graph);
-    for (int i = 0; i < graph.kernels.count; i++)
-      if (graph.kernels.at[i]->kind == KERNEL_ATTENTION)
-        hoist_scales(graph.kernels.at[i]);
+    optimise_graph(&graph);
     graph_rebuild(&graph);
   }
   return true;

@@ -63,44 +63,21 @@ static const Expr *reverse(Site *site) {
   return operand_at(site, 0, site->at);
 }
 
-// An operand placed at `start` within the result, over `outside`.
-static const Expr *placed(Site *site, int operand, const int64_t *start, const Expr *outside) {
-  Shape shape = operand_shape(site, operand);
-  Coordinates from = NEW(site->pool->arena, const Index *, shape.rank);
-  const Expr *inside = expr_bool(site->pool, true);
-  for (int i = 0; i < shape.rank; i++)
-    from[i] = wrapped_into(index_plus(site->at[i], -start[i]), shape.extents[i], &inside);
-  const Expr *element =
-      expr_element(op_operand(site->op, operand), flat_index(&site->pool->indices, shape, from), inside);
-  return outside ? expr_select(inside, element, outside) : element;
-}
-
-static const Expr *concat(Site *site) {
-  int64_t axis = op_integer(site->op, op_is(site->op, "tosa.concat") ? "axis" : "dim");
-  int64_t *start = NEW(site->pool->arena, int64_t, site->shape.rank);
-  start[axis] = site->shape.extents[axis];
-  const Expr *later = nullptr;
-  for (int i = (int)mlirOperationGetNumOperands(site->op) - 1; i >= 0; i--) {
-    int64_t end = start[axis];
-    start[axis] -= operand_shape(site, i).extents[axis];
-    const Expr *piece = placed(site, i, start, nullptr);
-    later = later ? expr_select(expr_below(site->at[axis], end), piece, later) : piece;
-  }
-  return later;
-}
-
 static const Expr *pad(Site *site) {
   const int64_t *padding = shape_operand(site, 1);
   if (!padding)
     return refuse(site, "needs constant padding");
-  int64_t *start = NEW(site->pool->arena, int64_t, site->shape.rank);
-  for (int i = 0; i < site->shape.rank; i++)
-    start[i] = padding[2 * i];
-  return placed(site, 0, start, scalar_operand(site, 2));
+  Shape shape = operand_shape(site, 0);
+  const Expr *inside = expr_bool(site->pool, true);
+  for (int i = 0; i < shape.rank; i++)
+    site->at[i] = wrapped_into(index_plus(site->at[i], -padding[2 * i]), shape.extents[i], &inside);
+  const Expr *element =
+      expr_element(op_operand(site->op, 0), flat_index(&site->pool->indices, shape, site->at), inside);
+  return expr_select(inside, element, scalar_operand(site, 2));
 }
 
 static const Expr *gather(Site *site) {
-  const Expr *row = operand_at(site, 1, site->at);
+  const Expr *row = operand_value(site, 1, operand_at(site, 1, site->at));
   site->at[1] = index_clamped(row, (Range){0, operand_shape(site, 0).extents[1] - 1});
   return operand_at(site, 0, site->at);
 }
@@ -110,7 +87,7 @@ static const Expr *scatter(Site *site) {
   site->kernel.extents.of[AXIS_M] = element_count(type_of(op_operand(site->op, 2)));
   const Index *position = kernel_axis(&site->kernel, AXIS_M);
   Coordinates at = coordinates_of(operand_shape(site, 2), position);
-  const Expr *row = operand_at(site, 1, at);
+  const Expr *row = operand_value(site, 1, operand_at(site, 1, at));
   int64_t last = site->shape.extents[1] - 1;
   at[1] = index_clamped(row, (Range){0, last});
   site->write.buffer = op_operand(site->op, 0);

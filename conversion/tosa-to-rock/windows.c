@@ -6,11 +6,6 @@
 
 enum { INPUT, WEIGHT, BIAS, INPUT_ZERO, WEIGHT_ZERO };
 
-static int64_t listed(const Site *site, const char *name, int position) {
-  MlirAttribute list = op_attribute(site->op, name);
-  return list.ptr ? mlirDenseI64ArrayGetElement(list, position) : 1;
-}
-
 typedef struct {
   const Expr *inside, *element; // zero outside the image
 } Tap;
@@ -24,17 +19,17 @@ static Tap tap_of(Site *site, Coordinates at, Coordinates tap, const Index *chan
   from[0] = at[0];
   from[image.rank - 1] = channel;
   for (int i = 1; i < image.rank - 1; i++) {
-    int64_t stride = listed(site, "stride", i - 1);
+    int64_t stride = listed(site->op, "stride", i - 1);
     const Index *position;
     if (op_attribute(site->op, "out_pad").ptr) { // transposed: each input spreads over the outputs
       const Index *spread =
-          index_plus(index_subtract(at[i], tap[i - 1]), -listed(site, "out_pad", 2 * (i - 1)));
+          index_plus(index_subtract(at[i], tap[i - 1]), -listed(site->op, "out_pad", 2 * (i - 1)));
       inside = expr_and(inside, expr_below(index_mod(spread, stride), 1));
       position = index_div(spread, stride);
     } else {
       position = index_plus(
-          index_add_scaled(index_scale(at[i], stride), tap[i - 1], listed(site, "dilation", i - 1)),
-          -listed(site, "pad", 2 * (i - 1)));
+          index_add_scaled(index_scale(at[i], stride), tap[i - 1], listed(site->op, "dilation", i - 1)),
+          -listed(site->op, "pad", 2 * (i - 1)));
     }
     from[i] = wrapped_into(position, image.extents[i], &inside);
   }
@@ -43,23 +38,30 @@ static Tap tap_of(Site *site, Coordinates at, Coordinates tap, const Index *chan
 }
 
 static const Expr *plus_bias(Site *site, const Expr *sum, const Index *channel) {
-  return expr_binary(EXPR_ADD, sum, expr_convert(operand_at(site, BIAS, &channel), sum->type));
+  return expr_binary(EXPR_ADD, sum, operand_as(site, BIAS, operand_at(site, BIAS, &channel), sum->type));
 }
 
+// Each group of filters sees its own run of the input's channels.
 static const Expr *convolution(Site *site) {
   Shape weights = shape_of(site->pool->arena, op_operand(site->op, WEIGHT)),
         window = {weights.rank - 1, weights.extents + 1};
-  int64_t channels = weights.extents[0],
-          depth = element_count(type_of(op_operand(site->op, WEIGHT))) / channels;
-  Kernel *gemm = begin_gemm(site, 1, element_count(type_of(site->write.buffer)) / channels, channels, depth);
-  const Index *n = kernel_axis(gemm, AXIS_N), *k = kernel_axis(gemm, AXIS_K);
-  Coordinates tap = coordinates_of(window, k);
-  Tap input = tap_of(
-      site, coordinates_of((Shape){site->shape.rank - 1, site->shape.extents}, kernel_axis(gemm, AXIS_M)),
-      tap, tap[window.rank - 1]);
-  gemm->parts[PART_A] = expr_select(input.inside, input.element, scalar_operand(site, INPUT_ZERO));
-  gemm->parts[PART_B] = operand_at_flat(site, WEIGHT, index_add_scaled(k, n, depth));
-  return plus_bias(site, finish_gemm(site, INPUT_ZERO), n);
+  int64_t filters = weights.extents[0], groups = op_integer_or(site->op, "group", 1);
+  ProductShape shape = {.groups = groups,
+                        .rows = element_count(type_of(site->write.buffer)) / filters,
+                        .columns = filters / groups,
+                        .depth = element_count(type_of(op_operand(site->op, WEIGHT))) / filters,
+                        .groups_inside_rows = true};
+  ProductAxes at = begin_product(site, shape);
+  Coordinates tap = coordinates_of(window, at.k);
+  const Index *channel = index_add_scaled(tap[window.rank - 1], at.g, window.extents[window.rank - 1]);
+  const Index *filter = index_add_scaled(at.n, at.g, shape.columns);
+  Tap input =
+      tap_of(site, coordinates_of((Shape){site->shape.rank - 1, site->shape.extents}, at.m), tap, channel);
+  const Expr *padding =
+      type_is_float(input.element->type) ? expr_like(input.element, 0) : scalar_operand(site, INPUT_ZERO);
+  const Expr *pixel = expr_select(input.inside, input.element, padding);
+  const Expr *weight = operand_at_flat(site, WEIGHT, index_add_scaled(at.k, filter, shape.depth));
+  return plus_bias(site, finish_product(site, pixel, weight, INPUT_ZERO), filter);
 }
 
 // Makes the site a reduction over a window of two dimensions, and returns the window's coordinates.
@@ -67,14 +69,8 @@ static Coordinates begin_window(Site *site, int64_t height, int64_t width) {
   return coordinates_of((Shape){2, (int64_t[]){height, width}}, begin_reduction(site, height * width));
 }
 
-static const Expr *centred(Site *site, const Expr *x, int zero_point) {
-  MlirType type = type_is_float(x->type) ? in_f32_if_narrow(x)->type : site->pool->i32;
-  return expr_binary(EXPR_SUBTRACT, expr_convert(x, type),
-                     expr_convert(scalar_operand(site, zero_point), type));
-}
-
 static const Expr *centred_tap(Site *site, Tap tap, int zero_point) {
-  const Expr *x = centred(site, tap.element, zero_point);
+  const Expr *x = centred(site, INPUT, tap.element, zero_point);
   return expr_select(tap.inside, x, expr_like(x, 0));
 }
 
@@ -84,22 +80,21 @@ static const Expr *depthwise(Site *site) {
   Coordinates tap = begin_window(site, weights.extents[0], weights.extents[1]);
   const Index *channel = index_div(site->at[3], weights.extents[3]),
               *copy = index_mod(site->at[3], weights.extents[3]);
-  const Expr *weight =
-      centred(site, operand_at(site, WEIGHT, (const Index *[]){tap[0], tap[1], channel, copy}), WEIGHT_ZERO);
+  const Expr *weight = centred(
+      site, WEIGHT, operand_at(site, WEIGHT, (const Index *[]){tap[0], tap[1], channel, copy}), WEIGHT_ZERO);
   const Expr *input = centred_tap(site, tap_of(site, site->at, tap, channel), INPUT_ZERO);
-  return plus_bias(
-      site, along_row(site, EXPR_ADD, expr_binary(EXPR_MULTIPLY, input, expr_convert(weight, input->type))),
-      site->at[3]);
+  return plus_bias(site, along_row(site, EXPR_ADD, expr_binary(EXPR_MULTIPLY, input, weight)), site->at[3]);
 }
 
 static Tap pooled_tap(Site *site) {
-  return tap_of(site, site->at, begin_window(site, listed(site, "kernel", 0), listed(site, "kernel", 1)),
+  return tap_of(site, site->at,
+                begin_window(site, listed(site->op, "kernel", 0), listed(site->op, "kernel", 1)),
                 site->at[3]);
 }
 
 static const Expr *max_pool(Site *site) {
   Tap tap = pooled_tap(site);
-  const Expr *x = in_f32_if_narrow(tap.element);
+  const Expr *x = operand_value(site, INPUT, tap.element);
   const Expr *padding = reduction_identity(site->pool, with_nan_mode(site, EXPR_MAXIMUM, x->type), x->type);
   return along_row(site, EXPR_MAXIMUM, expr_select(tap.inside, x, padding));
 }
@@ -109,11 +104,12 @@ static const Expr *taps_inside(Site *site) {
   Shape image = shape_of(site->pool->arena, op_operand(site->op, INPUT));
   const Expr *count = expr_integer(site->pool, site->pool->i32, 1);
   for (int i = 0; i < 2; i++) {
-    const Expr *start = expr_index(
-        index_plus(index_scale(site->at[i + 1], listed(site, "stride", i)), -listed(site, "pad", 2 * i)),
-        count->type);
-    const Expr *end = expr_with(EXPR_MINIMUM, expr_with(EXPR_ADD, start, (double)listed(site, "kernel", i)),
-                                (double)image.extents[i + 1]);
+    const Expr *start = expr_index(index_plus(index_scale(site->at[i + 1], listed(site->op, "stride", i)),
+                                              -listed(site->op, "pad", 2 * i)),
+                                   count->type);
+    const Expr *end =
+        expr_with(EXPR_MINIMUM, expr_with(EXPR_ADD, start, (double)listed(site->op, "kernel", i)),
+                  (double)image.extents[i + 1]);
     count =
         expr_binary(EXPR_MULTIPLY, count, expr_binary(EXPR_SUBTRACT, end, expr_with(EXPR_MAXIMUM, start, 0)));
   }
@@ -136,8 +132,9 @@ static const Expr *average_pool(Site *site) {
       expr_binary(EXPR_DIVIDE, expr_binary(EXPR_SHIFT_LEFT, expr_like(bits, (1 << SCALE_BITS) + 1), bits),
                   expr_convert(count, i64));
   const Expr *average = scaled(sum, multiplier, expr_with(EXPR_ADD, bits, SCALE_BITS), false);
-  return saturated(expr_binary(EXPR_ADD, average, expr_convert(scalar_operand(site, POOL_OUTPUT_ZERO), i64)),
-                   element_type(type_of(site->write.buffer)), false);
+  const Expr *zero = operand_as(site, INPUT, scalar_operand(site, POOL_OUTPUT_ZERO), i64);
+  return saturated(expr_binary(EXPR_ADD, average, zero), element_type(type_of(site->write.buffer)),
+                   holds_unsigned(site->write.buffer));
 }
 
 static const Index *clamped_into(Site *site, const Index *position, int64_t extent) {
@@ -147,7 +144,7 @@ static const Index *clamped_into(Site *site, const Index *position, int64_t exte
 // Interpolates along `axis`, and recursively along the one after it. Integers are left scaled up.
 static const Expr *resized(Site *site, Coordinates from, int axis, bool nearest, MlirType type) {
   if (axis == 3)
-    return expr_convert(operand_at(site, INPUT, from), type);
+    return operand_as(site, INPUT, operand_at(site, INPUT, from), type);
   const int64_t *scale = shape_operand(site, 1) + (2 * (axis - 1)),
                 extent = shape_of(site->pool->arena, op_operand(site->op, INPUT)).extents[axis];
   const Index *fine = index_plus(index_scale(site->at[axis], scale[1]), shape_operand(site, 2)[axis - 1]);
@@ -178,7 +175,7 @@ static const Expr *resize(Site *site) {
   MlirType type = element_type(type_of(site->write.buffer));
   Coordinates from = arena_copy(site->pool->arena, site->at, 4 * sizeof *from);
   return resized(site, from, 1, has_mode(site, "mode", "#tosa.resize_mode<NEAREST_NEIGHBOR>"),
-                 type_is_float(type) ? site->pool->f32 : type);
+                 is_narrow_float(type) ? site->pool->f32 : type);
 }
 
 const Pattern window_patterns[] = {

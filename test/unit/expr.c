@@ -65,6 +65,7 @@ static int64_t apply_to_integers(Opcode opcode, int bits, int64_t a, int64_t b, 
 static double apply(Opcode opcode, MlirType from, MlirType to, const double x[3], bool *defined) {
   double a = x[0], b = x[1];
   switch (opcode) {
+  case EXPR_FMA: *defined &= type_is_float(from); return fmaf((float)a, (float)b, (float)x[2]);
   case EXPR_SELECT: return a != 0 ? b : x[2];
   case EXPR_EQUAL: return -(a == b);
   case EXPR_GREATER: return -(a > b);

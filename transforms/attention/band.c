@@ -11,6 +11,8 @@ typedef struct {
   const Kernel *attention;
   double masking; // a score at or below this counts as masked
   const Expr *first, *last;
+  int unions;     // that this band is a choice of
+  Table unmasked; // by part of the scores, what take_masks left of it
 } Band;
 
 static void narrow_band(Band *band, Opcode side, const Expr *bound) {
@@ -71,17 +73,24 @@ static const Expr *take_condition(Band *band, const Expr *kept) {
 
 static Band whole_band(const Graph *graph, const Kernel *attention, double masking) {
   ExprPool *pool = attention->pool;
-  return (Band){graph, attention, masking, expr_integer(pool, pool->i32, 0),
-                expr_integer(pool, pool->i32, attention->extents.of[AXIS_J] - 1)};
+  return (Band){graph,
+                attention,
+                masking,
+                expr_integer(pool, pool->i32, 0),
+                expr_integer(pool, pool->i32, attention->extents.of[AXIS_J] - 1),
+                .unmasked = {.arena = pool->arena}};
 }
 
 // A choice of bands that all start at the first key is a band too: a prefix with a causal rest.
 static bool take_union(Band *band, const Expr *kept) {
-  bool chooses = kept->opcode == EXPR_OR || expr_not(kept)->opcode == EXPR_AND;
+  enum { MAX_NESTED_UNIONS = 3 };
+  bool chooses =
+      band->unions < MAX_NESTED_UNIONS && (kept->opcode == EXPR_OR || expr_not(kept)->opcode == EXPR_AND);
   Exprs dropped = chooses ? conditions_of(expr_not(kept)) : (Exprs){};
   const Expr *last = expr_like(band->last, -1);
   for (int i = 0; i < dropped.count; i++) {
     Band choice = whole_band(band->graph, band->attention, band->masking);
+    choice.unions = band->unions + 1;
     if (!expr_is_true(take_condition(&choice, expr_not(dropped.at[i]))) || !expr_is(choice.first, 0))
       return false;
     last = i ? expr_binary(EXPR_MAXIMUM, last, choice.last) : choice.last;
@@ -95,8 +104,9 @@ static bool masks(const Band *band, const Expr *x) {
   return x->opcode == EXPR_CONSTANT && x->real <= band->masking;
 }
 
-// Goes down through whatever leaves a masked score masked, and returns the scores without the band.
-static const Expr *take_masks(Band *band, const Expr *x) {
+static const Expr *take_masks(Band *band, const Expr *x);
+
+static const Expr *without_masks(Band *band, const Expr *x) {
   const Expr *left = x->operands[0], *right = x->operands[1];
   if (x->opcode == EXPR_SELECT && (masks(band, right) || masks(band, x->operands[2]))) {
     bool keeps_first = !masks(band, right);
@@ -111,6 +121,13 @@ static const Expr *take_masks(Band *band, const Expr *x) {
     return x;
   left = take_masks(band, left);
   return expr_binary(x->opcode, left, x->opcode == EXPR_ADD ? take_masks(band, right) : right);
+}
+
+// Goes down through whatever leaves a masked score masked, and returns the scores without the band.
+static const Expr *take_masks(Band *band, const Expr *x) {
+  if (!table_get(&band->unmasked, x))
+    table_put(&band->unmasked, x, without_masks(band, x));
+  return table_get(&band->unmasked, x);
 }
 
 // Whether a >= b everywhere, as far as ranges show.

@@ -8,36 +8,42 @@
 #include "transforms/attention/attention.h"
 
 #include "support/numbers.h"
+#include "transforms/attention/late_mask.h"
+#include "transforms/attention/surroundings.h"
 
 #include <math.h>
 
-enum { MAX_INLINING_DEPTH = 96, MAX_EXTRA_KEYS = 8 };
-
-typedef struct {
-  Graph *graph;
-  Table readers; // Kernels, by tensor
-  Table places;  // by kernel, its place in the graph's list
-  const Kernel **last_made;
-} Recognizer;
+enum { MAX_INLINING_DEPTH = 96, MAX_INLINED_READS = 4096, MAX_INDEX_SIZE = 1024, MAX_EXTRA_KEYS = 8 };
 
 typedef struct {
   Graph *graph;
   Kernel attention; // being made
   Rewrite inline_maps, inline_views, resolve_reductions;
-  int depth;
+  int depth, inlined;
+  const char *obstacle;          // the first that was met, for --explain
   const Expr *scores, *unscaled; // as the graph has them; scores = unscaled * scale
   double scale;
   const Expr *max, *sum;
   LIST(const Index *) row_places; // where the graph's reductions put a row
 } Match;
 
+static const Expr *decline(Match *match, const char *obstacle) {
+  if (!match->obstacle)
+    match->obstacle = obstacle;
+  return nullptr;
+}
+
 static const Expr *inline_map(Rewrite *rewrite, const Expr *x) {
   Match *match = rewrite->context;
   const Kernel *map = x->opcode == EXPR_READ ? graph_producer(match->graph, x->value) : nullptr;
-  if (!map || !is_plain_map(map) || match->depth == MAX_INLINING_DEPTH ||
+  if (!map || !is_plain_map(map) ||
       (rewrite == &match->inline_views && map->writes.at[0].value->opcode != EXPR_READ))
     return x;
+  if (match->depth == MAX_INLINING_DEPTH || match->inlined == MAX_INLINED_READS ||
+      x->index->size > MAX_INDEX_SIZE)
+    return x;
   origin_merge(x->pool->arena, &match->attention.origin, &map->origin);
+  match->inlined++;
   match->depth++;
   x = rewrite_expr(rewrite, inline_read(map, x));
   match->depth--;
@@ -46,8 +52,14 @@ static const Expr *inline_map(Rewrite *rewrite, const Expr *x) {
 
 static bool varies_with_key(const Expr *x) { return x->uses & USES(AXIS_J); }
 
+// The kernel rounds its weights to 16 bits in a place of its own.
 static const Expr *unrounded(const Expr *x) {
-  return x->opcode == EXPR_CONVERT && type_is_float(x->operands[0]->type) ? expr_convert(x, x->pool->f32) : x;
+  bool converts = x->opcode == EXPR_CONVERT && type_is_float(x->operands[0]->type);
+  bool narrows = x->opcode == EXPR_NARROW && type_bits(x->type) == 16;
+  if (!converts && !narrows)
+    return x;
+  const Expr *source = x->operands[0];
+  return source->opcode == EXPR_NARROW ? unrounded(source) : expr_convert(source, x->pool->f32);
 }
 
 static const Kernel *reduction_behind(const Match *match, const Expr *x) {
@@ -104,12 +116,45 @@ static const Expr *exponential_factor(Match *match, const Expr *x) {
     match->scores = expr_with(EXPR_MULTIPLY, exponent.core, exponent.scale);
   }
   if (exponent.core != match->unscaled || exponent.scale != match->scale)
-    return nullptr;
+    return decline(match, "its exponentials do not have the same scores");
   const Expr *shift = rewrite_expr(&match->resolve_reductions, exponent.shift);
   if (shift == unscaled_max(match)) // also where both are -inf
     return expr_like(x, 1);
-  return expr_unary(EXPR_EXP,
-                    expr_binary(EXPR_SUBTRACT, match->max, expr_with(EXPR_MULTIPLY, shift, match->scale)));
+  return expr_unary(EXPR_EXP, expr_with(EXPR_MULTIPLY, expr_binary(EXPR_SUBTRACT, unscaled_max(match), shift),
+                                        match->scale));
+}
+
+// Whether scaling this operand scales x alike.
+static bool is_linear_in(const Expr *x, int operand) {
+  switch (x->opcode) {
+  case EXPR_MULTIPLY: return true;
+  case EXPR_DIVIDE: return operand == 0;
+  case EXPR_SELECT: return operand > 0 && expr_is(x->operands[3 - operand], 0);
+  default: return false;
+  }
+}
+
+// The one operand that changes from key to key, or -1.
+static int only_varying_operand(const Expr *x) {
+  int varying = -1, count = 0;
+  for (int i = 0; i < opcodes[x->opcode].arity; i++)
+    if (varies_with_key(x->operands[i])) {
+      varying = i;
+      count++;
+    }
+  return count == 1 ? varying : -1;
+}
+
+static const Expr *row_factor(Match *match, const Expr *weights);
+
+static const Expr *factor_under_late_mask(Match *match, const Expr *kept, const Expr *weights) {
+  const Expr *factor = row_factor(match, weights);
+  double level;
+  if (!factor)
+    return nullptr;
+  if (!level_of_masked_scores(match->scores, kept, &level))
+    return decline(match, "a mask zeroes weights whose scores it has not masked");
+  return expr_select(expr_with(EXPR_GREATER, match->max, level), factor, expr_like(factor, 0));
 }
 
 // The f(row) for which the weights are f * exp(s - m), or null.
@@ -117,16 +162,19 @@ static const Expr *row_factor(Match *match, const Expr *weights) {
   weights = unrounded(weights);
   if (weights->opcode == EXPR_EXP && varies_with_key(weights))
     return exponential_factor(match, weights->operands[0]);
-  int varying = -1;
-  for (int i = 0; i < opcodes[weights->opcode].arity; i++)
-    if (varies_with_key(weights->operands[i]))
-      varying = varying < 0 ? i : COUNT(weights->operands);
-  bool linear = weights->opcode == EXPR_SELECT
-                    ? (varying == 1 || varying == 2) && expr_is(weights->operands[3 - varying], 0)
-                : weights->opcode == EXPR_MULTIPLY ? varying == 0 || varying == 1
-                                                   : weights->opcode == EXPR_DIVIDE && varying == 0;
+  const Expr *kept, *rest;
+  if (split_late_mask(weights, &kept, &rest))
+    return factor_under_late_mask(match, kept, rest);
+  if (weights->opcode == EXPR_NARROW)
+    return decline(match, "its weights are rounded to 8 bits");
+  int varying = only_varying_operand(weights);
+  if (varying < 0 || !is_linear_in(weights, varying))
+    return decline(match, arena_printf(weights->pool->arena,
+                                       "after the exponential, a '%s' changes its weights from key to key",
+                                       opcodes[weights->opcode].name));
   const Expr *operands[3] = {};
-  if (!linear || !(operands[varying] = row_factor(match, weights->operands[varying])))
+  operands[varying] = row_factor(match, weights->operands[varying]);
+  if (!operands[varying])
     return nullptr;
   for (int i = 0; i < opcodes[weights->opcode].arity; i++)
     if (i != varying)
@@ -134,12 +182,22 @@ static const Expr *row_factor(Match *match, const Expr *weights) {
   return expr_rebuild(weights, operands, nullptr);
 }
 
+// The maximum of the scores, which may have been shifted already.
+static const Expr *maximum_over_keys(Match *match, const Expr *term) {
+  Exponent shifted =
+      term == match->unscaled ? (Exponent){term, expr_like(term, 0), 1} : split_exponent(match, term);
+  if (shifted.core != match->unscaled)
+    return nullptr;
+  const Expr *shift = rewrite_expr(&match->resolve_reductions, shifted.shift);
+  return expr_with(EXPR_MULTIPLY, expr_binary(EXPR_SUBTRACT, unscaled_max(match), shift), shifted.scale);
+}
+
 // A reduction of `term` over the keys, said in the kernel's values. Null if it cannot be.
 static const Expr *reduce_over_keys(Match *match, Opcode combiner, const Expr *term) {
   const Expr *masked = expr_with(EXPR_EQUAL, match->unscaled, -INFINITY),
              *empty = expr_with(EXPR_EQUAL, match->max, -INFINITY);
   if (combiner == EXPR_MAXIMUM || combiner == EXPR_MAXIMUM_NUMBER)
-    return term == match->unscaled ? unscaled_max(match) : nullptr;
+    return maximum_over_keys(match, term);
   if (combiner == EXPR_AND)
     return term == masked ? empty : nullptr;
   if (combiner == EXPR_OR)
@@ -202,11 +260,11 @@ static bool match_product(Match *match, const Expr *read) {
   const Expr *product = expr_argument(gemm->pool, ARGUMENT_PRODUCT, product_type(gemm));
   const int64_t *size = gemm->extents.of;
   if (size[AXIS_K] * larger(type_bytes(gemm->parts[PART_A]->type), 2) > MAX_HEAD_BYTES)
-    return false;
+    return decline(match, "its heads are too long to be held in LDS");
   Rewrite placed = at_output_position(gemm, read->index);
   if (gemm->writes.at[0].value != expr_convert(product, read->type) ||
       rewrite_index(&placed, gemm->writes.at[0].index) != read->index)
-    return false;
+    return decline(match, "the product of its scores has a bias or zero points");
   for (int swapped = 0; swapped <= 1; swapped++) {
     const Expr *query = rewrite_expr(&match->inline_views, rewrite_expr(&placed, gemm->parts[swapped]));
     const Expr *key = rewrite_expr(&match->inline_views, rewrite_expr(&placed, gemm->parts[!swapped]));
@@ -225,48 +283,7 @@ static bool match_product(Match *match, const Expr *read) {
       attention->origin.schedule_version = gemm->origin.schedule_version;
     return true;
   }
-  return false;
-}
-
-// The reductions that depend on a tensor by way of maps and other reductions.
-static void find_reductions(const Recognizer *recognizer, MlirValue tensor, Table *seen, Kernels *found) {
-  const Kernels *readers = table_get(&recognizer->readers, tensor.ptr);
-  for (int i = 0; readers && i < readers->count; i++) {
-    Kernel *reader = readers->at[i];
-    if (kernel_forms[reader->kind].parts || table_get(seen, reader))
-      continue;
-    table_put(seen, reader, reader);
-    if (reader->kind == KERNEL_REDUCE)
-      PUSH(seen->arena, *found, reader);
-    find_reductions(recognizer, reader->writes.at[0].result, seen, found);
-  }
-}
-
-// Kernels that were before `earliest` in the graph's first order need not be searched.
-static bool depends_on(const Recognizer *recognizer, const Kernel *kernel, const Kernel *source,
-                       const Kernel **earliest, Table *seen) {
-  Values inputs = kernel_inputs(kernel);
-  for (int i = 0; i < inputs.count; i++) {
-    const Kernel *producer = graph_producer(recognizer->graph, inputs.at[i]);
-    if (producer == source)
-      return true;
-    if (!producer || table_get(seen, producer) ||
-        (const Kernel **)table_get(&recognizer->places, producer) < earliest)
-      continue;
-    table_put(seen, producer, producer);
-    if (depends_on(recognizer, producer, source, earliest, seen))
-      return true;
-  }
-  return false;
-}
-
-// An earlier attention that took over a later reduction has bent the order, up to its own place.
-static bool would_precede_itself(const Recognizer *recognizer, const Kernel *attention,
-                                 const Kernel *reduction) {
-  const Kernel **place = table_get(&recognizer->places, reduction);
-  return depends_on(recognizer, attention, reduction,
-                    place > recognizer->last_made ? place : (const Kernel **)recognizer->graph->kernels.at,
-                    &(Table){.arena = attention->pool->arena});
+  return decline(match, "a view between its products mixes queries with keys");
 }
 
 static bool covers_rows(const Kernel *attention, const Index *place, MlirValue tensor) {
@@ -278,15 +295,15 @@ static bool covers_rows(const Kernel *attention, const Index *place, MlirValue t
 }
 
 // The graph may use its reductions elsewhere too: for an LSE, or to divide after the product. The kernel
-// writes them.
-static void take_over_reductions(const Recognizer *recognizer, Match *match, MlirValue scores) {
+// writes them, unless the scores stay: whoever reads those must get the maximum of the very same numbers.
+static void take_over_reductions(const Surroundings *around, Match *match, MlirValue scores,
+                                 const Kernel *product) {
   Kernel *attention = &match->attention;
   Arena *arena = attention->pool->arena;
   PUSH(arena, match->row_places,
        index_add_scaled(kernel_axis(attention, AXIS_M), kernel_axis(attention, AXIS_G),
                         attention->extents.of[AXIS_M]));
-  Kernels candidates = {};
-  find_reductions(recognizer, scores, &(Table){.arena = arena}, &candidates);
+  Kernels candidates = reductions_after(around, scores);
   for (int i = 0; i < candidates.count; i++) {
     Write write = candidates.at[i]->writes.at[0];
     write.value = nullptr;
@@ -297,15 +314,28 @@ static void take_over_reductions(const Recognizer *recognizer, Match *match, Mli
       continue;
 
     PUSH(arena, attention->writes, write);
-    if (would_precede_itself(recognizer, attention, candidates.at[i]))
+    if (would_precede_itself(around, attention, candidates.at[i]))
       attention->writes.count--;
   }
+  if (scores_stay(around, scores, product, attention))
+    attention->writes.count = 1;
+}
+
+// Whether a user would take these for the weights of an attention: they hold an exponential and a reduction.
+static bool looks_like_softmax(const Match *match, const Expr *weights) {
+  Exprs exponentials = expr_find_all(weights, EXPR_EXP), reads = expr_find_all(weights, EXPR_READ);
+  bool exponentiates = false, reduces = false;
+  for (int i = 0; i < exponentials.count; i++)
+    exponentiates |= varies_with_key(exponentials.at[i]);
+  for (int i = 0; i < reads.count; i++)
+    reduces |= reduction_behind(match, reads.at[i]) != nullptr;
+  return exponentiates && reduces;
 }
 
 // `weights` is the operand that is tried as the softmax. If it is B, the product is the attention's
 // transpose.
-static bool match_attention(const Recognizer *recognizer, Kernel *gemm, Part weights) {
-  Graph *graph = recognizer->graph;
+static bool match_attention(const Surroundings *around, Kernel *gemm, Part weights) {
+  Graph *graph = around->graph;
   ExprPool *pool = graph->pool;
   Match match = {graph, kernel_create(pool, KERNEL_ATTENTION, gemm->origin.location), .scale = 1,
                  .max = expr_argument(pool, ARGUMENT_MAX, pool->f32),
@@ -321,14 +351,18 @@ static bool match_attention(const Recognizer *recognizer, Kernel *gemm, Part wei
   renamed.variables[rows] = kernel_axis(attention, AXIS_M);
   renamed.variables[columns] = kernel_axis(attention, AXIS_N);
 
-  const Expr *factor =
-      row_factor(&match, rewrite_expr(&match.inline_maps, rewrite_expr(&renamed, gemm->parts[weights])));
+  const Expr *inlined = rewrite_expr(&match.inline_maps, rewrite_expr(&renamed, gemm->parts[weights]));
+  const Expr *factor = row_factor(&match, inlined);
   Exprs reads = factor ? expr_find_all(match.scores, EXPR_READ) : (Exprs){};
   int product = 0;
   while (product < reads.count && !match_product(&match, reads.at[product]))
     product++;
-  if (product == reads.count)
+  if (product == reads.count) {
+    decline(&match, "its scores do not come from a matmul by way of elementwise ops and views");
+    if (looks_like_softmax(&match, inlined))
+      kernel_note(gemm, "not an attention: %s", match.obstacle);
     return false;
+  }
 
   attention->parts[PART_V] = rewrite_expr(&renamed, gemm->parts[weights == PART_A ? PART_B : PART_A]);
   attention->parts[PART_FIRST_KEY] = expr_integer(pool, pool->i32, 0);
@@ -336,7 +370,7 @@ static bool match_attention(const Recognizer *recognizer, Kernel *gemm, Part wei
   renamed.arguments[ARGUMENT_PRODUCT] =
       expr_binary(EXPR_MULTIPLY, expr_argument(pool, ARGUMENT_WEIGHTED, pool->f32), factor);
   PUSH(pool->arena, attention->writes, rewrite_write(&renamed, gemm->writes.at[0]));
-  take_over_reductions(recognizer, &match, reads.at[product]->value);
+  take_over_reductions(around, &match, reads.at[product]->value, gemm);
   extract_band(graph, attention);
   *gemm = *attention;
   for (int i = 0; i < gemm->writes.count; i++)
@@ -345,17 +379,12 @@ static bool match_attention(const Recognizer *recognizer, Kernel *gemm, Part wei
 }
 
 void recognize_attention(Graph *graph) {
-  Arena *arena = graph->pool->arena;
-  Recognizer recognizer = {graph, {.arena = arena}, {.arena = arena}, (const Kernel **)graph->kernels.at};
-  for (int i = 0; i < graph->kernels.count; i++) {
-    table_put(&recognizer.places, graph->kernels.at[i], &graph->kernels.at[i]);
-    graph_add_reader(&recognizer.readers, graph->kernels.at[i]);
-  }
+  Surroundings around = surroundings_of(graph);
   for (int i = 0; i < graph->kernels.count; i++) {
     Kernel *gemm = graph->kernels.at[i];
     if (gemm->kind == KERNEL_GEMM && gemm->writes.count == 1 && type_is_float(gemm->parts[PART_A]->type) &&
-        (match_attention(&recognizer, gemm, PART_A) || match_attention(&recognizer, gemm, PART_B)))
-      recognizer.last_made = (const Kernel **)&graph->kernels.at[i];
+        (match_attention(&around, gemm, PART_A) || match_attention(&around, gemm, PART_B)))
+      around.last_made = (const Kernel **)&graph->kernels.at[i];
   }
   graph_tidy(graph);
 }

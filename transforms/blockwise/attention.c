@@ -129,6 +129,9 @@ static void lengthen_runs_of_keys(Layout *scores, Layout *key_rows, int value_by
   *key_rows = layout_with_bit_moved(key_rows, AXIS_J, held.at[1].stride, held.at[0].extent);
 }
 
+// A score is computed once, so no other reader could see its products rounded.
+static const Expr *contract(Rewrite *, const Expr *x) { return expr_contracted(x); }
+
 void lower_attention(Workgroup *w) {
   const Kernel *attention = &w->kernel;
   ExprPool *pool = w->pool;
@@ -187,7 +190,7 @@ void lower_attention(Workgroup *w) {
                                map_tiles(w, &scores, (Values){}, expr_like(product, 0)));
   release(w, slot);
   if (score != product)
-    s = map_tiles(w, &scores, VALUES(s), score);
+    s = map_tiles(w, &scores, VALUES(s), rewrite_expr(&(Rewrite){.visit = contract}, score));
   MlirValue weights = softmax_step(&softmax, loop.carried, mask_edge(w, &step, &tiles, s), v->type);
   slot = acquire(w, &value, trip);
   loop.carried.at[SOFTMAX_WEIGHTED] = multiply_tiles(w, weighing, AXIS_J, slot, (Factor){.value = weights},

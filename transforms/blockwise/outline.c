@@ -99,7 +99,7 @@ static void name_or_share(MlirOperation function, MlirAttribute name) {
 // All that a launch needs to know of its gpu.func.
 typedef struct {
   const char *name;
-  int64_t grid, lanes;
+  int64_t grid, lanes, all; // workgroups, in this launch and in the kernel
   Strings notes;
   MlirAttribute written; // the positions of the parameters that it writes
 } Outlined;
@@ -157,7 +157,7 @@ static const Outlined *lower(Workgroup *w, MlirOperation function) {
   int32_t lanes = w->waves * w->chip->wave_size;
   op_set_attribute(function, "known_block_size",
                    mlirDenseI32ArrayGet(w->pool->context, 3, (int32_t[]){lanes, 1, 1}));
-  Outlined outlined = {kernel_name(w, function), w->grid, lanes, w->kernel.origin.notes, written};
+  Outlined outlined = {kernel_name(w, function), w->grid, lanes, w->all, w->kernel.origin.notes, written};
   name_or_share(function, string_attribute(w->pool->context, outlined.name));
   return arena_copy(w->pool->arena, &outlined, sizeof outlined);
 }
@@ -165,15 +165,41 @@ static const Outlined *lower(Workgroup *w, MlirOperation function) {
 // A model repeats its layers, so a kernel that reads like an earlier one is not lowered again.
 static const Outlined *lower_once(Workgroup *w, MlirOperation function, Earlier *earlier) {
   MlirOperation spelled = kernel_build(here(&w->emitter), &w->kernel);
-  uint8_t digest[32];
-  digest_bytes(function_text(w->pool->arena, w->chip, function), digest, sizeof digest);
+  struct {
+    uint8_t digest[32];
+    int64_t first;
+  } piece = {.first = w->first};
+  digest_bytes(function_text(w->pool->arena, w->chip, function), piece.digest, sizeof piece.digest);
   mlirOperationDestroy(spelled);
-  const void *key = table_intern(&earlier->digests, digest, sizeof digest);
+  const void *key = table_intern(&earlier->digests, &piece, sizeof piece);
   if (table_get(&earlier->outlined, key))
     mlirOperationDestroy(function);
   else
     table_put(&earlier->outlined, key, lower(w, function));
   return table_get(&earlier->outlined, key);
+}
+
+// Launches as many of the kernel's workgroups as one launch can hold, from `first`.
+static const Outlined *outline_piece(const Chip *chip, MlirOperation module, MlirOperation op,
+                                     const Kernel *kernel, int64_t first, Earlier *earlier) {
+  ExprPool *pool = kernel->pool;
+  Builder kernels = kernel_module(pool->arena, module), host = builder_before(pool->arena, op);
+  kernels.location = host.location;
+  MlirOperation function = BUILD_OP(&kernels, "gpu.func", .regions = 1,
+                                    .attributes = {{"sym_name", string_attribute(host.context, "unnamed")},
+                                                   {"gpu.kernel", flag_attribute(host.context, true)}});
+  Builder body = build_block(&kernels, function, 0, (Types){});
+  Parameters parameters = {pool->arena, .body = body.block};
+  Workgroup w = {emitter_create(pool, body), pool, chip, .kernel = on_parameters(kernel, op, &parameters),
+                 .first = first};
+  w.kernel.origin.fused = w.kernel.origin.notes = (Strings){}; // these belong to the launch
+  Types types = types_of(pool->arena, parameters.buffers);
+  op_set_attribute(function, "function_type",
+                   mlirTypeAttrGet(mlirFunctionTypeGet(host.context, types.count, types.at, 0, nullptr)));
+  const Outlined *outlined = lower_once(&w, function, earlier);
+  build_launch(&host, symbol_name(mlirBlockGetParentOperation(kernels.block)), outlined, &kernel->origin,
+               parameters.buffers);
+  return outlined;
 }
 
 static bool outline(ExprPool *pool, MlirOperation module, MlirOperation op, Earlier *earlier) {
@@ -182,25 +208,14 @@ static bool outline(ExprPool *pool, MlirOperation module, MlirOperation op, Earl
   const char *fault = chip ? gridwise_fault(chip, &kernel) : nullptr;
   if (!chip || fault)
     return fault && op_error(op, "has a tiling that cannot work: %s", fault);
-
-  Builder kernels = kernel_module(pool->arena, module), host = builder_before(pool->arena, op);
-  kernels.location = host.location;
-  MlirOperation function = BUILD_OP(&kernels, "gpu.func", .regions = 1,
-                                    .attributes = {{"sym_name", string_attribute(host.context, "unnamed")},
-                                                   {"gpu.kernel", flag_attribute(host.context, true)}});
-  Builder body = build_block(&kernels, function, 0, (Types){});
-  Parameters parameters = {pool->arena, .body = body.block};
-  Workgroup w = {emitter_create(pool, body), pool, chip, .kernel = on_parameters(&kernel, op, &parameters)};
-  w.kernel.origin.fused = w.kernel.origin.notes = (Strings){}; // these belong to the launch
-  Types types = types_of(pool->arena, parameters.buffers);
-  op_set_attribute(function, "function_type",
-                   mlirTypeAttrGet(mlirFunctionTypeGet(host.context, types.count, types.at, 0, nullptr)));
-  const Outlined *outlined = lower_once(&w, function, earlier);
-  if (outlined->grid > INT32_MAX)
-    return error_at(host.location, "this needs %ld workgroups, which exceeds the limit of a launch",
-                    (long)outlined->grid);
-  build_launch(&host, symbol_name(mlirBlockGetParentOperation(kernels.block)), outlined, &kernel.origin,
-               parameters.buffers);
+  for (int64_t first = 0, all = 1; first < all;) {
+    const Outlined *piece = outline_piece(chip, module, op, &kernel, first, earlier);
+    first += piece->grid;
+    all = piece->all;
+    if (all > INT32_MAX)
+      return error_at(kernel.origin.location,
+                      "this needs %ld workgroups, which exceeds the limit of a kernel", (long)all);
+  }
   mlirOperationDestroy(op);
   return true;
 }

@@ -30,12 +30,17 @@ static Loop begin_sweep(const Rows *r, Values carried, Window *out_window) {
   return loop_begin(r->w, first, end, carried);
 }
 
+// Lanes trade whole words.
+static MlirType in_whole_words(const ExprPool *pool, MlirType type) {
+  if (type_is_float(type))
+    return type_bits(type) < 32 ? pool->f32 : type;
+  return type_bits(type) <= 32 ? pool->i32 : pool->i64;
+}
+
 static MlirValue reduce_rows(const Rows *r, const Expr *reduction) {
   Workgroup *w = r->w;
   Opcode combiner = (Opcode)reduction->integer;
-  MlirType type = type_bits(reduction->type) < 32
-                      ? type_is_float(reduction->type) ? w->pool->f32 : w->pool->i32
-                      : reduction->type;
+  MlirType type = in_whole_words(w->pool, reduction->type);
   const Expr *identity = reduction_identity(w->pool, combiner, type);
   Window window;
   Loop loop = begin_sweep(r, VALUES(map_tiles(w, &r->layout, (Values){}, identity)), &window);
@@ -43,8 +48,8 @@ static MlirValue reduce_rows(const Rows *r, const Expr *reduction) {
   Rewrite earlier = with_reductions(r, expr_find_all(reduction->operands[0], EXPR_REDUCTION), &tiles);
   const Expr *term = in_window(w, &window, expr_convert(rewrite_expr(&earlier, reduction->operands[0]), type),
                                AXIS_K, identity);
-  MlirValue sums =
-      map_tiles(w, &r->layout, tiles, expr_binary(combiner, tile_element(w, 0, tiles.at[0]), term));
+  MlirValue sums = map_tiles(w, &r->layout, tiles,
+                             expr_contracted(expr_binary(combiner, tile_element(w, 0, tiles.at[0]), term)));
   return reduce_tile(w, loop_end(w, loop, VALUES(sums)).at[0], combiner, &r->per_row);
 }
 

@@ -7,8 +7,9 @@
 
 #include "transforms/blockwise/workgroup.h"
 
-// What the loop carries.
-enum { SOFTMAX_WEIGHTED, SOFTMAX_SUM, SOFTMAX_MAX, SOFTMAX_REFERENCE };
+// What the loop carries. All but the first move with the reference. The shift is minus the reference. There
+// is a unit only with a scale.
+enum { SOFTMAX_MAX, SOFTMAX_WEIGHTED, SOFTMAX_SUM, SOFTMAX_SHIFT, SOFTMAX_UNIT };
 
 typedef struct {
   Workgroup *w;

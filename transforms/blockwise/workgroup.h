@@ -9,8 +9,8 @@ typedef struct {
   Emitter emitter;
   ExprPool *pool;
   const Chip *chip;
-  Kernel kernel; // its buffers are the function's arguments
-  int64_t grid;
+  Kernel kernel;            // its buffers are the function's arguments
+  int64_t first, grid, all; // this launch takes `grid` of all the kernel's workgroups, from the first
   int waves, lds_bytes, padding_bytes; // the last are among the LDS bytes
 } Workgroup;
 
@@ -19,8 +19,9 @@ void lower_gemm(Workgroup *w);
 void lower_attention(Workgroup *w);
 
 // Sets the launch's size, and returns the workgroup's number, changed so that each die gets runs of numbers.
+// HIP counts a launch's lanes in 32 bits, so a kernel that has more is cut into several launches.
 enum { MAX_RUN_PER_DIE = 64 };
-const Index *begin_grid(Workgroup *w, int64_t grid, int waves);
+const Index *begin_grid(Workgroup *w, int64_t workgroups, int waves);
 
 // Gives an index a line of its own in the IR.
 const Index *named(const Expr *x, Range range);

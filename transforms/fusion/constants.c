@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-enum { MAX_GROWN_BYTES = 1 << 22, MAX_SUMMED_TERMS = 1 << 26, MAX_VIEW_DIGITS = 2, MAX_INLINED_NODES = 256 };
+enum { MAX_GROWN_BYTES = 1 << 22, MAX_SUMMED_TERMS = 1 << 26, MAX_VIEW_DIGITS = 2 };
 
 typedef struct {
   Graph *graph;
@@ -23,7 +23,8 @@ typedef struct {
 static const Expr *element_of(const Kernel *kernel) {
   const Write *write = kernel->writes.at;
   const int64_t *size = kernel->extents.of;
-  if (kernel->writes.count != 1 || is_update(write) ||
+  bool writes_all = size[AXIS_G] * size[AXIS_M] * size[AXIS_N] == element_count(type_of(write->result));
+  if (kernel->writes.count != 1 || is_update(write) || !writes_all ||
       (size[AXIS_K] > 1 && element_count(type_of(write->result)) * size[AXIS_K] > MAX_SUMMED_TERMS))
     return nullptr;
   if (kernel->kind != KERNEL_GEMM)
@@ -91,7 +92,7 @@ static const Expr *inline_known(Rewrite *rewrite, const Expr *x) {
   const Kernel *kernel = x->opcode == EXPR_READ ? table_get(&folding->known, x->value.ptr) : nullptr;
   if (!kernel)
     return x;
-  if (is_plain_map(kernel) && expr_size(kernel->writes.at[0].value) <= MAX_INLINED_NODES)
+  if (is_plain_map(kernel) && expr_size(kernel->writes.at[0].value) <= MAX_INLINED_SIZE)
     return inline_read(kernel, x);
   return expr_element(compute_tensor(folding, kernel), x->index, x->operands[0]);
 }
@@ -103,7 +104,8 @@ static const Expr *read_known(Rewrite *rewrite, const Expr *x) {
   if (!kernel)
     return x;
   const Kernel *view = table_get(&folding->views, x->value.ptr);
-  if (view && !is_permutation(kernel->writes.at[0].value, kernel->extents.of[AXIS_M]))
+  if (view && expr_size(x) <= MAX_INLINED_SIZE &&
+      !is_permutation(kernel->writes.at[0].value, kernel->extents.of[AXIS_M]))
     return rewrite_expr(rewrite, inline_read(view, x));
   if (is_plain_map(kernel) && !is_worth_computing(kernel))
     return x;
@@ -128,6 +130,8 @@ void fold_constants(Graph *graph) {
     }
     MlirValue result = kernel->writes.at[0].result;
     Kernel inlined = kernel_rewritten(kernel, &(Rewrite){.visit = inline_known, .context = &folding});
+    inlined.writes.at[0].value =
+        rounded_element(inlined.writes.at, (MlirValue){}); // some readers may get it stored
     table_put(&folding.known, result.ptr, arena_copy(arena, &inlined, sizeof inlined));
     if (is_plain_map(kernel) && kernel->writes.at[0].value->opcode == EXPR_READ)
       table_put(&folding.views, result.ptr, arena_copy(arena, kernel, sizeof *kernel));

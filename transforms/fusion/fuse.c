@@ -7,12 +7,15 @@
 // A joined write is stored only if something outside its kernel reads it, which graph_tidy finds out.
 #include "transforms/fusion/fusion.h"
 
-enum { MAX_FLOATING_NODES = 256, MAX_JOINED_OPS = 256 };
+// The pointers to a kernel's tensors must fit into the 4 KiB of its arguments.
+enum { MAX_JOINED_OPS = 256, MAX_JOINED_READS = 192 };
 
 typedef struct {
   Kernel *kernel;
   int position;
   const Index *row_source; // for a reduction: where (m, k) lies in the tensor that it reduced
+  Table inputs;            // the tensors that it reads from memory
+  int reductions;
 } Launch;
 
 typedef struct {
@@ -20,6 +23,7 @@ typedef struct {
   Table floating; // by tensor, its plain map
   Table launches; // by kernel
   Table joined;   // by tensor, the plain map that it was before it joined a launch
+  Table guests;   // by tensor, the Kernels that have joined its launch to read it
   Kernels kept;
 } Fusion;
 
@@ -88,7 +92,8 @@ static bool join_with(Fusion *fusion, Kernel *host, const Kernel *guest, Rewrite
 static bool join_through(Fusion *fusion, Kernel *host, const Kernel *guest, Exprs reads, const Expr *anchor) {
   const Write *write = write_of(host, anchor->value);
   Inverse inverse;
-  if (is_update(write) || !index_invert(anchor->index, guest->extents.of[AXIS_M], write->index, &inverse))
+  if (is_update(write) || !index_invert(anchor->index, guest->extents.of[AXIS_M], write->index, &inverse) ||
+      inverse.index->size > MAX_INLINED_SIZE)
     return false;
   Rewrite rewrite = {
       .variables = {[AXIS_M] = inverse.index}, .guard = write->guard, .done = {.arena = host->pool->arena}};
@@ -117,27 +122,13 @@ static Launch *sweep_of_same_rows(const Fusion *fusion, const Kernel *guest, Val
   return last;
 }
 
-static bool join(Fusion *fusion, const Kernel *guest) {
-  Values inputs = kernel_inputs(guest);
-  Launch *last = nullptr;
-  for (int i = 0; i < inputs.count; i++) {
-    Launch *launch = launch_of(fusion, inputs.at[i]);
-    last = launch && (!last || launch->position > last->position) ? launch : last;
-  }
-  if (guest->kind == KERNEL_REDUCE)
-    last = sweep_of_same_rows(fusion, guest, inputs, last);
-  if (!last || last->kernel->writes.count >= MAX_JOINED_OPS)
-    return false;
-  for (int i = 0; i < guest->writes.count; i++)
-    if (launch_of(fusion, guest->writes.at[i].buffer) == last)
-      return false;
-
+static bool join_launch(Fusion *fusion, const Launch *last, const Kernel *guest) {
   Kernel *host = last->kernel;
   const int64_t *ours = guest->extents.of, *theirs = host->extents.of;
   const Expr *always = expr_bool(host->pool, true);
   if (guest->kind == KERNEL_REDUCE)
     return host->kind == KERNEL_REDUCE && ours[AXIS_M] == theirs[AXIS_M] && ours[AXIS_K] == theirs[AXIS_K] &&
-           join_with(fusion, host, guest, &(Rewrite){.guard = always});
+           last->reductions < MAX_REDUCTIONS && join_with(fusion, host, guest, &(Rewrite){.guard = always});
   if (guest->kind != KERNEL_MAP)
     return false;
   Exprs reads = kernel_nodes(guest, EXPR_READ);
@@ -150,10 +141,54 @@ static bool join(Fusion *fusion, const Kernel *guest) {
                    &(Rewrite){.variables = {[AXIS_M] = last->row_source}, .guard = always});
 }
 
+static void count_in(const Fusion *fusion, Launch *launch, const Kernel *kernel, Values inputs) {
+  for (int i = 0; i < inputs.count; i++)
+    if (launch_of(fusion, inputs.at[i]) != launch)
+      table_put(&launch->inputs, inputs.at[i].ptr, kernel);
+  launch->reductions += kernel->kind == KERNEL_REDUCE;
+}
+
+// Each branch of an epilogue may end in a store of a whole tile. Beyond a few, it is better to store their
+// root.
+static bool is_crowded(const Fusion *fusion, const Launch *launch, Values inputs) {
+  enum { MAX_BRANCHES = 8 };
+  bool has_tiles = kernel_forms[launch->kernel->kind].parts;
+  for (int i = 0; has_tiles && i < inputs.count; i++) {
+    const Kernels *guests = table_get(&fusion->guests, inputs.at[i].ptr);
+    if (launch_of(fusion, inputs.at[i]) == launch && guests && guests->count >= MAX_BRANCHES)
+      return true;
+  }
+  return launch->kernel->writes.count >= MAX_JOINED_OPS ||
+         (int)launch->inputs.count + inputs.count > MAX_JOINED_READS;
+}
+
+static bool join(Fusion *fusion, Kernel *guest) {
+  Values inputs = kernel_inputs(guest);
+  Launch *last = nullptr;
+  for (int i = 0; i < inputs.count; i++) {
+    Launch *launch = launch_of(fusion, inputs.at[i]);
+    last = launch && (!last || launch->position > last->position) ? launch : last;
+  }
+  if (guest->kind == KERNEL_REDUCE)
+    last = sweep_of_same_rows(fusion, guest, inputs, last);
+  if (!last || is_crowded(fusion, last, inputs))
+    return false;
+  for (int i = 0; i < guest->writes.count; i++)
+    if (launch_of(fusion, guest->writes.at[i].buffer) == last)
+      return false;
+  if (!join_launch(fusion, last, guest))
+    return false;
+  count_in(fusion, last, guest, inputs);
+  graph_add_reader(&fusion->guests, guest);
+  return true;
+}
+
 static void launch(Fusion *fusion, Kernel *kernel, const Index *row_source) {
   Arena *arena = kernel->pool->arena;
-  table_put(&fusion->launches, kernel,
-            arena_copy(arena, &(Launch){kernel, fusion->kept.count, row_source}, sizeof(Launch)));
+  Launch *added = NEW(arena, Launch, 1);
+  *added = (Launch){kernel, fusion->kept.count, row_source, .inputs = {.arena = arena}};
+  count_in(fusion, added, kernel, kernel_inputs(kernel));
+  table_put(&fusion->launches, kernel, added);
   PUSH(arena, fusion->kept, kernel);
 }
 
@@ -219,15 +254,15 @@ static void fuse_kernel(Fusion *fusion, Kernel *kernel) {
       table_put(&fusion->joined, kernel->writes.at[0].result.ptr, kernel);
     return;
   }
-  if (plain && expr_size(kernel->writes.at[0].value) <= MAX_FLOATING_NODES)
+  if (plain && expr_size(kernel->writes.at[0].value) <= MAX_INLINED_SIZE)
     table_put(&fusion->floating, kernel->writes.at[0].result.ptr, kernel);
   else
     launch(fusion, kernel, row_source);
 }
 
 void fuse_kernels(Graph *graph) {
-  Fusion fusion = {
-      graph, {.arena = graph->pool->arena}, {.arena = graph->pool->arena}, {.arena = graph->pool->arena}, {}};
+  const Table empty = {.arena = graph->pool->arena};
+  Fusion fusion = {graph, .floating = empty, .launches = empty, .joined = empty, .guests = empty};
   graph_tidy(graph);
   for (int i = 0; i < graph->kernels.count; i++)
     fuse_kernel(&fusion, graph->kernels.at[i]);

@@ -3,9 +3,19 @@
 
 #include "transforms/graph.h"
 
+// A longer chain of expressions is stored instead of inlined, which keeps each walk of one short. A kernel
+// with more reductions would run out of registers.
+enum { MAX_INLINED_SIZE = 256, MAX_REDUCTIONS = 16 };
+
 void fold_constants(Graph *graph);
 void narrow_products(Graph *graph);
+void contract_products(Graph *graph);
 void fuse_kernels(Graph *graph);
+
+// Fusion goes between these two, so that all readers of a 16-bit tensor see it rounded, or none does.
+void mark_roundings(Graph *graph);
+void settle_roundings(Graph *graph);
+const Expr *rounded_element(const Write *write, MlirValue mark); // its value, as memory would hold it
 
 // Stops storing a tensor that its readers can cheaply compute from others that are stored anyway.
 // `plain_maps` gives, by tensor, how.

@@ -3,16 +3,23 @@
 
 #include "support/numbers.h"
 
-enum { MAX_REPEATED_ROW = 128, MAX_SHARED_WRITES = 16, MAX_LAUNCHES_PASSED = 16, WIDEST_RUN = 8 };
+enum {
+  MAX_REPEATED_ROW = 128,
+  MAX_SHARED_WRITES = 16,
+  MAX_SHARED_READS = 128,
+  MAX_LAUNCHES_PASSED = 16,
+  WIDEST_RUN = 8
+};
 
 typedef struct {
   const Graph *graph;
-  Kernel *reader;
+  const Kernel *reader;
+  Origin origin;
 } Repetition;
 
 // The producer's row is found from the row's first element, and must then explain all the others.
 static const Expr *repeat_reduction(Rewrite *rewrite, const Expr *x) {
-  const Repetition *repetition = rewrite->context;
+  Repetition *repetition = rewrite->context;
   const Kernel *producer = x->opcode == EXPR_READ ? graph_producer(repetition->graph, x->value) : nullptr;
   if (!producer || producer->kind != KERNEL_REDUCE ||
       producer->extents.of[AXIS_K] != repetition->reader->extents.of[AXIS_K] ||
@@ -26,17 +33,21 @@ static const Expr *repeat_reduction(Rewrite *rewrite, const Expr *x) {
                     index_with(x->index, AXIS_K, zero), &row) ||
       row.condition_count || index_with(write->index, AXIS_M, row.index) != x->index)
     return x;
-  origin_merge(x->pool->arena, &repetition->reader->origin, &producer->origin);
+  origin_merge(x->pool->arena, &repetition->origin, &producer->origin);
   return expr_substitute(write->value, AXIS_M, row.index);
 }
 
 void inline_short_reductions(Graph *graph) {
   for (int i = 0; i < graph->kernels.count; i++) {
     Kernel *reader = graph->kernels.at[i];
-    if (reader->kind == KERNEL_REDUCE && reader->extents.of[AXIS_K] <= MAX_REPEATED_ROW)
-      reader->writes = kernel_rewritten(reader, &(Rewrite){.visit = repeat_reduction,
-                                                           .context = &(Repetition){graph, reader}})
-                           .writes;
+    if (reader->kind != KERNEL_REDUCE || reader->extents.of[AXIS_K] > MAX_REPEATED_ROW)
+      continue;
+    Repetition repetition = {graph, reader, reader->origin};
+    Kernel repeating =
+        kernel_rewritten(reader, &(Rewrite){.visit = repeat_reduction, .context = &repetition});
+    repeating.origin = repetition.origin;
+    if (kernel_nodes(&repeating, EXPR_REDUCTION).count <= MAX_REDUCTIONS)
+      *reader = repeating;
   }
   graph_tidy(graph);
 }
@@ -81,7 +92,8 @@ void share_map_launches(Graph *graph) {
       bool is_live = graph_producer(graph, host->writes.at[0].result) == host;
       if (is_live && host->kind == KERNEL_MAP &&
           host->writes.count + guest->writes.count <= MAX_SHARED_WRITES &&
-          gcd(host->extents.of[AXIS_M], WIDEST_RUN) == gcd(guest->extents.of[AXIS_M], WIDEST_RUN)) {
+          gcd(host->extents.of[AXIS_M], WIDEST_RUN) == gcd(guest->extents.of[AXIS_M], WIDEST_RUN) &&
+          kernel_inputs(host).count + inputs.count <= MAX_SHARED_READS) {
         merge_maps(graph, host, guest);
         break;
       }

@@ -65,9 +65,7 @@ void narrow_products(Graph *graph) {
   if (!chip || chip->flushes_denormals)
     return;
   ExprPool *pool = graph->pool;
-  Table readers = {.arena = pool->arena};
-  for (int i = 0; i < graph->kernels.count; i++)
-    graph_add_reader(&readers, graph->kernels.at[i]);
+  Table readers = graph_readers(graph);
   for (int i = 0; i < graph->kernels.count; i++) {
     Kernel *product = graph->kernels.at[i];
     if (product->kind != KERNEL_GEMM && product->kind != KERNEL_ATTENTION)

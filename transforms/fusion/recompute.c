@@ -8,7 +8,8 @@ typedef struct {
   const Graph *graph;
   const Table *plain_maps;
   Table stored;
-  Origin *origin;
+  Origin *origin; // of the kernel that is being rewritten; null in a trial
+  int budget;     // of a trial, in inlined reads
 } Recomputing;
 
 // Kernels that take each element once. The operands of a product take it once for each tile.
@@ -31,7 +32,7 @@ static const Expr *from_stored(Rewrite *rewrite, const Expr *x) {
   Recomputing *r = rewrite->context;
   bool in_memory = x->opcode != EXPR_READ || table_get(&r->stored, x->value.ptr);
   const Kernel *map = in_memory ? nullptr : table_get(r->plain_maps, x->value.ptr);
-  if (!map)
+  if (!map || (!r->origin && --r->budget < 0))
     return x;
   if (r->origin)
     origin_merge(x->pool->arena, r->origin, &map->origin);
@@ -39,6 +40,7 @@ static const Expr *from_stored(Rewrite *rewrite, const Expr *x) {
 }
 
 static bool is_cheap(Recomputing *r, const Kernel *host, const Kernel *map) {
+  r->budget = MAX_INLINED_SIZE;
   const Expr *element = rewrite_expr(&(Rewrite){.visit = from_stored, .context = r}, map->writes.at[0].value);
   Exprs reads = expr_find_all(element, EXPR_READ);
   bool from_host = false;
@@ -54,9 +56,7 @@ static bool is_cheap(Recomputing *r, const Kernel *host, const Kernel *map) {
 void recompute_cheap_tensors(Graph *graph, const Table *plain_maps) {
   Arena *arena = graph->pool->arena;
   Recomputing r = {graph, plain_maps, .stored = {.arena = arena}};
-  Table readers = {.arena = arena};
-  for (int i = 0; i < graph->kernels.count; i++)
-    graph_add_reader(&readers, graph->kernels.at[i]);
+  Table readers = graph_readers(graph);
   for (int i = 0; i < graph->kernels.count; i++) {
     Kernel *kernel = graph->kernels.at[i];
     Origin origin = kernel->origin;

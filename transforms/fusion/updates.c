@@ -70,7 +70,8 @@ static void visit_only(Kernel *map, Slots slots) {
 const Expr *select_as_update(const Graph *graph, Kernel *map) {
   Write *write = map->writes.at;
   MlirType type = write->value->type;
-  const Expr *select = write->value->opcode == EXPR_CONVERT ? write->value->operands[0] : write->value;
+  bool converts = write->value->opcode == EXPR_CONVERT || write->value->opcode == EXPR_NARROW;
+  const Expr *select = converts ? write->value->operands[0] : write->value;
   for (int old = 1; select->opcode == EXPR_SELECT && old <= 2; old++) {
     const Expr *cache = expr_convert(select->operands[old], type);
     if (!is_permutation(cache, map->extents.of[AXIS_M]) || !is_updated_in_place(graph, cache->value))

@@ -55,7 +55,7 @@ static const Index *partial_index(const Kernel *whole, const Index *part, const 
 
 // A part's sums are relative to its own maximum. One with no live key has a maximum of -inf and weighs
 // nothing.
-static void merge_softmaxes(const Expr *stored[MAX_ARGUMENTS]) {
+static void merge_softmaxes(const Expr *stored[MAX_KERNEL_ARGUMENTS]) {
   const Expr *own = stored[ARGUMENT_MAX], *max = expr_reduction(EXPR_MAXIMUM_NUMBER, own);
   const Expr *weight = expr_select(expr_binary(EXPR_EQUAL, own, max), expr_like(max, 1),
                                    expr_unary(EXPR_EXP, expr_binary(EXPR_SUBTRACT, own, max)));

@@ -58,7 +58,7 @@ static Fill fill_for_trip(Fill fill, const Index *trip, const Index *end) {
   Rewrite rewrite = {.variables = {[VARIABLE_TRIP] = trip}, .guard = exists};
   fill.element = rewrite_expr(&rewrite, element);
   if (fill.element->opcode == EXPR_READ && element->opcode == EXPR_READ) {
-    Exprs own = expr_chain(element->operands[0], EXPR_AND);
+    Exprs own = expr_conjuncts(element->operands[0]);
     bool ends_by_itself = false;
     for (int i = 0; i < own.count; i++)
       ends_by_itself |= fails_from(own.at[i], end);

@@ -15,7 +15,7 @@ static int64_t stride_along(const Index *index, Axis axis) {
 static bool place_by_guard(const Expr *guard, const Axis axes[2], BulkCopy *copy) {
   int64_t *extents[] = {&copy->view.columns, &copy->view.rows};
   Uses bounded = 0;
-  Exprs conjuncts = expr_is_true(guard) ? (Exprs){} : expr_chain(guard, EXPR_AND);
+  Exprs conjuncts = expr_is_true(guard) ? (Exprs){} : expr_conjuncts(guard);
   for (int i = 0; i < conjuncts.count; i++) {
     const Expr *x = conjuncts.at[i];
     int side = (x->uses & USES(axes[1])) != 0;

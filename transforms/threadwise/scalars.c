@@ -112,7 +112,7 @@ static OpParts access_parts(Lane *l, MlirValue buffer, const Index *start, const
   Emitter *emitter = &l->emitter;
   Address address = split_address(index_scale(start, type_bytes(type_of(buffer))), may_step);
   const Expr *valid = expr_bool(l->pool, true), *live = valid;
-  Exprs conjuncts = expr_chain(guard, EXPR_AND);
+  Exprs conjuncts = expr_conjuncts(guard);
   // In a loop, what does not change joins the lanes' guard, which is then applied to the offset just once.
   Uses lasting = start->uses & USES(VARIABLE_TRIP) ? USES(VARIABLE_WORKGROUP) : 0;
   for (int in_loop = 0; in_loop <= 1; in_loop++)

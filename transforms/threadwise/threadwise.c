@@ -267,7 +267,8 @@ static bool lower_function(ExprPool *pool, MlirOperation function) {
             .views = {.arena = pool->arena},
             .signals = {.arena = pool->arena}};
   l.emitter.emit_leaf = emit_lane_leaf;
-  l.emitter.fastmath = parse_attribute(pool->context, "#arith.fastmath<contract, afn>");
+  l.emitter.fastmath = parse_attribute(pool->context, "#arith.fastmath<afn>");
+  l.emitter.rounding = (MlirAttribute){};
   l.lane = index_variable(&pool->indices, VARIABLE_LANE, (Range){0, chip->wave_size - 1});
   l.wave = index_variable(&pool->indices, VARIABLE_WAVE, (Range){0, l.waves - 1});
   l.thread = index_add_scaled(l.lane, l.wave, chip->wave_size);

@@ -8,7 +8,7 @@
 // A batch's loads are all issued before its stores, which they could not pass.
 enum { MAX_RUN = 16, RUNS_PER_BATCH = 8 };
 
-static const Expr *spell_out(Rewrite *, const Expr *x) { return expand_float8(x); }
+static const Expr *spell_out(Rewrite *, const Expr *x) { return expr_contracted_if_exact(expand_float8(x)); }
 
 static const Expr *lane_value(Lane *l, MlirValue value) {
   return expr_value(l->pool, value,
@@ -17,15 +17,17 @@ static const Expr *lane_value(Lane *l, MlirValue value) {
 
 // Puts the region at the `width` registers from `first`.
 static Rewrite at_registers(Lane *l, MlirOperation map, const Layout *layout, int first, int width) {
-  Rewrite rewrite = {.visit = spell_out};
+  Rewrite rewrite = {.visit = spell_out, .done = {.arena = l->pool->arena}};
   Point point = digits_point(&layout->registers, first);
   for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
     rewrite.variables[axis] = index_plus(lane_coordinate(l, layout, axis), point.at[axis]);
     if (axis == layout->registers.at[0].axis)
       rewrite.variables[axis] = index_add(rewrite.variables[axis], element_variable(l->pool, width));
   }
-  for (int i = 0; i < mlirOperationGetNumOperands(map); i++)
-    rewrite.arguments[i] = lane_value(l, matching_registers(l, op_operand(map, i), layout, first, width));
+  for (int i = 0; i < mlirOperationGetNumOperands(map); i++) {
+    const Expr *held = lane_value(l, matching_registers(l, op_operand(map, i), layout, first, width));
+    table_put(&rewrite.done, expr_argument(l->pool, i, held->type), held);
+  }
   return rewrite;
 }
 

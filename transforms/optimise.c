@@ -1,0 +1,19 @@
+#include "transforms/optimise.h"
+
+#include "transforms/attention/attention.h"
+#include "transforms/fusion/fusion.h"
+
+void optimise_graph(Graph *graph) {
+  fold_constants(graph);
+  recognize_attention(graph);
+  narrow_products(graph);
+  contract_products(graph);
+  mark_roundings(graph);
+  fuse_kernels(graph);
+  inline_short_reductions(graph);
+  share_map_launches(graph);
+  settle_roundings(graph);
+  for (int i = 0; i < graph->kernels.count; i++)
+    if (graph->kernels.at[i]->kind == KERNEL_ATTENTION)
+      hoist_scales(graph->kernels.at[i]);
+}
