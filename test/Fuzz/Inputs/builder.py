@@ -103,6 +103,10 @@ def softmax(x: Node, axis: int) -> Node:
     return replace(binary("mul", weights, derive("reciprocal", total.shape, total)), bound=1, roundings=3)
 
 
+def arrays(**lists: list[int]) -> str:
+    return ", ".join(f"{name} = array<i64: {', '.join(map(str, values))}>" for name, values in lists.items())
+
+
 def ramp(shape: Shape, axis: int, start: int = 0) -> Node:
     values: list[float] = [start + i for i in range(shape[axis])]
     return constant(with_extent((1,) * len(shape), axis, shape[axis]), "i32", values)
@@ -112,7 +116,7 @@ class Builder:
     def __init__(self, dice: random.Random) -> None:
         self.dice = dice
         self.values: list[Node] = []
-        self.in_place: set[Node] = set()
+        self.in_place: set[tuple[Node, Node]] = set()
 
     def chance(self, probability: float) -> bool:
         return self.dice.random() < probability
@@ -170,6 +174,13 @@ class Builder:
         else:
             y = self.fresh(shape, x.element)
         return derive("abs", shape, limited(y, 3)) if x.roundings else y
+
+    def far_apart(self, shape: Shape, low: int, high: int) -> tuple[Node, Node]:
+        """Two positions of any size, of which the first is ahead by an amount in this range."""
+        base = self.dice.choice([0, 2**27 - 3, 200_000_000, 2**31 - 1000, -(2**30)])
+        return small_argument(self.dice, shape, "i32", base + low, base + high), argument(
+            shape, "i32", [base]
+        )
 
     def broadcast_beside(self, x: Node) -> Node:
         return self.beside(x, tuple(1 if self.chance(0.3) else extent for extent in x.shape))

@@ -12,7 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from graph import Graph, small_argument
-from steps import random_graph
+from grow import random_graph
 
 PATIENCE_SECONDS = 120
 REFUSED_TILING = re.compile(r"error: .*perf_config")

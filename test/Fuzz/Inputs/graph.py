@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 # Whole numbers up to these are exact.
-EXACT_UP_TO = {"f32": 2**24, "f16": 2048, "bf16": 256, "i32": 2**31 - 1, "i16": 2**15 - 1, "i8": 127, "i1": 1}
+EXACT_UP_TO = {"f32": 2**24, "f16": 2048, "bf16": 256, "i32": 2**31 - 1, "ui8": 255, "i8": 127, "i1": 1}
 PERIOD = 61  # of an argument's values: a prime, so that a wrong stride shows
 
 Shape = tuple[int, ...]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)  # as a tree, a graph may have no end
 class Node:
     """A value is either a whole number, and then exact, or not negative, so that no sum cancels its error.
 
@@ -89,7 +89,9 @@ def small_argument(dice: random.Random, shape: Shape, element: str, low: int = -
 class Graph:
     results: tuple[Node, ...]
     options: tuple[str, ...] = ()  # for the compiler
-    in_place: frozenset[Node] = field(default_factory=frozenset)  # scatters that update their argument
+    in_place: frozenset[tuple[Node, Node]] = field(
+        default_factory=frozenset
+    )  # an argument, and its new state
 
     def nodes(self) -> list[Node]:
         """Operands come before their users."""
@@ -111,15 +113,14 @@ class Graph:
             if node is not old and any(operand in copies for operand in node.operands):
                 copies[node] = replace(node, operands=tuple(copies.get(x, x) for x in node.operands))
         results = tuple(copies.get(node, node) for node in self.results)
-        return Graph(
-            results, self.options, frozenset(copies.get(x, x) for x in self.in_place if x is not old)
-        )
+        in_place = frozenset((x, copies.get(y, y)) for x, y in self.in_place if old not in (x, y))
+        return Graph(results, self.options, in_place)
 
     def lines(self) -> Iterator[str]:
         nodes = self.nodes()
         names = {node: f"%{number}" for number, node in enumerate(nodes)}
         arguments = [node for node in nodes if node.op == "argument"]
-        aliases = {node.operands[0]: node for node in self.results if node in self.in_place}
+        aliases = {x: node for node in self.results for x in arguments if (x, node) in self.in_place}
         attributes = {node: f" {{rock.alias_arg = {arguments.index(x)}}}" for x, node in aliases.items()}
 
         def listed(values: tuple[Node, ...]) -> tuple[str, str]:

@@ -1,7 +1,6 @@
 """The steps from which random graphs grow. Each takes some earlier values and gives a new one."""
 
 import math
-import random
 from dataclasses import replace
 
 from builder import (
@@ -23,10 +22,7 @@ from builder import (
     with_extent,
     zero_point,
 )
-from graph import EXACT_UP_TO, Graph, Node, argument, constant, shape_constant, small_argument
-
-CHIPS = ["gfx950", "gfx950", "gfx942", "gfx90a"]
-OPTIONS = ["--no-fuse", "--lds-transpose=off", "--split-kv=off", "--split-kv=3"]
+from graph import EXACT_UP_TO, Node, argument, constant, shape_constant, small_argument
 
 
 def view(b: Builder) -> Node:
@@ -92,7 +88,7 @@ def scatter(b: Builder) -> Node:
     new = b.beside(x, (batch, len(places), columns))
     node = derive("scatter", x.shape, x, argument((batch, len(places)), "i32", places), new)
     if x.op == "argument" and b.chance(0.7):
-        b.in_place.add(node)
+        b.in_place.add((x, node))
     return node
 
 
@@ -169,41 +165,21 @@ def product(b: Builder) -> Node:
     return matmul(limited(b.laid_out(x, (batch, other, rows)), 20), x)
 
 
-def window(b: Builder) -> Node:
-    x = limited(cast(b.pick(4), b.dice.choice(["f32", "f16"])), 3)
-    batch, *sides, channels = x.shape
-    kernel, strides = ([b.dice.randint(1, min(3, side)) for side in sides] for _ in range(2))
-    pads, counts = [], []
-    for side, extent, stride in zip(sides, kernel, strides, strict=True):
-        before = b.dice.randrange(extent)
-        pads += [before, -(side + before - extent) % stride]
-        counts.append((side + sum(pads[-2:]) - extent) // stride + 1)
-    arrays = {"pad": pads, "stride": strides}
-
-    def listed(**more: list[int]) -> str:
-        return ", ".join(f"{k} = array<i64: {', '.join(map(str, v))}>" for k, v in (arrays | more).items())
-
-    if pads[1] < kernel[0] and pads[3] < kernel[1] and b.chance(0.4):
-        return derive("max_pool2d", (batch, *counts, channels), x, attributes=listed(kernel=kernel))
-    filters, depth = b.extent(17), math.prod(kernel) * channels
-    x = x if depth < 200 else cast(x, "f32")
-    weights, bias = (limited(b.beside(x, shape), 3) for shape in ((filters, *kernel, channels), (filters,)))
-    operands = (x, weights, bias, zero_point(x), zero_point(x))
-    attributes = listed(dilation=[1, 1]) + ", acc_type = f32"
-    return Node("conv2d", (batch, *counts, filters), x.element, operands, attributes, 9 * depth + 3)
-
-
 def masked(b: Builder, scores: Node) -> Node:
     """A band, or nearly one. Each query keeps a key."""
     batch, queries, keys = scores.shape
     offset, never = b.dice.choice([0, max(0, keys - queries), 2]), constant((1, 1, 1), "f32", [-math.inf])
-    match b.dice.choice(["none", "ramps", "length", "prefix", "dense", "dense"]):
+    match b.dice.choice(["none", "ramps", "length", "prefix", "far", "dense", "dense"]):
         case "ramps":
             last = ramp(scores.shape, 1, offset)
         case "length":
             last = small_argument(b.dice, (batch, 1, 1), "i32", 0, keys + 1)
         case "prefix":
             last = binary("add", small_argument(b.dice, (batch, 1, 1), "i32", 0, keys), ramp(scores.shape, 1))
+        case "far":
+            query, key = b.far_apart((batch, 1, 1), 0, keys)
+            ends = binary("add", ramp(scores.shape, 1), query), binary("add", ramp(scores.shape, 2), key)
+            return select(binary("greater_equal", *ends), scores, never)
         case "dense" if queries * keys <= 5000:
             width, hidden = b.dice.choice([keys, b.extent()]), b.dice.choice([-math.inf, -3.0e38, -1e4])
             ends = [min(i + offset, keys - 1) for i in range(queries)]
@@ -219,53 +195,43 @@ def masked(b: Builder, scores: Node) -> Node:
     return select(binary("greater_equal", last, ramp(scores.shape, 2)), scores, never)
 
 
+def masked_twice(b: Builder, scores: Node) -> Node:
+    """Weights that a mask zeroes after the softmax, and mostly before it too. The first key is kept."""
+    chosen = small_argument(b.dice, with_extent(scores.shape, 1, 1), "i1")
+    kept = binary(
+        "logical_or", chosen, binary("equal", ramp(scores.shape, 2), constant((1, 1, 1), "i32", [0]))
+    )
+    if b.chance(0.7) and scores.bound < 1000:
+        scores = select(
+            kept, scores, constant((1, 1, 1), "f32", [b.dice.choice([-math.inf, -1e9, -1e4, -2])])
+        )
+    if b.chance(0.5):
+        return select(kept, softmax(scores, 2), constant((1, 1, 1), "f32", [0]))
+    return binary("mul", softmax(scores, 2), cast(kept, "f32"))
+
+
 def attention(b: Builder) -> Node:
     q = limited(cast(b.pick(3), b.dice.choice(["f16", "f16", "bf16", "f32"])), 3)
     batch, queries, depth = q.shape
     keys = b.dice.choice([b.extent(), b.dice.randint(1, 400)])
     keys = max(1, min(keys, 4 * MOST_ELEMENTS // (batch * max(queries, depth))))
     scores = matmul(q, limited(b.laid_out(q, (batch, depth, keys)), 3))
-    scores = binary("mul", scores, constant((1, 1, 1), "f32", [2.0 ** -math.ceil(math.log2(9 * depth) / 2)]))
-    if b.chance(0.3):
-        scores = binary("add", scores, limited(b.broadcast_beside(scores), 3))
-    weights = cast(softmax(masked(b, scores), 2), q.element)
+    if b.chance(0.1):  # so cold that only the largest scores count
+        scores = binary("mul", scores, constant((1, 1, 1), "f32", [b.dice.choice([1e3, 3e6, 1e9, 7e20])]))
+    else:
+        scale = 2.0 ** -math.ceil(math.log2(9 * depth) / 2)
+        scores = binary("mul", scores, constant((1, 1, 1), "f32", [scale]))
+        if b.chance(0.3):
+            scores = binary("add", scores, limited(b.broadcast_beside(scores), 3))
+        scores = masked(b, scores)
+    if b.chance(0.1):
+        scores = binary("sub", scores, reduce("max", scores, 2))
+    weights = softmax(scores, 2)
+    if b.chance(0.1):
+        weights = masked_twice(b, scores)
+    weights = cast(weights, q.element)
     shape = (batch, keys, b.extent(MOST_ELEMENTS / (batch * max(queries, keys))))
     values = small_argument(b.dice, shape, q.element, 1, 7)
     if b.chance(0.4):
         values = binary("add", limited(b.laid_out(q, shape), 3), constant((1, 1, 1), q.element, [4]))
     return replace(matmul(weights, values), bound=7, roundings=2)
-
-
-STEPS = {
-    view: 10, pad: 1, join: 3, gather: 2, scatter: 2, arithmetic: 6, integers: 1, convert: 2, choose: 2,
-    reduction: 3, argmax: 1, smooth: 2, product: 5, window: 1, attention: 3,
-}  # fmt: skip
-
-
-def tilings(dice: random.Random, chip: str, steps: set[object]) -> list[str]:
-    """For the kinds of kernel that the steps made, with small tiles, so that loops have many trips."""
-    schedule = dice.choice([1, 2, 3, 4, 5, 5, 6, 6, 7] if chip == "gfx950" else [1, 2, 4, 5])
-    side, (down, across) = dice.choice([16, 32]), dice.choice([(1, 1), (2, 2), (1, 4), (2, 4), (4, 2)])
-    gemm = f"{32 * down},{32 * across},4,32,32,{side},8,{dice.choice([1, 1, 2])}"
-    attending = f"32,32,{side * dice.choice([2, 4, 8, 8])},8,32,{side},{side},8,1"
-    configs = {product: f"v4:{gemm},{schedule},2,0,0,1,1", attention: f"attn:v3:{attending},{schedule},2,0,1"}
-    return [f"--perf-config={config}" for step, config in configs.items() if step in steps]
-
-
-def random_graph(seed: int) -> Graph:
-    b = Builder(random.Random(seed))
-    made: dict[Node, object] = {}
-    while len(made) < 2 or (len(made) < 14 and b.chance(0.85)):
-        (step,) = b.dice.choices(list(STEPS), list(STEPS.values()))
-        node = step(b)
-        if node.size <= MOST_ELEMENTS and node.operands and node not in b.values:
-            made[node] = step
-            b.values.append(node)
-    results: list[Node] = []
-    for node in reversed(made):
-        if node in b.in_place or node not in Graph(tuple(results)).nodes() or b.chance(0.1):
-            results.append(node)
-    chip = b.dice.choice(CHIPS)
-    options = [f"--arch={chip}", *(option for option in OPTIONS if b.chance(0.06))]
-    options += tilings(b.dice, chip, set(made.values())) if b.chance(0.5) else []
-    return Graph(tuple(results), tuple(options), frozenset(b.in_place))

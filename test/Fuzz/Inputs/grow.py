@@ -1,0 +1,55 @@
+"""Grows a graph from a seed, and picks how to compile it."""
+
+import random
+
+import sharing
+import steps
+import windows
+from builder import MOST_ELEMENTS, Builder
+from graph import Graph, Node
+
+CHIPS = ["gfx950", "gfx950", "gfx942", "gfx90a"]
+OPTIONS = ["--no-fuse", "--lds-transpose=off", "--split-kv=off", "--split-kv=3"]
+
+# With how often each is taken.
+STEPS = {
+    steps.view: 10, steps.pad: 1, steps.join: 3, steps.gather: 2, steps.scatter: 2, steps.arithmetic: 6,
+    steps.integers: 1, steps.convert: 2, steps.choose: 2, steps.reduction: 3, steps.argmax: 1,
+    steps.smooth: 2, steps.product: 5, steps.attention: 3,
+    windows.window: 1.5, windows.unsigned_window: 0.6,
+    sharing.writes: 0.6, sharing.far_write: 0.3, sharing.same_number: 0.8, sharing.round_trip: 0.3,
+    sharing.diamonds: 0.3, sharing.wide: 0.3,
+}  # fmt: skip
+
+
+def tilings(dice: random.Random, chip: str, taken: set[object]) -> list[str]:
+    """For the kinds of kernel that the steps made, with small tiles, so that loops have many trips."""
+    schedule = dice.choice([1, 2, 3, 4, 5, 5, 6, 6, 7] if chip == "gfx950" else [1, 2, 4, 5])
+    side, (down, across) = dice.choice([16, 32]), dice.choice([(1, 1), (2, 2), (1, 4), (2, 4), (4, 2)])
+    gemm = f"{32 * down},{32 * across},4,32,32,{side},8,{dice.choice([1, 1, 2])}"
+    attending = f"32,32,{side * dice.choice([2, 4, 8, 8])},8,32,{side},{side},8,1"
+    configs = {
+        steps.product: f"v4:{gemm},{schedule},2,0,0,1,1",
+        steps.attention: f"attn:v3:{attending},{schedule},2,0,1",
+    }
+    return [f"--perf-config={config}" for step, config in configs.items() if step in taken]
+
+
+def random_graph(seed: int) -> Graph:
+    b = Builder(random.Random(seed))
+    made: dict[Node, object] = {}
+    while len(made) < 2 or (len(made) < 14 and b.chance(0.85)):
+        (step,) = b.dice.choices(list(STEPS), list(STEPS.values()))
+        node = step(b)
+        if node.size <= MOST_ELEMENTS and node.operands and node not in b.values:
+            made[node] = step
+            b.values.append(node)
+    updated = {state for _, state in b.in_place}
+    results = [node for node in b.values if node in updated]
+    for node in reversed(made):
+        if node not in Graph(tuple(results)).nodes() or b.chance(0.1):
+            results.append(node)
+    chip = b.dice.choice(CHIPS)
+    options = [f"--arch={chip}", *(option for option in OPTIONS if b.chance(0.06))]
+    options += tilings(b.dice, chip, set(made.values())) if b.chance(0.5) else []
+    return Graph(tuple(results), tuple(options), frozenset(b.in_place))
