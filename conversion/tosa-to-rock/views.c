@@ -77,7 +77,7 @@ static const Expr *pad(Site *site) {
 }
 
 static const Expr *gather(Site *site) {
-  const Expr *row = operand_value(site, 1, operand_at(site, 1, site->at));
+  const Expr *row = operand_at(site, 1, site->at);
   site->at[1] = index_clamped(row, (Range){0, operand_shape(site, 0).extents[1] - 1});
   return operand_at(site, 0, site->at);
 }
@@ -87,7 +87,7 @@ static const Expr *scatter(Site *site) {
   site->kernel.extents.of[AXIS_M] = element_count(type_of(op_operand(site->op, 2)));
   const Index *position = kernel_axis(&site->kernel, AXIS_M);
   Coordinates at = coordinates_of(operand_shape(site, 2), position);
-  const Expr *row = operand_value(site, 1, operand_at(site, 1, at));
+  const Expr *row = operand_at(site, 1, at);
   int64_t last = site->shape.extents[1] - 1;
   at[1] = index_clamped(row, (Range){0, last});
   site->write.buffer = op_operand(site->op, 0);
