@@ -59,6 +59,10 @@ def test_tangent_near_its_poles_and_zeros():
     check(lambda x: x.tan(), torch.arange(-40, 40) * (math.pi / 4) + 1e-4, tolerance=RELATIVE)
 
 
+def test_sinc():
+    check(lambda x: x.sinc(), torch.arange(-20, 20) / 2, tolerance=RELATIVE)
+
+
 def test_powers():
     check(
         lambda x, n: (x**3, x**-2, x.abs() ** 1.7, 2**x, x**n, n**2, n**0),

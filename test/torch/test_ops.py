@@ -135,6 +135,8 @@ CONVOLUTIONS = {
     "1d": (F.conv1d, (2, 4, 17), (6, 4, 3), {"stride": 3, "padding": 2}),
     "uneven": (F.conv2d, (2, 3, 12, 11), (8, 3, 3, 2), {"stride": (2, 4), "dilation": (2, 1)}),
     "depthwise": (F.conv2d, (1, 4, 9, 9), (4, 1, 3, 3), {"padding": 1, "groups": 4}),
+    "multiplied": (F.conv2d, (2, 4, 9, 9), (8, 1, 3, 3), {"padding": 1, "groups": 4}),
+    "grouped": (F.conv2d, (2, 6, 7, 7), (4, 3, 3, 3), {"stride": 2, "groups": 2}),
     "3d": (F.conv3d, (1, 2, 5, 6, 7), (4, 2, 2, 3, 3), {"padding": (0, 1, 2)}),
     "transposed": (
         F.conv_transpose2d,

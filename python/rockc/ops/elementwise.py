@@ -124,6 +124,7 @@ ARITHMETIC: dict[str, Formula] = {
     "sign": lambda x: cast(x > 0, x.dtype) - cast(x < 0, x.dtype),
     "silu": lambda x: x * maths.sigmoid(x),
     "sin": maths.sin,
+    "sinc": maths.sinc,
     "sinh": maths.sinh,
     "sqrt": maths.sqrt,
     "sub": lambda x, y, alpha=None: x - scaled(y, alpha),

@@ -57,12 +57,16 @@ def copy_sign(x: Value, sign: Value) -> Value:
     return select(sign_bit(sign), -abs(x), abs(x))
 
 
+def is_odd(whole: Value) -> Value:
+    return whole * 0.5 > floor(whole * 0.5)
+
+
 def round_to_even(x: Value) -> Value:
     if not x.is_float:
         return x
     below = floor(abs(x))
-    rest, is_odd = abs(x) - below, below * 0.5 > floor(below * 0.5)
-    return copy_sign(select((rest > 0.5) | (equal(rest, 0.5) & is_odd), below + 1, below), x)
+    rest = abs(x) - below
+    return copy_sign(select((rest > 0.5) | (equal(rest, 0.5) & is_odd(below)), below + 1, below), x)
 
 
 def power(x: Value, y: Value) -> Value:
@@ -120,16 +124,21 @@ def odd_series(x: Value, sign: int) -> Value:
     return x * polynomial(x * x, [sign**k / (2 * k + 1) for k in range(10)])
 
 
-def tan(x: Value) -> Value:
-    """The chips' sine and cosine have a small absolute error, which near a zero of either is a large one."""
-
-    def sine(angle: Value) -> Value:
-        angle = cast(angle, x.dtype)
-        return angle * polynomial(angle * angle, [(-1) ** k / math.factorial(2 * k + 1) for k in range(7)])
-
+def close_sine(x: Value, quarters: int = 0) -> Value:
+    """Of x plus some quarter turns. The chips' own sine has an absolute error, which shows near its zeros."""
     wide = cast(in_f32(x), torch.float64)
-    angle = wide - floor(wide * (1 / math.pi) + 0.5) * math.pi
-    return sine(angle) / sine(math.pi / 2 - abs(angle))
+    halves = floor(wide * (1 / math.pi) + (quarters + 1) / 2)
+    angle = cast(wide - (halves - quarters / 2) * math.pi, x.dtype)
+    sine = angle * polynomial(angle * angle, [(-1) ** k / math.factorial(2 * k + 1) for k in range(7)])
+    return select(is_odd(halves), -sine, sine)
+
+
+def tan(x: Value) -> Value:
+    return close_sine(x) / close_sine(x, quarters=1)
+
+
+def sinc(x: Value) -> Value:
+    return select(equal(x, 0), 1, close_sine(x * math.pi) / (x * math.pi))
 
 
 def expm1(x: Value) -> Value:
