@@ -27,6 +27,7 @@ ALSO_DECOMPOSED = (
     "grid_sampler_2d",
     "ldexp",
     "linalg_vector_norm",
+    "miopen_batch_norm",
     "narrow_copy",
     "native_batch_norm",
     "tril_indices",

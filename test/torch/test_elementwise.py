@@ -80,6 +80,16 @@ def test_divisions_round_as_pytorch_does(dtype):
     check(divisions, torch.arange(-125, 125, dtype=dtype)[:, None], divisors)
 
 
+def test_a_whole_quotient_survives_rounding():
+    divisors = torch.arange(1.0, 200)
+    multiples = torch.arange(-4.0, 5)[:, None] * divisors
+    check(
+        lambda x, y: ((x / y).long(), (x / y).floor(), (x / y).ceil(), (x / (2 * y)).round()),
+        multiples,
+        divisors,
+    )
+
+
 def test_casts_truncate_and_wrap():
     def casts(x, n):
         floats = [x.to(dtype) for dtype in (torch.int8, torch.int32, torch.int64, torch.bool)]

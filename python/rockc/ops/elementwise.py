@@ -40,9 +40,7 @@ def clamp(x: Value, min: Operand | None = None, max: Operand | None = None) -> V
 def divide(x: Value, y: Value, rounding_mode: str | None = None) -> Value:
     if rounding_mode == "floor":
         return maths.floor_divide(x, y)
-    if rounding_mode == "trunc" and x.is_float:  # a product with the reciprocal may fall just short
-        return trunc(cast(cast(x, torch.float64) / cast(y, torch.float64), x.dtype))
-    return x / y
+    return trunc(x / y) if rounding_mode == "trunc" else x / y
 
 
 def gelu(x: Value, approximate: str = "none") -> Value:

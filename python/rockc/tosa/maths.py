@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import torch
 
 from rockc.tosa.function import Unsupported
-from rockc.tosa.value import Value, binary, cast, equal, floor, maximum, minimum, select, trunc, unary
+from rockc.tosa.value import Value, binary, cast, equal, exact, floor, maximum, minimum, select, trunc, unary
 
 LOG_2 = math.log(2)
 HUGE = 2.0**12  # above this, x * x + 1 is x * x in f32
@@ -64,6 +64,7 @@ def is_odd(whole: Value) -> Value:
 def round_to_even(x: Value) -> Value:
     if not x.is_float:
         return x
+    x = exact(x)
     below = floor(abs(x))
     rest = abs(x) - below
     return copy_sign(select((rest > 0.5) | (equal(rest, 0.5) & is_odd(below)), below + 1, below), x)

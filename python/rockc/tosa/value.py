@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import torch
@@ -24,6 +24,7 @@ class Value:
     shape: Shape
     dtype: torch.dtype
     number: Number | None = None  # every element, if it was made so
+    fraction: tuple[Value, Value] | None = None  # the dividend and the divisor, if it is their quotient
 
     @property
     def type(self) -> str:
@@ -64,9 +65,9 @@ class Value:
 
     def __truediv__(self, y: Operand) -> Value:
         """Integers round toward zero."""
-        return (
-            self * unary("tosa.reciprocal", self.like(y)) if self.is_float else binary("tosa.intdiv", self, y)
-        )
+        if not self.is_float:
+            return binary("tosa.intdiv", self, y)
+        return replace(self * unary("tosa.reciprocal", self.like(y)), fraction=(self, self.like(y)))
 
     def __rtruediv__(self, x: Number) -> Value:
         return self.like(x) / self
@@ -214,12 +215,20 @@ def select(condition: Value, x: Operand, y: Operand) -> Value:
     return emit("tosa.select", operands, broadcast_shape(*operands), typed.dtype)
 
 
+def exact(x: Value) -> Value:
+    """As a product with a reciprocal, 98 / 49 may fall short of 2, which rounding would show."""
+    if not x.fraction or x.dtype != torch.float32:
+        return x
+    dividend, divisor = (cast(operand, torch.float64) for operand in x.fraction)
+    return cast(dividend / divisor, x.dtype)
+
+
 def floor(x: Value) -> Value:
-    return unary("tosa.floor", x) if x.is_float else x
+    return unary("tosa.floor", exact(x)) if x.is_float else x
 
 
 def ceil(x: Value) -> Value:
-    return unary("tosa.ceil", x) if x.is_float else x
+    return unary("tosa.ceil", exact(x)) if x.is_float else x
 
 
 def trunc(x: Value) -> Value:
