@@ -55,8 +55,10 @@ static bool is_only_launch(MlirOperation op) {
 
 // A graph of one launch takes all its arguments and results in order, used or not, as rocMLIR's kernels do.
 static Kernel on_parameters(const Kernel *kernel, MlirOperation op, Parameters *parameters) {
+  enum { MAX_POINTERS = 256 }; // a kernel's arguments must fit into 4 KiB
   MlirBlock host = mlirOperationGetBlock(op);
-  for (int i = 0, count = is_only_launch(op) ? (int)mlirBlockGetNumArguments(host) : 0; i < count; i++)
+  int count = (int)mlirBlockGetNumArguments(host);
+  for (int i = 0, taken = count <= MAX_POINTERS && is_only_launch(op) ? count : 0; i < taken; i++)
     parameter_for(parameters, mlirBlockGetArgument(host, i));
   Kernel moved = kernel_rewritten(kernel, &(Rewrite){.visit = read_parameter, .context = parameters});
   for (int i = 0; i < moved.writes.count; i++)

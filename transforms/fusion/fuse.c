@@ -8,7 +8,7 @@
 #include "transforms/fusion/fusion.h"
 
 // The pointers to a kernel's tensors must fit into the 4 KiB of its arguments.
-enum { MAX_JOINED_OPS = 256, MAX_JOINED_READS = 192 };
+enum { MAX_JOINED_OPS = 256, MAX_READS = 192 };
 
 typedef struct {
   Kernel *kernel;
@@ -46,10 +46,11 @@ static const Expr *inline_floating(Rewrite *rewrite, const Expr *x) {
   return inline_read(map, x);
 }
 
-static void absorb_floating(const Fusion *fusion, Kernel *kernel) {
+static Kernel with_floating(const Fusion *fusion, const Kernel *kernel) {
   Inlining inlining = {fusion, kernel->origin};
-  *kernel = kernel_rewritten(kernel, &(Rewrite){.visit = inline_floating, .context = &inlining});
-  kernel->origin = inlining.origin;
+  Kernel whole = kernel_rewritten(kernel, &(Rewrite){.visit = inline_floating, .context = &inlining});
+  whole.origin = inlining.origin;
+  return whole;
 }
 
 typedef struct {
@@ -159,7 +160,7 @@ static bool is_crowded(const Fusion *fusion, const Launch *launch, Values inputs
       return true;
   }
   return launch->kernel->writes.count >= MAX_JOINED_OPS ||
-         (int)launch->inputs.count + inputs.count > MAX_JOINED_READS;
+         (int)launch->inputs.count + inputs.count > MAX_READS;
 }
 
 static bool join(Fusion *fusion, Kernel *guest) {
@@ -206,6 +207,17 @@ static MlirValue stored(Fusion *fusion, MlirValue tensor) {
   if (!join(fusion, map))
     launch(fusion, map, nullptr);
   return tensor;
+}
+
+static void absorb_floating(Fusion *fusion, Kernel *kernel) {
+  Kernel whole = with_floating(fusion, kernel);
+  if (kernel_inputs(&whole).count > MAX_READS) {
+    Values inputs = kernel_inputs(kernel);
+    for (int i = 0; i < inputs.count; i++)
+      stored(fusion, inputs.at[i]);
+    whole = with_floating(fusion, kernel);
+  }
+  *kernel = whole;
 }
 
 // Where the unfused reduction reads, if it reads all of one tensor. Maps of that shape can join it.
