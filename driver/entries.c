@@ -2,72 +2,12 @@
 
 #include "conversion/tosa-to-rock/patterns.h"
 #include "driver/host.h"
-#include "support/passes.h"
+#include "driver/shapes.h"
 #include "support/text.h"
-#include "transforms/graph.h"
-
-#include <ctype.h>
-#include <stdlib.h>
-#include <string.h>
-
-typedef struct {
-  const char *text;
-  MlirStringRef function; // empty for every entry
-  int64_t position;
-  int64_t numbers[TENSOR_MAX_RANK];
-  int count;
-} Setting;
-
-static bool take_number(const char **text, int64_t *out_number) {
-  if (!isdigit((unsigned char)**text))
-    return false;
-  *out_number = strtoll(*text, (char **)text, 10);
-  return *out_number <= INT32_MAX;
-}
-
-// As MLIR prints it, an argument may be written `%arg2` or `arg2`.
-static bool take_position(const char **text, int64_t *out_position) {
-  *text += **text == '%';
-  *text += strncmp(*text, "arg", strlen("arg")) ? 0 : strlen("arg");
-  return take_number(text, out_position);
-}
-
-static bool parse_setting(const char *text, Setting *out) {
-  const char *colon = strrchr(text, ':'), *rest = colon ? colon + 1 : text;
-  *out = (Setting){text, .function = mlirStringRefCreate(text, colon ? (size_t)(colon - text) : 0)};
-  if (!take_position(&rest, &out->position) || *rest != '=')
-    return false;
-  do {
-    rest++;
-    if (out->count == TENSOR_MAX_RANK || !take_position(&rest, &out->numbers[out->count]))
-      return false;
-    out->count++;
-  } while (*rest == 'x');
-  return !*rest;
-}
-
-bool shape_setting_valid(const char *text) { return parse_setting(text, &(Setting){}); }
-
-bool alias_setting_valid(const char *text) {
-  Setting setting;
-  return parse_setting(text, &setting) && setting.count == 1;
-}
+#include "transforms/functions.h"
 
 static MlirType signature_of(MlirOperation function) {
   return mlirTypeAttrGetValue(op_attribute(function, "function_type"));
-}
-
-static void update_signature(Arena *arena, MlirOperation function) {
-  MlirBlock body = op_block(function, 0);
-  MlirOperation end = mlirBlockGetTerminator(body);
-  Types inputs = {}, results = {};
-  for (int i = 0; i < mlirBlockGetNumArguments(body); i++)
-    PUSH(arena, inputs, type_of(mlirBlockGetArgument(body, i)));
-  for (int i = 0; i < mlirOperationGetNumOperands(end); i++)
-    PUSH(arena, results, type_of(op_operand(end, i)));
-  op_set_attribute(function, "function_type",
-                   mlirTypeAttrGet(mlirFunctionTypeGet(mlirOperationGetContext(function), inputs.count,
-                                                       inputs.at, results.count, results.at)));
 }
 
 static bool set_shape(Arena *arena, MlirOperation function, const Setting *shape) {
@@ -125,30 +65,6 @@ static bool apply_settings(Arena *arena, MlirOperation module, Operations entrie
       return error_at(mlirOperationGetLocation(module), "'%s' names no function that is being compiled",
                       setting.text);
   }
-  return true;
-}
-
-// Upstream refines each op's type, but casts back to the old one for every user that is not TOSA.
-static bool drop_widening_casts(MlirOperation function) {
-  bool dropped = false;
-  FOR_EACH_OP(op, op_block(function, 0))
-    if (op_is(op, "tensor.cast") && mlirShapedTypeHasStaticShape(type_of(op_operand(op, 0))) &&
-        !mlirShapedTypeHasStaticShape(type_of(op_result(op, 0)))) {
-      mlirValueReplaceAllUsesOfWith(op_result(op, 0), op_operand(op, 0));
-      mlirOperationDestroy(op);
-      dropped = true;
-    }
-  return dropped;
-}
-
-static bool infer_shapes(Arena *arena, MlirOperation function) {
-  if (mlirBlockGetNextInRegion(op_block(function, 0)).ptr)
-    return true; // control flow is refused later, by name
-  do {
-    update_signature(arena, function);
-    if (!mlirOperationVerify(function) || !run_passes(function, "tosa-infer-shapes"))
-      return false;
-  } while (drop_widening_casts(function));
   return true;
 }
 

@@ -1,5 +1,4 @@
-// Catches in a text what MLIR's parser would not report: it overflows its stack on deep nesting, and it drops
-// the properties that TOSA gained after MLIR 22 without a word.
+// Catches in a text what MLIR's parser would not report. On deep nesting, for one, it overflows its stack.
 #pragma once
 
 #include "support/ir.h"

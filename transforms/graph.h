@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dialect/kernel.h"
+#include "transforms/functions.h"
 
 typedef LIST(Kernel *) Kernels;
 
@@ -12,15 +13,6 @@ typedef struct {
   Values results;
   Table producers;
 } Graph;
-
-// The functions on tensors that are to be compiled: those marked as kernels, or else the public ones.
-Operations graph_functions(Arena *arena, MlirOperation module);
-MlirAttribute alias_of_result(MlirOperation function, int result); // its rock.alias_arg, or null
-bool is_graph_op(MlirOperation op);
-void erase_unused_ops(MlirOperation function);
-MlirValue build_empty(Builder *b, MlirType tensor);
-
-MlirValue build_tensor_constant(Builder *b, MlirAttribute elements);
 
 Graph graph_lift(ExprPool *pool, MlirOperation function);
 void graph_add(Graph *graph, Kernel kernel); // it becomes the producer of its results

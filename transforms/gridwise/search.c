@@ -134,8 +134,7 @@ static void offer_neighbours(Search *s, Config config) {
 Strings search_space(const Chip *chip, const Kernel *kernels, int count, int most) {
   Arena *arena = kernels->pool->arena;
   Search s = {chip, kernels, count, most, {.arena = arena}, .seen = {.arena = arena}};
-  offer(&s, kernels->kind == KERNEL_GEMM ? choose_gemm_config(chip, kernels, SCHEDULE_FREE)
-                                         : choose_attention_config(chip, kernels, SCHEDULE_FREE, 0));
+  offer(&s, choose_config(chip, kernels, SCHEDULE_FREE, 0));
   for (int next = 0; next < s.queue.count && s.found.count < most; next++)
     offer_neighbours(&s, s.queue.at[next]);
   return s.found;

@@ -42,6 +42,8 @@ void fit_heads(const Chip *chip, const Kernel *attention, Tiling *tiling);
 // The rewrites of a GEMM or an attention that come before any choice. Reports a failure.
 bool prepare_for_tiling(const Chip *chip, Kernel *kernel);
 
+Config choose_config(const Chip *chip, const Kernel *kernel, int schedule,
+                     int key_splits); // by one of these two
 Config choose_gemm_config(const Chip *chip, const Kernel *gemm, int schedule);
 Config choose_attention_config(const Chip *chip, const Kernel *attention, int schedule, int split);
 Layout choose_rows_layout(const Chip *chip, const Kernel *rows);

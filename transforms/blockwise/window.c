@@ -1,0 +1,82 @@
+// Puts a kernel's expressions at the place of one tile.
+#include "transforms/blockwise/workgroup.h"
+
+#include "support/numbers.h"
+
+enum { MIN_STREAMED_BYTES = 32 << 20 };
+
+Window window_along(Window window, Axis axis, const Index *tile_number, int64_t tile) {
+  window.tile_number[axis] = tile_number;
+  window.tile[axis] = tile;
+  return window;
+}
+
+const Index *window_coordinate(const Window *window, Axis axis) {
+  const Index *number = window->tile_number[axis];
+  return index_add_scaled(axis_variable(pool_of(number), axis, window->tile[axis]), number,
+                          window->tile[axis]);
+}
+
+// The axes first grow to whole tiles, under a guard, while each is still one variable. Then they move.
+typedef struct {
+  Rewrite grow, move;
+  Uses wide_axes;
+  const Expr *is_first_row;
+} Windowing;
+
+static Windowing windowing(Workgroup *w, const Window *window) {
+  Windowing steps = {.grow = {.guard = expr_bool(w->pool, true)}, .is_first_row = expr_bool(w->pool, true)};
+  for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
+    int64_t extent = w->kernel.extents.of[axis];
+    if (!window->tile[axis]) {
+      steps.move.variables[axis] = index_constant(&w->pool->indices, 0);
+      continue;
+    }
+    steps.grow.variables[axis] = axis_variable(w->pool, axis, round_up(extent, window->tile[axis]));
+    steps.grow.guard = expr_and(steps.grow.guard, expr_below(steps.grow.variables[axis], extent));
+    steps.move.variables[axis] = window_coordinate(window, axis);
+    steps.wide_axes |= window->tile[axis] > 1 ? USES(axis) : 0;
+    if (extent == 1)
+      steps.is_first_row = expr_and(steps.is_first_row, expr_below(steps.grow.variables[axis], 1));
+  }
+  return steps;
+}
+
+// Along an axis of one element, every row of the tile would load that element. Only the first needs to.
+static const Expr *load_once(Rewrite *rewrite, const Expr *x) {
+  const Windowing *steps = rewrite->context;
+  if (x->opcode != EXPR_READ || !(x->index->uses & steps->wide_axes))
+    return x;
+  return expr_read(x->value, x->index, expr_and(x->operands[0], steps->is_first_row));
+}
+
+const Expr *in_window(Workgroup *w, const Window *window, const Expr *x, Axis padded, const Expr *padding) {
+  Windowing steps = windowing(w, window);
+  steps.grow.visit = load_once;
+  steps.grow.context = &steps;
+  x = rewrite_expr(&steps.grow, x);
+  if (padding)
+    x = expr_select(expr_below(steps.grow.variables[padded], w->kernel.extents.of[padded]), x, padding);
+  return rewrite_expr(&steps.move, x);
+}
+
+Writes writes_in_window(Workgroup *w, const Window *window, Writes writes) {
+  Windowing steps = windowing(w, window);
+  Uses axes = 0;
+  for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+    axes |= window->tile[axis] ? USES(axis) : 0;
+  Writes moved = {};
+  for (int i = 0; i < writes.count; i++)
+    PUSH(
+        w->pool->arena, moved,
+        rewrite_write(&steps.move, rewrite_write(&steps.grow, written_once(&w->kernel, writes.at[i], axes))));
+  return moved;
+}
+
+bool is_streamed(const Workgroup *w, const Window *window, Uses shared, const Expr *operand) {
+  const int64_t *size = w->kernel.extents.of;
+  bool alone = operand->opcode == EXPR_READ && (operand->uses & USES(AXIS_G) || size[AXIS_G] == 1);
+  for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+    alone &= !(shared & USES(axis)) || size[axis] <= window->tile[axis];
+  return alone && element_count(type_of(operand->value)) * type_bytes(operand->type) >= MIN_STREAMED_BYTES;
+}

@@ -1,0 +1,13 @@
+// The functions on tensors that rock compiles, as ops.
+#pragma once
+
+#include "support/build.h"
+
+// Those marked as kernels, or else the public ones.
+Operations graph_functions(Arena *arena, MlirOperation module);
+MlirAttribute alias_of_result(MlirOperation function, int result); // its rock.alias_arg, or null
+bool is_graph_op(MlirOperation op);
+void erase_unused_ops(MlirOperation function);
+MlirValue build_empty(Builder *b, MlirType tensor);
+
+MlirValue build_tensor_constant(Builder *b, MlirAttribute elements);
