@@ -5,9 +5,10 @@
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 // Less than malloc's smallest block for each compile. A warm-up fills LLVM's tables first.
-enum { WARM_UP_ROUNDS = 2, ALLOWED_BYTES_PER_COMPILE = 16 };
+enum { WARM_UP_ROUNDS = 2, ALLOWED_BYTES_PER_COMPILE = 16, MAX_WAITS = 100, WAIT_MICROSECONDS = 20000 };
 
 typedef struct {
   const char *op;
@@ -82,6 +83,11 @@ int main(int, char **argv) {
   for (int i = 0; i < compiles; i++)
     compile(i);
   Footprint after = footprint();
+  // A thread that has been joined is listed for a moment longer.
+  for (int waits = 0; after.handles > before.handles && waits < MAX_WAITS; waits++) {
+    usleep(WAIT_MICROSECONDS);
+    after = footprint();
+  }
   printf("%ld compiles left %ld bytes, and %ld files, mappings or threads\n", compiles,
          after.bytes - before.bytes, after.handles - before.handles);
   return after.bytes - before.bytes > ALLOWED_BYTES_PER_COMPILE * compiles || after.handles > before.handles;
