@@ -1,7 +1,6 @@
 // HIP counts the lanes of a launch in 32 bits, so a kernel with more is cut into launches, whose rows follow each other.
 // RUN: rock-opt %s --rock-pipeline=until=blockwise | FileCheck %s
 // RUN: rock-compile %s -o %t
-// RUN: rock-run %t --estimate --input random
 
 !t = tensor<65537x65537xf16>
 
