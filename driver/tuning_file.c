@@ -47,7 +47,7 @@ Measurements best_measurements(Arena *arena, Measurements all) {
 static bool read_word(Arena *arena, const json_t *trial, const char *key, const char **out_word) {
   const char *text = json_string_value(json_object_get(trial, key));
   *out_word = text ? arena_printf(arena, "%s", text) : nullptr;
-  return text && *text && !strpbrk(text, "\"'{};= ");
+  return text && *text && !strpbrk(text, "\"'{}; ");
 }
 
 static bool read_trial(Arena *arena, const json_t *trial, Measurement *out) {
@@ -56,7 +56,8 @@ static bool read_trial(Arena *arena, const json_t *trial, Measurement *out) {
   out->cost = json_is_null(cost) ? INFINITY : json_number_value(cost);
   return out->cost > 0 && read_word(arena, trial, "arch", &out->arch) &&
          read_word(arena, trial, "kernel", &out->kernel) &&
-         read_word(arena, trial, "perf_config", &out->perf_config);
+         read_word(arena, trial, "perf_config", &out->perf_config) && !strchr(out->arch, '=') &&
+         !strchr(out->kernel, '=');
 }
 
 static bool read_trials(Arena *arena, const json_t *root, const char *path, Measurements *all, Error *error) {

@@ -71,7 +71,7 @@ static bool read_line(Tuner *tuner, const char *line, Bill *bill, int *trials, E
        *config = NEW(&tuner->arena, char, room);
   double microseconds;
   int end = 0;
-  if (sscanf(line, "candidate %s %s %[a-z0-9:,]", arch, name, config) == 3) {
+  if (sscanf(line, "candidate %s %s %[a-z0-9:,=_]", arch, name, config) == 3) {
     if (!is_our_kernel(tuner, arch, name))
       return fail(error, "%s on %s is no kernel of %s on %s", name, arch, tuner->source.name, tuner->arch);
     if (bill->last)

@@ -60,6 +60,7 @@ static bool tile_kernel(Builder *b, const Chip *chip, Kernel kernel, Requests re
   kernel.tiling = tiling_attribute(b->context, &config.tiling);
   kernel.origin.perf_config = kernel.origin.schedule_version = (MlirAttribute){};
   kernel_note(&kernel, "perf_config: %s", perf_config_text(chip, &kernel, &config));
+  kernel_note(&kernel, "in full: %s", named_config_text(&kernel, config));
   if (config.split == 1) {
     kernel_build(b, &kernel);
     return true;

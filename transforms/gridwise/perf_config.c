@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_VALUE = 1 << 14, OLD_FORM_WAVES = 4 };
+enum { OLD_FORM_WAVES = 4 };
 
 // Attention is written transposed: M counts keys, and N counts queries.
 typedef enum {
@@ -60,8 +60,9 @@ static const char *read_fields(Arena *arena, const char *text, int64_t values[FI
   do {
     char *end;
     long number = strtol(at, &end, 10);
-    if (end == at || number < 0 || number > MAX_VALUE || !strchr(",", end[strspn(end, blanks)]))
-      return arena_printf(arena, "field %d is not a number from 0 to %d", numbers.count + 1, MAX_VALUE);
+    if (end == at || number < 0 || number > MAX_CONFIG_VALUE || !strchr(",", end[strspn(end, blanks)]))
+      return arena_printf(arena, "field %d is not a number from 0 to %d", numbers.count + 1,
+                          MAX_CONFIG_VALUE);
     PUSH(arena, numbers, number);
     at = end + strspn(end, blanks);
   } while (*at++ == ',');
@@ -98,6 +99,8 @@ static const Mma *named_mma(const Chip *chip, const Kernel *kernel, const int64_
 }
 
 const char *parse_perf_config(const Chip *chip, const Kernel *kernel, const char *text, Config *out) {
+  if (is_named_config(text))
+    return parse_named_config(chip, kernel, text, out);
   Arena *arena = kernel->pool->arena;
   int64_t v[FIELD_COUNT] = {[SPLIT] = 1, [SCHEDULE] = 1};
   const char *fault = read_fields(arena, text, v);

@@ -12,7 +12,8 @@ typedef struct {
   int count, most;
   Table texts, seen;
   LIST(Config) queue;
-  Strings found;
+  Strings found; // the text of each in the queue
+  bool is_named; // the form of what is being offered
 } Search;
 
 static bool overhangs(int64_t tile, int64_t extent, int64_t least) {
@@ -28,11 +29,10 @@ static bool is_wasteful(const Chip *chip, const Kernel *kernel, const Config *co
   int64_t steps = attends ? ceil_div(size[AXIS_J], t->j) : ceil_div(size[AXIS_K], t->k);
   int64_t sums_per_lane =
       t->m / t->m_waves * (t->n / t->n_waves + (attends ? t->j / t->j_waves : 0)) / chip->wave_size;
-  return overhangs(t->m, size[AXIS_M], t->mma_size) ||
-         (attends
-              ? overhangs(t->j, size[AXIS_J], t->mma_size)
-              : overhangs(t->n, size[AXIS_N], t->mma_size) || overhangs(t->k, size[AXIS_K], t->mma_depth)) ||
-         sums_per_lane >= wave_register_budget(chip, tiling_waves(t)) ||
+  bool loop_overhangs =
+      attends ? overhangs(t->j, size[AXIS_J], t->mma_size) : overhangs(t->k, size[AXIS_K], t->mma_depth);
+  return overhangs(t->m, size[AXIS_M], t->mma_size) || overhangs(t->n, size[AXIS_N], t->mma_size) ||
+         loop_overhangs || sums_per_lane >= wave_register_budget(chip, tiling_waves(t)) ||
          t->slots > larger(chip->max_slots, 2) || config->split > steps ||
          (config->split > 1 &&
           tiles * config->split > MAX_WORKGROUPS_PER_UNIT_WHEN_SPLIT * chip->compute_units) ||
@@ -46,17 +46,21 @@ static bool is_new(Search *s, const char *text) {
   return fresh;
 }
 
-// A candidate is what its string means, which may not be all that `config` says.
+// A candidate is what its string means, which in rocMLIR's form may not be all that `config` says.
+static const char *text_of(const Search *s, const Config *config) {
+  return s->is_named ? named_config_text(s->kernels, *config) : perf_config_text(s->chip, s->kernels, config);
+}
+
 static void offer(Search *s, Config config) {
-  const char *text = perf_config_text(s->chip, s->kernels, &config);
+  const char *text = text_of(s, &config);
   if (s->found.count == s->most || !is_new(s, text))
     return;
   for (int i = s->count - 1; i >= 0; i--)
     if (parse_perf_config(s->chip, &s->kernels[i], text, &config))
       return;
-  const char *canonical = perf_config_text(s->chip, s->kernels, &config);
-  if ((s->found.count && is_wasteful(s->chip, s->kernels, &config)) ||
-      (strcmp(canonical, text) != 0 && !is_new(s, canonical)))
+  if (s->found.count && is_wasteful(s->chip, s->kernels, &config))
+    return;
+  if (!s->is_named && !is_new(s, named_config_text(s->kernels, config)))
     return;
   PUSH(s->texts.arena, s->queue, config);
   PUSH(s->texts.arena, s->found, text);
@@ -131,11 +135,24 @@ static void offer_neighbours(Search *s, Config config) {
   offer_octaves(s, &config, &t->band, nullptr);
 }
 
+// rocMLIR's form leaves these to rock: where the queries stay, and how much of a value a workgroup takes.
+static void offer_named_neighbours(Search *s, Config config) {
+  if (s->kernels->kind != KERNEL_ATTENTION)
+    return;
+  s->is_named = true;
+  offer_octaves(s, &config, &config.tiling.n, nullptr);
+  config.tiling.queries_in_lds = !config.tiling.queries_in_lds;
+  offer(s, config);
+}
+
 Strings search_space(const Chip *chip, const Kernel *kernels, int count, int most) {
   Arena *arena = kernels->pool->arena;
   Search s = {chip, kernels, count, most, {.arena = arena}, .seen = {.arena = arena}};
   offer(&s, choose_config(chip, kernels, SCHEDULE_FREE, 0));
-  for (int next = 0; next < s.queue.count && s.found.count < most; next++)
+  for (int next = 0; next < s.queue.count && s.found.count < most; next++) {
+    s.is_named = is_named_config(s.found.at[next]);
     offer_neighbours(&s, s.queue.at[next]);
+    offer_named_neighbours(&s, s.queue.at[next]);
+  }
   return s.found;
 }

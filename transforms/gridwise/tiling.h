@@ -12,7 +12,7 @@ typedef struct {
 // rocMLIR's scheduleVersion: 1 and 2 load through registers and 3 and 4 directly; 2 and 4 use two slots.
 // rock goes on from there: 5 to 10 load directly into 3 to 8 slots.
 // SCHEDULE_FREE takes the better way for the chip, and leaves the slots as they are.
-enum { SCHEDULE_FREE, LAST_ROCMLIR_SCHEDULE = 4, LAST_SCHEDULE = 10 };
+enum { SCHEDULE_FREE, LAST_ROCMLIR_SCHEDULE = 4, MAX_SLOTS = 8, LAST_SCHEDULE = MAX_SLOTS + 2 };
 void apply_schedule(Tiling *tiling, const Chip *chip, int schedule);
 
 // The best instruction of `size` for two operands whose depth divides `depth`. Null if there is none.
@@ -48,10 +48,16 @@ Config choose_gemm_config(const Chip *chip, const Kernel *gemm, int schedule);
 Config choose_attention_config(const Chip *chip, const Kernel *attention, int schedule, int split);
 Layout choose_rows_layout(const Chip *chip, const Kernel *rows);
 
-// rocMLIR's perf_config strings. Parsing returns why the string is refused, or null.
+// A perf_config is a string in rocMLIR's form or in rock's own. Parsing returns why it is refused, or null.
+enum { MAX_CONFIG_VALUE = 1 << 14 };
 bool perf_config_is_for(const char *text, KernelKind kind);
 const char *parse_perf_config(const Chip *chip, const Kernel *kernel, const char *text, Config *out);
-const char *perf_config_text(const Chip *chip, const Kernel *kernel, const Config *config);
+const char *perf_config_text(const Chip *chip, const Kernel *kernel,
+                             const Config *config); // in rocMLIR's form
+
+bool is_named_config(const char *text);
+const char *parse_named_config(const Chip *chip, const Kernel *kernel, const char *text, Config *out);
+const char *named_config_text(const Kernel *kernel, Config config);
 
 void group_batches(Kernel *kernel);
 
