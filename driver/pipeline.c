@@ -97,6 +97,7 @@ static bool run_pipeline(MlirOperation module, const char *const *values) {
   static const PassDef step##_pass = {name, summary, {COMMON_OPTIONS}, run_##step}
 
 STEP_PASS(tosa_to_rock, "tosa-to-rock", "Rewrite TOSA graphs as fused kernels");
+STEP_PASS(fuse_graphs, "rock-fuse", "Fuse kernels, as tosa-to-rock does with those that it makes");
 STEP_PASS(detect_flash_decoding, "rock-detect-flash-decoding", "Fold a split of the keys into its attention");
 STEP_PASS(assign_buffers, "rock-assign-buffers", "Give each tensor a flat memref");
 STEP_PASS(gemm_to_gridwise, "rock-gemm-to-gridwise", "Choose each kernel's tiling");
@@ -118,6 +119,7 @@ static const PassDef pipeline_pass = {
     run_pipeline};
 
 const PassDef *const rock_passes[] = {&tosa_to_rock_pass,
+                                      &fuse_graphs_pass,
                                       &detect_flash_decoding_pass,
                                       &assign_buffers_pass,
                                       &gemm_to_gridwise_pass,

@@ -215,18 +215,10 @@ static void assign_function(ExprPool *pool, Globals *globals, MlirOperation func
     mlirBlockEraseArgument(body, 0);
 }
 
-static bool check_function(MlirOperation function) {
-  FOR_EACH_OP(op, op_block(function, 0))
-    if (!is_graph_op(op))
-      return op_error(op, "is not at the kernel level; run --tosa-to-rock first");
-  return true;
-}
-
 bool assign_buffers(ExprPool *pool, MlirOperation module, const Options *) {
   Operations graphs = graph_functions(pool->arena, module);
-  for (int i = 0; i < graphs.count; i++)
-    if (!check_function(graphs.at[i]))
-      return false;
+  if (!check_kernel_level(graphs))
+    return false;
   Globals globals = {mlirSymbolTableCreate(module), {.arena = pool->arena}, {.arena = pool->arena}};
   for (int i = 0; i < graphs.count; i++)
     assign_function(pool, &globals, graphs.at[i]);

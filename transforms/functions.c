@@ -53,6 +53,14 @@ bool is_graph_op(MlirOperation op) {
          op_is(op, "arith.constant") || op_is(op, "func.return");
 }
 
+bool check_kernel_level(Operations functions) {
+  for (int i = 0; i < functions.count; i++)
+    FOR_EACH_OP(op, op_block(functions.at[i], 0))
+      if (!is_graph_op(op))
+        return op_error(op, "is not at the kernel level; run --tosa-to-rock first");
+  return true;
+}
+
 static bool only_gives_results(MlirOperation op) {
   MlirStringRef name = op_name(op), dialect = mlirStringRefCreate(name.data, 0);
   while (dialect.length < name.length && name.data[dialect.length] != '.')

@@ -7,6 +7,7 @@
 Operations graph_functions(Arena *arena, MlirOperation module);
 MlirAttribute alias_of_result(MlirOperation function, int result); // its rock.alias_arg, or null
 bool is_graph_op(MlirOperation op);
+bool check_kernel_level(Operations functions); // reports any other op
 void erase_unused_ops(MlirOperation function);
 MlirValue build_empty(Builder *b, MlirType tensor);
 

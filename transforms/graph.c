@@ -170,12 +170,13 @@ void graph_rebuild(Graph *graph) {
   erase_unused_ops(graph->function);
 }
 
-bool is_plain_map(const Kernel *kernel) {
+bool writes_each_row(const Kernel *kernel) {
   const Write *write = kernel->writes.at;
-  return kernel->kind == KERNEL_MAP && kernel->writes.count == 1 && !is_update(write) &&
-         write->index == kernel_axis(kernel, AXIS_M) && expr_is_true(write->guard) &&
-         kernel->extents.of[AXIS_M] == element_count(type_of(write->buffer));
+  return kernel->writes.count == 1 && !is_update(write) && write->index == kernel_axis(kernel, AXIS_M) &&
+         expr_is_true(write->guard) && kernel->extents.of[AXIS_M] == element_count(type_of(write->buffer));
 }
+
+bool is_plain_map(const Kernel *kernel) { return kernel->kind == KERNEL_MAP && writes_each_row(kernel); }
 
 const Expr *inline_read(const Kernel *plain_map, const Expr *read) {
   const Expr *guard = read->operands[0];

@@ -39,6 +39,9 @@ MlirValue graph_constant(const Graph *graph, MlirAttribute elements);
 // A name for a tensor that no op has made yet.
 MlirValue graph_new_tensor(const Graph *graph, MlirType type);
 
+// Whether a kernel has one result, of which it writes element m for each m.
+bool writes_each_row(const Kernel *kernel);
+
 // A plain map says what each element of its one result is, so it can be computed wherever it is read.
 bool is_plain_map(const Kernel *kernel);
 const Expr *inline_read(const Kernel *plain_map, const Expr *read);

@@ -2,6 +2,7 @@
 
 #include "transforms/attention/attention.h"
 #include "transforms/fusion/fusion.h"
+#include "transforms/passes.h"
 
 void optimise_graph(Graph *graph) {
   fold_constants(graph);
@@ -16,4 +17,16 @@ void optimise_graph(Graph *graph) {
   for (int i = 0; i < graph->kernels.count; i++)
     if (graph->kernels.at[i]->kind == KERNEL_ATTENTION)
       hoist_scales(graph->kernels.at[i]);
+}
+
+bool fuse_graphs(ExprPool *pool, MlirOperation module, const Options *) {
+  Operations functions = graph_functions(pool->arena, module);
+  if (!check_kernel_level(functions))
+    return false;
+  for (int i = 0; i < functions.count; i++) {
+    Graph graph = graph_lift(pool, functions.at[i]);
+    optimise_graph(&graph);
+    graph_rebuild(&graph);
+  }
+  return true;
 }

@@ -3,4 +3,4 @@
 
 #include "transforms/graph.h"
 
-void optimise_graph(Graph *graph);
+void optimise_graph(Graph *graph); // some of whose kernels may be fused already

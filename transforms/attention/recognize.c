@@ -213,14 +213,21 @@ static const Expr *term_at(Match *match, const Expr *reduction, const Index *row
   return rewrite_expr(&match->inline_maps, rewrite_expr(&placed, reduction->operands[0]));
 }
 
+// The one reduction of a kernel that only stores it, row by row. Else null.
+static const Expr *plain_reduction(const Kernel *kernel) {
+  Exprs reductions = kernel_nodes(kernel, EXPR_REDUCTION);
+  bool is_plain =
+      reductions.count == 1 && writes_each_row(kernel) &&
+      kernel->writes.at[0].value == expr_convert(reductions.at[0], kernel->writes.at[0].value->type);
+  return is_plain ? reductions.at[0] : nullptr;
+}
+
 // Element `row` of a reduction's result. Its row may hold a few more terms than there are keys: sinks.
 static const Expr *resolved_row(Match *match, const Kernel *kernel, const Index *row) {
-  Exprs reductions = kernel_nodes(kernel, EXPR_REDUCTION);
+  const Expr *reduction = plain_reduction(kernel);
   int64_t keys = match->attention.extents.of[AXIS_J], extra = kernel->extents.of[AXIS_K] - keys;
-  if (reductions.count != 1 || kernel->writes.count != 1 || extra > MAX_EXTRA_KEYS ||
-      row->uses & USES(AXIS_J))
+  if (!reduction || extra > MAX_EXTRA_KEYS || row->uses & USES(AXIS_J))
     return nullptr;
-  const Expr *reduction = reductions.at[0];
   for (int64_t first = 0; first <= extra; first++) {
     const Expr *total = reduce_over_keys(
         match, (Opcode)reduction->integer,
@@ -262,16 +269,17 @@ static bool match_product(Match *match, const Expr *read) {
   if (size[AXIS_K] * larger(type_bytes(gemm->parts[PART_A]->type), 2) > MAX_HEAD_BYTES)
     return decline(match, "its heads are too long to be held in LDS");
   Rewrite placed = at_output_position(gemm, read->index);
-  if (gemm->writes.at[0].value != expr_convert(product, read->type) ||
-      rewrite_index(&placed, gemm->writes.at[0].index) != read->index)
-    return decline(match, "the product of its scores has a bias or zero points");
+  const Write *write = write_of(gemm, read->value);
+  if (write->value != expr_convert(product, read->type) || is_update(write) || !expr_is_true(write->guard) ||
+      rewrite_index(&placed, write->index) != read->index)
+    return decline(match, "the product of its scores has an epilogue, such as a bias or zero points");
   for (int swapped = 0; swapped <= 1; swapped++) {
     const Expr *query = rewrite_expr(&match->inline_views, rewrite_expr(&placed, gemm->parts[swapped]));
     const Expr *key = rewrite_expr(&match->inline_views, rewrite_expr(&placed, gemm->parts[!swapped]));
     if (varies_with_key(query) || key->uses & USES(AXIS_M))
       continue;
     Rewrite scored = {.done = {.arena = gemm->pool->arena}};
-    table_put(&scored.done, read, gemm->writes.at[0].value);
+    table_put(&scored.done, read, write->value);
     attention->parts[PART_A] = query;
     attention->parts[PART_B] = key;
     attention->parts[PART_SCORE] = rewrite_expr(&scored, match->scores);

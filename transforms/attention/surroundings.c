@@ -17,7 +17,8 @@ static void find_reductions(const Surroundings *around, MlirValue tensor, Table 
     table_put(seen, reader, reader);
     if (reader->kind == KERNEL_REDUCE)
       PUSH(seen->arena, *found, reader);
-    find_reductions(around, reader->writes.at[0].result, seen, found);
+    for (int j = 0; j < reader->writes.count; j++)
+      find_reductions(around, reader->writes.at[j].result, seen, found);
   }
 }
 
@@ -61,9 +62,9 @@ static bool is_needed(const Surroundings *around, MlirValue tensor, const Kernel
   const Kernels *readers = table_get(&around->readers, tensor.ptr);
   for (int i = 0; readers && i < readers->count; i++) {
     const Kernel *reader = readers->at[i];
-    if (reader != product &&
-        (kernel_forms[reader->kind].parts || is_needed(around, reader->writes.at[0].result, product, seen)))
-      return true;
+    for (int j = 0; reader != product && j < reader->writes.count; j++)
+      if (kernel_forms[reader->kind].parts || is_needed(around, reader->writes.at[j].result, product, seen))
+        return true;
   }
   return holds_value(around->graph->results, tensor);
 }

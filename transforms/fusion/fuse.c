@@ -93,7 +93,9 @@ static bool join_with(Fusion *fusion, Kernel *host, const Kernel *guest, Rewrite
 static bool join_through(Fusion *fusion, Kernel *host, const Kernel *guest, Exprs reads, const Expr *anchor) {
   const Write *write = write_of(host, anchor->value);
   Inverse inverse;
-  if (is_update(write) || !index_invert(anchor->index, guest->extents.of[AXIS_M], write->index, &inverse) ||
+  bool stays_inside = index_fits(anchor->index, 0, element_count(type_of(anchor->value)) - 1);
+  if (is_update(write) || !stays_inside ||
+      !index_invert(anchor->index, guest->extents.of[AXIS_M], write->index, &inverse) ||
       inverse.index->size > MAX_INLINED_SIZE)
     return false;
   Rewrite rewrite = {
