@@ -1,11 +1,13 @@
 // Fuses a graph of single ops into few kernels. Taken in order, each kernel meets one of three fates.
 //
 //   It joins the last kernel that it reads, if it needs no element but the one just computed: an epilogue.
-//   It floats, if it is a small plain map: it is computed wherever it is read, as a view or a prologue.
-//   It stays a launch of its own.
+//   It floats, if it is a small plain map and that is cheaper: it is computed wherever it is read, as a view
+//   or a prologue. It stays a launch of its own.
 //
 // A joined write is stored only if something outside its kernel reads it, which graph_tidy finds out.
 #include "transforms/fusion/fusion.h"
+
+#include "transforms/fusion/costs.h"
 
 // The pointers to a kernel's tensors must fit into the 4 KiB of its arguments.
 enum { MAX_JOINED_OPS = 256, MAX_READS = 192 };
@@ -24,6 +26,7 @@ typedef struct {
   Table launches; // by kernel
   Table joined;   // by tensor, the plain map that it was before it joined a launch
   Table guests;   // by tensor, the Kernels that have joined its launch to read it
+  Costs costs;
   Kernels kept;
 } Fusion;
 
@@ -268,7 +271,8 @@ static void fuse_kernel(Fusion *fusion, Kernel *kernel) {
       table_put(&fusion->joined, kernel->writes.at[0].result.ptr, kernel);
     return;
   }
-  if (plain && expr_size(kernel->writes.at[0].value) <= MAX_INLINED_SIZE)
+  if (plain && expr_size(kernel->writes.at[0].value) <= MAX_INLINED_SIZE &&
+      !is_cheaper_stored(&fusion->costs, kernel))
     table_put(&fusion->floating, kernel->writes.at[0].result.ptr, kernel);
   else
     launch(fusion, kernel, row_source);
@@ -278,6 +282,7 @@ void fuse_kernels(Graph *graph) {
   const Table empty = {.arena = graph->pool->arena};
   Fusion fusion = {graph, .floating = empty, .launches = empty, .joined = empty, .guests = empty};
   graph_tidy(graph);
+  fusion.costs = costs_of(graph);
   for (int i = 0; i < graph->kernels.count; i++)
     fuse_kernel(&fusion, graph->kernels.at[i]);
   for (int i = 0; i < graph->results.count; i++)

@@ -1,0 +1,17 @@
+// Whether a map is better stored than computed where it is read.
+//
+// A product takes each element of an operand once for every tile along the other side. With 2,048 queries,
+// rotary on K as a prologue is done 8 times for each head that shares K. A launch of its own does it once,
+// and costs a launch and a trip through memory.
+#pragma once
+
+#include "target/chips.h"
+#include "transforms/graph.h"
+
+typedef struct {
+  const Chip *chip; // null if none is named yet
+  Table demands;    // by tensor, how many elements the products take of it, through any views
+} Costs;
+
+Costs costs_of(const Graph *graph);
+bool is_cheaper_stored(const Costs *costs, const Kernel *plain_map);
