@@ -185,9 +185,23 @@ bool epilogue_uses(const Kernel *kernel, const Expr *argument) {
   return table_get(&all.seen, argument) != nullptr;
 }
 
+// Along which a write's place changes. Sums that decide it differ along every axis, but for those of a
+// softmax's row.
+static Uses axes_of_place(const Kernel *kernel, const Write *write) {
+  Uses uses = write->index->uses | write->guard->uses;
+  if (!(uses & USES(VARIABLE_LOCAL)))
+    return uses;
+  Nodes all = {};
+  nodes_add_write(&all, write);
+  const Expr *weighted = expr_argument(kernel->pool, ARGUMENT_WEIGHTED, kernel->pool->f32);
+  bool is_per_row = kernel->kind == KERNEL_ATTENTION && !table_get(&all.seen, weighted);
+  return uses | (is_per_row ? ~USES(AXIS_N) : ~(Uses)0);
+}
+
 Write written_once(const Kernel *kernel, Write write, Uses axes) {
+  Uses ignored = axes & ~axes_of_place(kernel, &write);
   for (Axis axis = 0; axis < AXIS_COUNT; axis++)
-    if (axes & ~(write.index->uses | write.guard->uses) & USES(axis))
+    if (ignored & USES(axis))
       write.guard = expr_and(write.guard, expr_below(kernel_axis(kernel, axis), 1));
   return write;
 }

@@ -95,14 +95,13 @@ static bool may_shed_constant(const Term *term) {
   return sheds;
 }
 
-// A symbol such as x + 128 is in range, but what is left when its constant moves away need not be.
+// A symbol such as x + 128 is in range, but what is left when its constant moves away need not be. LLVM takes
+// constants out of a clamp too.
 static bool has_negative_part(const Index *offset) {
   for (int i = 0; i < offset->count; i++) {
     const Expr *symbol = offset->summands[i].term->symbol;
     if (offset->summands[i].stride < 0 || offset->summands[i].term->range.low < 0 ||
-        may_shed_constant(offset->summands[i].term) ||
-        (symbol && symbol->opcode != EXPR_XOR && symbol->opcode != EXPR_MINIMUM &&
-         symbol->opcode != EXPR_MAXIMUM))
+        may_shed_constant(offset->summands[i].term) || (symbol && symbol->opcode != EXPR_XOR))
       return true;
   }
   return false;

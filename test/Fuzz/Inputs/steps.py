@@ -16,13 +16,14 @@ from builder import (
     matmul,
     ramp,
     reduce,
+    reshape,
     select,
     softmax,
     transpose,
     with_extent,
     zero_point,
 )
-from graph import EXACT_UP_TO, Node, argument, constant, shape_constant, small_argument
+from graph import EXACT_UP_TO, Node, Shape, argument, constant, shape_constant, small_argument
 
 
 def view(b: Builder) -> Node:
@@ -71,6 +72,30 @@ def join(b: Builder) -> Node:
     return concat(b.dice.sample(pieces, len(pieces)), axis)
 
 
+def wrapped(x: Node, extent: int) -> Node:
+    divisor = constant((1, 1), "i32", [extent])
+    return binary("sub", x, binary("mul", binary("intdiv", x, divisor), divisor))
+
+
+def mirrored(b: Builder, shape: Shape, extent: int) -> Node:
+    """Positions that turn back at both ends, as in a padding by reflection."""
+    last = constant((1, 1), "i32", [extent - 1])
+    ahead = derive("abs", (1, shape[1]), ramp(shape, 1, -b.dice.randint(0, 3)))
+    return binary("sub", last, derive("abs", ahead.shape, binary("sub", last, ahead)))
+
+
+def computed(b: Builder, indices: Node) -> Node:
+    """The same numbers, as the result of a reduction or a product."""
+    batch, count = indices.shape
+    if b.chance(0.5):
+        below = derive(
+            "tile", (batch, count, 9), reshape(indices, (batch, count, 1)), shape_constant([1, 1, 9])
+        )
+        return reshape(reduce("max", binary("sub", below, ramp(below.shape, 2)), 2), indices.shape)
+    eye = constant((1, count, count), "f32", [i == j for i in range(count) for j in range(count)])
+    return reshape(cast(matmul(cast(reshape(indices, (1, batch, count)), "f32"), eye), "i32"), indices.shape)
+
+
 def gather(b: Builder) -> Node:
     x = b.pick(3, exact=False)
     batch, rows, columns = x.shape
@@ -78,6 +103,13 @@ def gather(b: Builder) -> Node:
     indices = small_argument(b.dice, shape, "i32", -1, rows)
     if b.chance(0.3):
         indices = binary("add", small_argument(b.dice, (batch, 1), "i32", 0, rows), ramp(shape, 1))
+    elif b.chance(0.3):
+        indices = (
+            wrapped(ramp(shape, 1, b.dice.randint(0, rows)), rows)
+            if b.chance(0.5)
+            else mirrored(b, shape, rows)
+        )
+        indices = binary("add", indices, constant(shape, "i32", [0]))
     return derive("gather", (*shape, columns), x, indices)
 
 
@@ -86,7 +118,8 @@ def scatter(b: Builder) -> Node:
     batch, rows, columns = x.shape
     places: list[float] = list(b.dice.sample(range(-1, rows + 1), b.extent(min(rows, 17))))
     new = b.beside(x, (batch, len(places), columns))
-    node = derive("scatter", x.shape, x, argument((batch, len(places)), "i32", places), new)
+    indices = argument((batch, len(places)), "i32", places)
+    node = derive("scatter", x.shape, x, computed(b, indices) if b.chance(0.3) else indices, new)
     if x.op == "argument" and b.chance(0.7):
         b.in_place.add((x, node))
     return node
