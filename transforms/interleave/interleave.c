@@ -136,7 +136,9 @@ static void interleave(Arena *arena, MlirOperation loop, int64_t budget, bool sh
     return;
   int cycles = gemm_instruction(arena, products.at[0])->cycles;
   Pace pace = {phase_length(products, with_work(arena, ops, WORK_READ), cycles), cycles,
-               shares_simd && !with_work(arena, ops, WORK_TURN).count};
+               .shares_simd = shares_simd && !with_work(arena, ops, WORK_TURN).count};
+  for (int i = 0; i < ops.count; i++)
+    pace.has_softmax |= is_exponential(ops.at[i]);
   Operations loads = with_work(arena, ops, WORK_LOAD);
   bool unpacks = hold_loaded_values(arena, loads);
   int busy = products.count * cycles;

@@ -22,7 +22,10 @@ enum { CYCLES_PER_LOAD = 64 }; // of the matrix unit, that it takes to hide one
 typedef struct {
   int phase, cycles; // matrix instructions in a phase, and the cycles of each
   bool shares_simd;  // with another wave, which passes the same barriers at the same time
+  bool has_softmax;
 } Pace;
+
+bool is_exponential(MlirOperation op);
 
 // Two ways to order the ops that lie between two borders: by phases, or so that all loads start at once and
 // the products run while they are on their way.

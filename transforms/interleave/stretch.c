@@ -73,22 +73,20 @@ static Preparation preparation_of_stores(const Stretch *s, Operations ops) {
   return p;
 }
 
-static bool is_exponential(MlirOperation op) { return op_is(op, "math.exp2") || op_is(op, "math.exp"); }
+bool is_exponential(MlirOperation op) { return op_is(op, "math.exp2") || op_is(op, "math.exp"); }
 
-// The ops of a softmax differ too much to be shared out by their number: an exponential issues at a quarter
-// of the rate, and picking the registers of weights takes no instruction. So each is listed once for each of
-// its slots.
+// The ops of an attention differ too much to be shared out by their number: an exponential issues at a
+// quarter of the rate, and picking the registers of weights takes no instruction. So each is listed once for
+// each of its slots.
 static Operations by_issue_slots(Arena *arena, Operations ops) {
   enum { EXPONENTIAL_SLOTS = 4 };
   Operations slots = {};
-  bool is_softmax = false;
   for (int i = 0; i < ops.count; i++) {
     bool picks = strncmp(op_name(ops.at[i]).data, "vector.", strlen("vector.")) == 0;
     for (int count = is_exponential(ops.at[i]) ? EXPONENTIAL_SLOTS : !picks; count > 0; count--)
       PUSH(arena, slots, ops.at[i]);
-    is_softmax |= is_exponential(ops.at[i]);
   }
-  return is_softmax ? slots : ops;
+  return slots;
 }
 
 // Leaves out loads and stores, which have gaps of their own.
@@ -100,7 +98,6 @@ static Preparation preparation_for(const Stretch *s, Operations ops, const Prepa
         prepare(s, &p, defining_op(op_operand(ops.at[i], operand)));
     else if (work_of(ops.at[i]) != WORK_LOAD && !table_get(&stores->possible, ops.at[i].ptr))
       prepare(s, &p, ops.at[i]);
-  p.arithmetic = by_issue_slots(s->end.arena, p.arithmetic);
   return p;
 }
 
@@ -154,6 +151,8 @@ void order_by_phases(Arena *arena, Operations ops, MlirOperation border, const P
     build_order(&s.end, next.reads.count && (first || !has_turn));
     next = preparation_for(&s, first + phase < products.count ? some_of(products, first + phase, phase) : ops,
                            &stores);
+    if (pace->has_softmax)
+      next.arithmetic = by_issue_slots(arena, next.arithmetic);
     for (int gap = 1, fenced = 1; gap <= now.count; gap++) {
       int done = first + gap, priority = priority_after(pace, done, products.count);
       place(&s, now.at[gap - 1]);
