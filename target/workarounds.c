@@ -103,6 +103,17 @@ static void keep_remainder_whole(LLVMBuilderRef builder, LLVMValueRef remainder)
   LLVMSetOperand(frozen, 0, remainder);
 }
 
+// Given x - 8, strength reduction computes x + 3764 as (x - 8) + 3772. If that is a buffer's offset, the
+// constant goes into the instruction, and the rest may be negative, which is out of range. Behind a freeze, x
+// is another x. What only steps a loop's counter is no part of an offset.
+static void keep_difference_apart(LLVMBuilderRef builder, LLVMValueRef sum) {
+  LLVMValueRef x = LLVMGetOperand(sum, 0), constant = LLVMGetOperand(sum, 1);
+  if (LLVMIsAPHINode(x) || !LLVMIsAConstantInt(constant) || LLVMConstIntGetSExtValue(constant) >= 0)
+    return;
+  LLVMPositionBuilderBefore(builder, sum);
+  LLVMSetOperand(sum, 0, LLVMBuildFreeze(builder, x, ""));
+}
+
 static bool reads_a_lane(LLVMBasicBlockRef block) {
   LLVMValueRef at = LLVMGetFirstInstruction(block);
   while (at && !calls(at, ".readfirstlane"))
@@ -112,6 +123,7 @@ static bool reads_a_lane(LLVMBasicBlockRef block) {
 
 static void work_around_in(LLVMBuilderRef builder, LLVMValueRef kernel) {
   Arena arena = {};
+  LLVMTypeRef i32 = LLVMInt32TypeInContext(LLVMGetValueContext(kernel));
   for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(kernel); block;
        block = LLVMGetNextBasicBlock(block)) {
     Table sizes = {.arena = &arena};
@@ -119,6 +131,8 @@ static void work_around_in(LLVMBuilderRef builder, LLVMValueRef kernel) {
 
       if (calls(at, ".make.buffer.rsrc"))
         keep_descriptor_scalar(builder, at, &sizes);
+      if (LLVMGetInstructionOpcode(at) == LLVMAdd && LLVMTypeOf(at) == i32)
+        keep_difference_apart(builder, at);
       if (LLVMGetInstructionOpcode(at) == LLVMURem)
         keep_remainder_whole(builder, at);
       if (LLVMGetInstructionOpcode(at) == LLVMFNeg && LLVMGetTypeKind(LLVMTypeOf(at)) == LLVMVectorTypeKind)
