@@ -45,12 +45,10 @@ const Expr *operand_at(Site *site, int operand, Coordinates at);
 const Expr *operand_at_flat(Site *site, int operand, const Index *flat);
 const Expr *scalar_operand(Site *site, int operand); // of a tensor with one element
 const int64_t *shape_operand(Site *site, int operand);
-const Expr *in_f32_if_narrow(const Expr *x);
 const Expr *operand_value(Site *site, int operand, const Expr *element); // in the type that it is computed in
 const Expr *operand_as(Site *site, int operand, const Expr *element, MlirType type);
 bool holds_unsigned(MlirValue tensor); // expressions see only its bits
 bool has_mode(const Site *site, const char *name, const char *mode);
-int64_t listed(MlirOperation op, const char *name, int position); // in an array attribute; 1 if there is none
 const Expr *refuse(Site *site, const char *reason);
 
 // A coordinate that may lie outside [0, extent), which narrows `inside`. It wraps around, which keeps the

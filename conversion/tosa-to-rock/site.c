@@ -53,15 +53,11 @@ const Expr *operand_value(Site *site, int operand, const Expr *element) {
   if (holds_unsigned(op_operand(site->op, operand)))
     return expr_cast(EXPR_CONVERT_UNSIGNED, element,
                      type_bits(element->type) < 32 ? site->pool->i32 : site->pool->i64);
-  return in_f32_if_narrow(element);
+  return is_narrow_float(element->type) ? expr_convert(element, site->pool->f32) : element;
 }
 
 const Expr *operand_as(Site *site, int operand, const Expr *element, MlirType type) {
   return expr_convert(operand_value(site, operand, element), type);
-}
-
-const Expr *in_f32_if_narrow(const Expr *x) {
-  return type_is_float(x->type) && type_bits(x->type) < 32 ? expr_convert(x, x->pool->f32) : x;
 }
 
 const Expr *refuse(Site *site, const char *reason) {
@@ -92,11 +88,6 @@ bool holds_unsigned(MlirValue tensor) {
 const Index *wrapped_into(const Index *position, int64_t extent, const Expr **inside) {
   *inside = expr_and(*inside, expr_and(expr_nonnegative(position), expr_below(position, extent)));
   return index_mod(position, extent);
-}
-
-int64_t listed(MlirOperation op, const char *name, int position) {
-  MlirAttribute list = op_attribute(op, name);
-  return list.ptr ? mlirDenseI64ArrayGetElement(list, position) : 1;
 }
 
 bool has_mode(const Site *site, const char *name, const char *mode) {

@@ -6,6 +6,11 @@
 
 enum { INPUT, WEIGHT, BIAS, INPUT_ZERO, WEIGHT_ZERO };
 
+static int64_t listed(MlirOperation op, const char *name, int position) {
+  MlirAttribute list = op_attribute(op, name);
+  return list.ptr ? mlirDenseI64ArrayGetElement(list, position) : 1;
+}
+
 typedef struct {
   const Expr *inside, *element; // zero outside the image
 } Tap;

@@ -1,8 +1,8 @@
 // Fuses a graph of single ops into few kernels. Taken in order, each kernel meets one of three fates.
 //
 //   It joins the last kernel that it reads, if it needs no element but the one just computed: an epilogue.
-//   It floats, if it is a small plain map and that is cheaper: it is computed wherever it is read, as a view
-//   or a prologue. It stays a launch of its own.
+//   It floats, if it is a small plain map and that is cheaper: it is computed wherever it is read.
+//   It stays a launch of its own.
 //
 // A joined write is stored only if something outside its kernel reads it, which graph_tidy finds out.
 #include "transforms/fusion/fusion.h"
