@@ -3,6 +3,7 @@
 
 #include "dialect/blockwise.h"
 #include "support/numbers.h"
+#include "transforms/blockwise/dealing.h"
 #include "transforms/gridwise/tiling.h"
 
 enum { MAX_RUN_PER_DIE = 64 };
@@ -84,16 +85,28 @@ static Window place_in_bands(Workgroup *w, const Tiling *t) {
   return window_along(window, AXIS_N, named_below(column, columns), t->n);
 }
 
+// Where workgroups start as units fall free, enough heads go together for two rounds of a die. The units that
+// began with the least work then take the most in the second.
+static int64_t heads_together(const Workgroup *w, const Tiling *t, const Index *rows, const Index *columns) {
+  const Index *batches = w->live[AXIS_G];
+  bool is_causal = w->kernel.parts[PART_LAST_KEY]->uses & USES(AXIS_M);
+  if (!is_causal)
+    return 1;
+  bool workgroups_stay = w->chip->producer_waves && chip_mma_form(w->chip, t->mma_size)->longest;
+  if (workgroups_stay)
+    return heads_for_even_deal(w->chip->compute_units, batches, rows, usual_value(columns));
+  int64_t heads = larger(1, MAX_RUN_PER_DIE / usual_value(index_times(rows, columns)));
+  while (index_alignment(batches) % heads)
+    heads--;
+  return heads;
+}
+
 // The query tiles of a head are neighbours, so that they share K and V in a cache. Under a causal mask the
-// last has the most work, so it starts first. A few heads then go together, enough for two rounds of a die,
-// so that the units that began with the least work take the most in the second.
+// last has the most work, so it starts first, and a few heads go together.
 static Window place_by_heads(Workgroup *w, const Tiling *t) {
   const Index *rows = tiles_along(w, AXIS_M, t->m), *columns = tiles_along(w, AXIS_N, t->n),
               *batches = w->live[AXIS_G];
-  bool is_causal = w->kernel.parts[PART_LAST_KEY]->uses & USES(AXIS_M);
-  int64_t heads = is_causal ? larger(1, MAX_RUN_PER_DIE / usual_value(index_times(rows, columns))) : 1;
-  while (index_alignment(batches) % heads)
-    heads--;
+  int64_t heads = heads_together(w, t, rows, columns);
   Counting counting = begin_counting(w, t);
   const Index *column = next_digit(&counting, columns),
               *head = next_digit(&counting, index_constant(rows->pool, heads));
