@@ -1,6 +1,7 @@
 // rock owns its temporaries, so their dimensions may lie in any order. An exporter's network is NCHW from end
 // to end, but a convolution's k and its n both count channels. Each such tensor therefore becomes NHWC, at no
-// cost: its writer and its readers only take another index.
+// cost: its writer and its readers only take another index. Likewise an attention's [batch, heads, tokens,
+// head] becomes [batch, tokens, heads, head], which is a plain matrix to the projection that reads it.
 #include "transforms/fusion/orders.h"
 
 #include "dialect/codes.h"
@@ -18,7 +19,7 @@ Dimension dimension_with_stride(ExprPool *pool, MlirValue tensor, int64_t stride
   for (intptr_t i = mlirShapedTypeGetRank(type) - 1; i >= 0; i--) {
     int64_t extent = mlirShapedTypeGetDimSize(type, i);
     if (inner == stride && extent > 1 && !are_sized(spans_along(pool, type, (int)i)))
-      return (Dimension){stride, extent, (int)i};
+      return (Dimension){.stride = stride, .extent = extent, .position = (int)i};
     inner *= extent;
   }
   return (Dimension){};
@@ -32,15 +33,22 @@ const Index *without_dimension(const Index *index, Dimension dimension) {
 MlirType type_with_innermost(ExprPool *pool, MlirType tensor, Dimension dimension, int64_t width) {
   int rank = (int)mlirShapedTypeGetRank(tensor);
   Spans *moved = NEW(pool->arena, Spans, rank);
-  for (int i = 0; i + 1 < rank; i++)
-    moved[i] = spans_along(pool, tensor, i + (i >= dimension.position));
-  spans_push(pool->arena, &moved[rank - 1], span_of(index_constant(&pool->indices, width)));
+  int target = rank - 1;
+  for (int64_t inside = 1; inside < dimension.inside; target--)
+    inside *= mlirShapedTypeGetDimSize(tensor, target);
+  for (int i = 0; i < rank; i++)
+    if (i != target)
+      moved[i] = spans_along(pool, tensor, i + (dimension.position <= i && i < target));
+  spans_push(pool->arena, &moved[target], span_of(index_constant(&pool->indices, width)));
   return sized_tensor_type(pool, rank, moved, element_type(tensor));
 }
 
 static const Index *with_innermost(const Index *index, Dimension dimension) {
-  return index_add_scaled(index_digit(index, dimension.stride, dimension.extent),
-                          without_dimension(index, dimension), dimension.extent);
+  int64_t inside = larger(dimension.inside, 1);
+  const Index *others = without_dimension(index, dimension),
+              *own = index_digit(index, dimension.stride, dimension.extent);
+  const Index *outside = index_add_scaled(own, index_div(others, inside), dimension.extent);
+  return index_add_scaled(index_mod(others, inside), outside, inside);
 }
 
 const Expr *operand_read(const Kernel *gemm, Part part) {
@@ -58,13 +66,19 @@ int operand_run(const Kernel *gemm, Part part, const Expr *read) {
   return run;
 }
 
+// The dimension along which a misfit runs.
+typedef struct {
+  int64_t stride;
+  int64_t inside, extent; // if it first runs along the last dimension: that one's extent, and its own; else 0
+} Wish;
+
 // How well an order suits the kernels that touch a tensor.
 typedef struct {
   Values results; // of the graph
   MlirValue tensor;
   Dimension innermost; // its extent is 0 for the order as it is
   double misfit;
-  int64_t wanted[MAX_CANDIDATES]; // the strides of what the misfits run along
+  Wish wanted[MAX_CANDIDATES];
   int wishes;
 } Poll;
 
@@ -76,13 +90,13 @@ static const Expr *as_polled(const Poll *poll, const Expr *read) {
   return arena_copy(read->pool->arena, &moved, sizeof moved);
 }
 
-static void object(Poll *poll, double weight, int64_t stride) {
+static void object(Poll *poll, double weight, Wish wish) {
   poll->misfit += weight;
   for (int i = 0; i < poll->wishes; i++)
-    if (poll->wanted[i] == stride)
+    if (poll->wanted[i].stride == wish.stride && poll->wanted[i].inside == wish.inside)
       return;
-  if (stride > 1 && poll->wishes < MAX_CANDIDATES)
-    poll->wanted[poll->wishes++] = stride;
+  if (wish.stride > 1 && poll->wishes < MAX_CANDIDATES)
+    poll->wanted[poll->wishes++] = wish;
 }
 
 static bool is_polled(const Poll *poll, const Kernel *kernel, const Access *access) {
@@ -94,19 +108,35 @@ static bool is_polled(const Poll *poll, const Kernel *kernel, const Access *acce
   return false;
 }
 
-// An operand is loaded for each tile, so its word counts for more. An epilogue's lanes run along n.
+// An operand is loaded for each tile, so its word counts for more. One whose K lies in two pieces still has
+// wide loads, but takes more arithmetic, and is no box for a bulk copy.
+static void ask_operand(Poll *poll, const Kernel *gemm, Part part, const Expr *read) {
+  const Expr *polled = as_polled(poll, read);
+  if (operand_run(gemm, part, polled) * type_bytes(read->type) < GRANULE_BYTES) {
+    object(poll, 4, (Wish){.stride = step_along_axis(gemm, read->index, AXIS_K)});
+    return;
+  }
+  AxisDigits digits = digits_of_axis(gemm, AXIS_K);
+  bool is_whole = index_part(polled->index, USES(AXIS_K)) == kernel_axis(gemm, AXIS_K);
+  if (digits.count == 2 && !is_whole && step_along(gemm, read->index, digits.at[0]) == 1)
+    object(poll, 0.25,
+           (Wish){.stride = step_along(gemm, read->index, digits.at[1]),
+                  .inside = digits.at[0].extent,
+                  .extent = digits.at[1].extent});
+}
+
+// An epilogue's lanes run along n.
 static void ask_gemm(Poll *poll, const Kernel *gemm) {
   for (Part part = PART_A; part <= (is_chain(gemm) ? PART_A : PART_B); part++) {
     const Expr *read = operand_read(gemm, part);
-    if (read && mlirValueEqual(read->value, poll->tensor) &&
-        operand_run(gemm, part, as_polled(poll, read)) * type_bytes(read->type) < GRANULE_BYTES)
-      object(poll, 4, step_along_axis(gemm, read->index, AXIS_K));
+    if (read && mlirValueEqual(read->value, poll->tensor))
+      ask_operand(poll, gemm, part, read);
   }
   Accesses accesses = accesses_of(gemm);
   for (const Access *access = accesses.at; access < accesses.at + accesses.count; access++)
     if (is_polled(poll, gemm, access) &&
         step_along_axis(gemm, as_polled(poll, access->read)->index, AXIS_N) > 1)
-      object(poll, 1, step_along_axis(gemm, access->read->index, AXIS_N));
+      object(poll, 1, (Wish){.stride = step_along_axis(gemm, access->read->index, AXIS_N)});
 }
 
 // A result lies as the caller wants it.
@@ -134,7 +164,7 @@ static void ask_rows(Poll *poll, const Kernel *rows) {
   double weight = own->is_write ? 0.75 : 0.5;
   if (theirs.extent && step_along(rows, as_polled(poll, own->read)->index, theirs) > 2)
     object(poll, is_window && is_settled(poll, rows, other) ? 1.5 : weight,
-           step_along(rows, own->read->index, theirs));
+           (Wish){.stride = step_along(rows, own->read->index, theirs)});
 }
 
 static Poll poll_of(const Graph *graph, MlirValue tensor, Dimension innermost, Kernels users) {
@@ -150,11 +180,28 @@ static const Expr *move_read(Rewrite *rewrite, const Expr *x) {
   return moves ? expr_read(x->value, with_innermost(x->index, poll->innermost), x->operands[0]) : x;
 }
 
+// Its extent is 0 if the tensor has no such dimensions.
+static Dimension dimension_for(ExprPool *pool, MlirValue tensor, Wish wish) {
+  Dimension dimension = dimension_with_stride(pool, tensor, wish.stride);
+  if (!wish.inside)
+    return dimension;
+  // Batches and heads may be one dimension. A type with sizes must say where each lies, so it cannot part
+  // them.
+  bool is_parted = dimension.extent != wish.extent;
+  bool can_part =
+      dimension.extent && dimension.extent % wish.extent == 0 && !is_sized_tensor(type_of(tensor));
+  if ((is_parted && !can_part) || dimension_with_stride(pool, tensor, 1).extent != wish.inside)
+    return (Dimension){};
+  dimension.inside = wish.inside;
+  dimension.extent = wish.extent;
+  return dimension;
+}
+
 // The writer is the first of the users.
 static void choose_order(const Graph *graph, MlirValue tensor, Kernels users) {
   Poll now = poll_of(graph, tensor, (Dimension){}, users), best = now;
   for (int i = 0; i < now.wishes; i++) {
-    Dimension candidate = dimension_with_stride(graph->pool, tensor, now.wanted[i]);
+    Dimension candidate = dimension_for(graph->pool, tensor, now.wanted[i]);
     Poll poll = candidate.extent ? poll_of(graph, tensor, candidate, users) : now;
     best = poll.misfit < best.misfit ? poll : best;
   }

@@ -3,10 +3,11 @@
 
 #include "transforms/graph.h"
 
-// One dimension, which is to become the innermost. The others keep their order.
+// One dimension, which is to become the innermost, or the next. The others keep their order.
 typedef struct {
   int64_t stride, extent; // as it lies now
   int position;           // in the type
+  int64_t inside;         // if the last dimension stays the last, its extent; else 0
 } Dimension;
 
 // That of a tensor along which a step has this length. Its extent is 0 if there is no constant one.

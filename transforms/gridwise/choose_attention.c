@@ -205,8 +205,11 @@ static bool is_unmasked(const Kernel *attention) {
          !(parts[PART_SCORE]->uses & USES(AXIS_J));
 }
 
-// As few steps as `most` keys allow, and those equally long.
-static int64_t even_step(int64_t keys, int64_t most) {
+// As few steps as `most` keys allow, and those equally long. Lengths that vary tend to be round.
+static int64_t keys_of_step(const Kernel *attention, int64_t most) {
+  int64_t keys = attention->extents.of[AXIS_J];
+  if (keys < attention->most.of[AXIS_J])
+    return keys < most ? KEYS_PER_STEP : most;
   return round_up(ceil_div(keys, ceil_div(keys, most)), keys < 2 * most ? KEY_STEP : MIN_KEYS_PER_WAVE);
 }
 
@@ -234,7 +237,7 @@ static void share_among_groups(const Chip *chip, const Kernel *attention, const 
       continue;
     if (groups > 2 && is_causal(attention) && size[AXIS_J] <= SHORT_SEQUENCE)
       most = smaller(most, tried.m / 2); // so that the diagonal crosses whole steps
-    tried.j = even_step(size[AXIS_J], most);
+    tried.j = keys_of_step(attention, most);
     int64_t workgroups = workgroups_of(attention, &tried), units = chip->compute_units;
     bool evens_out = is_causal(attention) && workgroups > 2 * units; // the shortest tiles come last
     int64_t time =
