@@ -58,6 +58,7 @@ static const OpDef *const ops[] = {
     &rock_lds_transpose_load_op,
     &rock_threadwise_mma_op,
     &rock_threadwise_pick_bytes_op,
+    &rock_threadwise_mask_and_set_op,
     &rock_threadwise_widen_op,
     &rock_threadwise_pair_op,
     &rock_threadwise_trade_op,

@@ -41,7 +41,7 @@ enum { ARRIVAL_COUNTERS, ARRIVAL_CELL };
 extern const OpDef rock_threadwise_load_op, rock_threadwise_store_op, rock_threadwise_load_to_lds_op,
     rock_lds_transpose_load_op, rock_threadwise_mma_op, rock_threadwise_pair_op, rock_threadwise_trade_op,
     rock_threadwise_any_op, rock_threadwise_order_op, rock_threadwise_hold_op, rock_threadwise_uniform_op,
-    rock_threadwise_pick_bytes_op, rock_threadwise_widen_op;
+    rock_threadwise_pick_bytes_op, rock_threadwise_mask_and_set_op, rock_threadwise_widen_op;
 enum { WIDEN_WORD, WIDEN_SCALE };
 enum {
   GLOBAL_BUFFER,

@@ -186,6 +186,15 @@ const OpDef rock_threadwise_pick_bytes_op = {
     .summary = "Four of the eight bytes of two words. Each hexadecimal digit of the selector numbers one.",
 };
 
+const OpDef rock_threadwise_mask_and_set_op = {
+    .name = "rock.threadwise_mask_and_set",
+    .syntax = "$word , $mask , $bits attr-dict",
+    .operands = {{"word", .type = &i32_type}, {"mask", .type = &i32_type}, {"bits", .type = &i32_type}},
+    .result = {"merged", .type = &i32_type},
+    .traits = OP_PURE,
+    .summary = "word & mask | bits, in one instruction",
+};
+
 const OpDef rock_threadwise_widen_op = {
     .name = "rock.threadwise_widen",
     .syntax = "$pair of $word as $from times?$scale attr-dict times?type($scale) -> type($widened)",

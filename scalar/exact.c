@@ -84,7 +84,6 @@ bool is_exact_in(const Expr *x, MlirType type) {
   case EXPR_SELECT:
     return x->operands[2]->opcode == EXPR_CONSTANT && is_exact_in(x->operands[2], type) &&
            is_exact_in(x->operands[1], type);
-  case EXPR_FMA: return mlirTypeIsABF16(type) && exponent_of_power(x);
-  default: return false;
+  default: return mlirTypeIsABF16(type) && exponent_of_power(x);
   }
 }

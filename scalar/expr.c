@@ -43,8 +43,8 @@ static Range type_range(MlirType type) {
 
 // Whether the result may be a few bits of a word, which unpacks a code.
 static bool may_be_field(Opcode opcode) {
-  return opcode == EXPR_AND || opcode == EXPR_SHIFT_RIGHT_UNSIGNED || opcode == EXPR_CONVERT ||
-         opcode == EXPR_CONVERT_UNSIGNED;
+  return opcode == EXPR_AND || opcode == EXPR_SHIFT_RIGHT || opcode == EXPR_SHIFT_RIGHT_UNSIGNED ||
+         opcode == EXPR_CONVERT || opcode == EXPR_CONVERT_UNSIGNED;
 }
 
 // Only a range within a byte's is worth knowing.
@@ -56,12 +56,17 @@ static Range range_of_field(const Expr *x) {
   Range known = expr_range(source);
   bool by_constant = other && other->opcode == EXPR_CONSTANT && other->integer >= 0;
   int bits = type_bits(source->type);
-  if (x->opcode != EXPR_CONVERT && known.low < 0)
+  bool keeps_sign = x->opcode == EXPR_CONVERT || x->opcode == EXPR_SHIFT_RIGHT;
+  if (!keeps_sign && known.low < 0)
     known = (Range){0, bits < 64 ? (int64_t)(UINT64_MAX >> (64 - bits)) : INT64_MAX};
   if (other && !by_constant)
     return whole;
   if (x->opcode == EXPR_AND)
     known = (Range){0, other->integer};
+  if (x->opcode == EXPR_SHIFT_RIGHT && other->integer >= bits)
+    return whole;
+  if (x->opcode == EXPR_SHIFT_RIGHT)
+    known = (Range){known.low >> other->integer, known.high >> other->integer};
   if (x->opcode == EXPR_SHIFT_RIGHT_UNSIGNED)
     known =
         (Range){0, (int64_t)(((uint64_t)known.high | (bits < 64 ? 0 : UINT64_MAX)) >> (other->integer % 64))};
@@ -314,6 +319,19 @@ static const Expr *fold_two_valued(Opcode opcode, const Expr *x, const Expr *y) 
              : nullptr;
 }
 
+// A code that indexes a table is first asked whether it counts from the end.
+static const Expr *fold_field_comparison(Opcode opcode, const Expr *x, const Expr *y) {
+  bool orders = opcode == EXPR_GREATER || opcode == EXPR_GREATER_EQUAL;
+  if (!orders || type_is_float(x->type) || !(may_be_field(x->opcode) || may_be_field(y->opcode)))
+    return nullptr;
+  Range left = expr_range(x), right = expr_range(y);
+  if (left.low > right.high || left.high < right.low)
+    return expr_bool(x->pool, left.low > right.high);
+  if (opcode == EXPR_GREATER && left.high == right.low)
+    return expr_bool(x->pool, false);
+  return opcode == EXPR_GREATER_EQUAL && left.low == right.high ? expr_bool(x->pool, true) : nullptr;
+}
+
 // The f32 that an f64 equals exactly, or null.
 static const Expr *as_f32(const Expr *x) {
   bool exact = is_constant(x) ? (float)x->real == x->real
@@ -338,6 +356,8 @@ static const Expr *fold_binary(Opcode opcode, const Expr *x, const Expr *y) {
     folded = fold_indices(opcode, x->type, known_index(x), known_index(y));
   if (!folded && is_constant(x) != is_constant(y))
     folded = fold_two_valued(opcode, x, y);
+  if (!folded)
+    folded = fold_field_comparison(opcode, x, y);
   if (!folded && x == y &&
       (opcode == EXPR_AND || opcode == EXPR_OR || opcode == EXPR_MAXIMUM || opcode == EXPR_MINIMUM))
     folded = x;

@@ -130,8 +130,8 @@ const Expr *exponent_of_power(const Expr *x) {
   nodes_add(&all, x);
   for (int i = all.nodes.count - 1; i >= 0; i--) {
     const Expr *byte = all.nodes.at[i];
-    if (is_byte(byte) &&
-        (x == power_of_exponent(byte) || (byte->opcode == EXPR_READ && gives_powers(x, byte))))
+    bool is_loaded = byte->opcode == EXPR_READ || byte->opcode == EXPR_VALUE;
+    if (is_byte(byte) && (x == power_of_exponent(byte) || (is_loaded && gives_powers(x, byte))))
       return byte;
   }
   return nullptr;

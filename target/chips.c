@@ -44,7 +44,7 @@ static const MmaForm rdna4_fma = {WMMA_SQUARE, .result.lanes = {{{16, AXIS_N, 1}
   .side = 16,                                                                                                \
   .result = {.registers = {{{2, AXIS_M, 1}, {2, AXIS_N, 8}, {2, AXIS_M, 8}}},                                \
              .lanes = {{{4, AXIS_M, 2}, {8, AXIS_N, 1}}}},                                                   \
-  .operand_lanes = {{{4, AXIS_K, 1}, {8, AXIS_M, 1}}}, .runs = 2
+  .operand_lanes = {{{4, AXIS_K, 1}, {8, AXIS_M, 1}}}, .runs = 2, .wants_codes_along_n = true
 
 static const MmaForm mma_sync = {PTX_SQUARE, .waves = 1};
 static const MmaForm wgmma = {PTX_SQUARE, .waves = 4, .longest = 256};
@@ -319,6 +319,8 @@ static const Chip chips[] = {
      .transposed_reads = hopper_transposed_reads,
      .widening = {.from = {"f8E4M3FN", "f8E5M2"}, .to = {"f16"}},
      .paired_types = {"f16", "bf16"},
+     .cache_shares_lds = true,
+     .extracts_only_bytes = true,
      .read_banks = banks_in_lane_order,
      .write_banks = banks_in_lane_order},
 };

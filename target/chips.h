@@ -16,6 +16,9 @@ typedef struct {
   // If not 0, it reads LDS by itself, in rows of up to 128 bytes, and takes up to this much of m at once.
   // Only the operand along n may come from registers.
   int longest;
+  // Its operand along n takes turns between two rows from register to register, which is free only for one
+  // that lanes compute. And it is made of two instructions along m, so it skips rows that do not exist.
+  bool wants_codes_along_n;
   bool is_emulated; // by multiply-adds, for which the lanes pass round the rows of A
 } MmaForm;
 
@@ -102,6 +105,8 @@ typedef struct {
   const TransposedRead *transposed_reads;
   Widening widening;
   const char *paired_types[MAX_TYPES];      // of which one instruction adds or multiplies two
+  bool cache_shares_lds;                    // its first cache has the memory that LDS leaves
+  bool extracts_only_bytes;                 // any other field of a word takes a shift and a mask
   const BankRule *read_banks, *write_banks; // by rising size, up to 16 bytes
 } Chip;
 

@@ -16,6 +16,11 @@ static Values pick_bytes(Target *target, MlirOperation op, const Replacement *) 
                                    type_of(op_result(op, 0))));
 }
 
+static Values mask_and_set(Target *target, MlirOperation op, const Replacement *) {
+  MlirValue masked = build_binary(&target->b, "arith.andi", op_operand(op, 0), op_operand(op, 1));
+  return one_result(target, build_binary(&target->b, "arith.ori", masked, op_operand(op, 2)));
+}
+
 static const char *amd_name(MlirType small_float) {
   const ElementInfo *format = small_float_format(small_float);
   if (format->bits == 4)
@@ -40,6 +45,7 @@ static Values widen(Target *target, MlirOperation op, const Replacement *) {
 
 const Replacement amdgpu_byte_rows[] = {
     {"rock.threadwise_pick_bytes", .build = pick_bytes},
+    {"rock.threadwise_mask_and_set", .build = mask_and_set},
     {"rock.threadwise_widen", .build = widen},
     {},
 };

@@ -36,10 +36,12 @@ func.func @wave(%a: vector<8xf16>, %c: vector<4xf32>, %x: f32, %condition: i1) {
 
 // CHECK-LABEL: func.func @codes
 // CHECK-NEXT: rock.threadwise_pick_bytes 1284 of %arg0, %arg0
+// CHECK-NEXT: rock.threadwise_mask_and_set %arg0, %arg0, %0
 // CHECK-NEXT: rock.threadwise_widen 3 of %arg0 as f4E2M1FN times %arg1 times f32 -> vector<2xbf16>
 // CHECK-NEXT: rock.threadwise_mma %arg2, %arg2 into %arg3 scaled %arg4, %arg4 by 16, 128
 func.func @codes(%word: i32, %scale: f32, %a: vector<32xf4E2M1FN>, %c: vector<4xf32>, %e: i8) attributes {rock.arch = "gfx950"} {
   %picked = rock.threadwise_pick_bytes 0x0504 of %word, %word
+  %merged = rock.threadwise_mask_and_set %word, %word, %picked
   %pair = rock.threadwise_widen 3 of %word as f4E2M1FN times %scale times f32 -> vector<2xbf16>
   %sum = rock.threadwise_mma %a, %a into %c scaled %e, %e by 16, 128 : vector<32xf4E2M1FN>, vector<32xf4E2M1FN>, vector<4xf32> scaled i8, i8 -> vector<4xf32>
   return

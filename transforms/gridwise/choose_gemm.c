@@ -146,7 +146,7 @@ static bool share_widening(const Chip *chip, const Mma *mma, int64_t siblings, P
   if (mma_reads_lds(mma)) {
     t->m_waves = t->j_waves = 1;
     t->n_waves = t->n / mma->size * mma->form->waves;
-    return widened == PART_B && t->n % mma->size == 0 && t->n / mma->size <= MAX_GROUPS &&
+    return widened == PART_B && t->n % mma->size == 0 && t->n / mma->size <= MAX_GROUPS + 1 &&
            t->m * siblings <= mma->form->longest;
   }
   if (!share_among_waves(chip, mma, siblings, t))
@@ -434,6 +434,12 @@ static double modelled_cycles(const Search *s, const Mma *mma, const Config *con
   bool widens = s->sources[PART_A].is_late || s->sources[PART_B].is_late;
   if (widens && waves <= chip->simds) // one wave cannot keep a SIMD busy
     trip.cycles *= 1.3;
+  // Codes come in fast enough that their copies and their scales need some of the cache.
+  bool streams_codes = widens && has_few_rows && chip->cache_shares_lds;
+  if (streams_codes && 4 * lds_bytes * smaller(each, together) > 3 * (int64_t)chip->lds_bytes)
+    trip.cycles *= 1.5;
+  if (streams_codes && !trip.in_bulk && smaller(each, together) == 1) // all its waves wait at each barrier
+    trip.cycles *= 1.2;
   double b_bytes = (double)bytes_of(s->sources[PART_B], size[AXIS_S] * t->n * t->k);
   if (has_few_rows)
     trip.cycles = fmax(trip.cycles, b_bytes / (double)(WAVE_BYTES_PER_CYCLE * waves));
@@ -442,6 +448,8 @@ static double modelled_cycles(const Search *s, const Mma *mma, const Config *con
     ending *= 3;
   if (chip->producer_waves && !trip.in_bulk && !has_few_rows)
     ending += SETTING_UP;
+  if (streams_codes) // it has nothing to widen until its first codes and scales have come
+    ending += 2 * LOAD_LATENCY;
   double holding = holding_cycles(chip, gemm, t, s->row_operations) / (double)config->split;
   double busy = (double)each * ((trips * trip.cycles) + ending);
   double rounds = (double)ceil_div(each, together);
@@ -477,9 +485,13 @@ static int64_t next_split(int64_t split) {
 static void try_steps(Search *s, const Mma *mma, Config config) {
   const Chip *chip = s->chip;
   Tiling *t = &config.tiling;
-  int64_t longest_row = mma_reads_lds(mma) ? LINE_BYTES : MAX_ROW_BYTES; // a longer one would only cost slots
+  // For an instruction that reads LDS, a row of more than a line would only cost slots, unless its waves have
+  // other work between their products.
+  int64_t longest_row = mma_reads_lds(mma) ? LINE_BYTES : MAX_ROW_BYTES;
   int64_t deepest = longest_row * 8 / type_bits(s->gemm->parts[PART_A]->type);
-  if (s->as_words[PART_B].is_late && !mma_reads_lds(mma))
+  if (s->as_words[PART_B].is_late)
+    deepest *= mma_reads_lds(mma) ? 4 : 2;
+  else if (mma_sums_coarsely(mma) && s->gemm->extents.of[AXIS_S] == 1)
     deepest *= 2;
   if (s->block)
     deepest = smaller(deepest, s->block * t->k_waves);
@@ -567,7 +579,8 @@ Config choose_gemm_config(const Chip *chip, const Kernel *gemm, int schedule, bo
   for (int size = MMA_SIZE; size <= chip_largest_mma(chip); size *= 2) {
     const Mma *mma = best_mma(chip, gemm->parts[PART_A], gemm->parts[PART_B], size, search.block);
     int finest = chip->tile_step / (gemm->extents.of[AXIS_S] > 1 || size > MMA_SIZE ? 2 : 1);
-    bool has_rows_enough = gemm->extents.of[AXIS_M] > MMA_SIZE;
+    bool has_rows_enough =
+        gemm->extents.of[AXIS_M] > (search.as_words[PART_B].is_late ? MMA_SIZE / 2 : MMA_SIZE);
     if (mma_suits(chip, gemm, mma) && (size == MMA_SIZE || (mma_reads_lds(mma) && has_rows_enough)))
       for (int m = MMA_SIZE; m <= most_rows; m = next_side(m, chip->tile_step))
         for (int n = MMA_SIZE; n * gemm->extents.of[AXIS_S] <= (m > MAX_SIDE ? NARROW : MAX_SIDE);

@@ -10,7 +10,7 @@
 Part across_operand(const Kernel *gemm, const Tiling *t, const MmaForm *form) {
   if (t->m_waves % form->waves || t->n_waves % form->waves)
     return t->m_waves % form->waves ? PART_B : PART_A;
-  for (int part = PART_B; form->longest && part >= PART_A; part--)
+  for (int part = PART_B; form->wants_codes_along_n && part >= PART_A; part--)
     if (codes_of(gemm, (Part)part)->word_count)
       return (Part)part;
   bool stores_along_m = gemm->writes.count && runs_along(gemm->writes.at[0].index, AXIS_M, AXIS_N);

@@ -49,6 +49,8 @@ const Expr *spell_out(Rewrite *rewrite, const Expr *x); // what the chips have n
 
 // Two neighbouring elements of an operand, as a vector. See pairs.c.
 MlirValue emit_pair(Lane *l, Rewrite *spelling, const Expr *const elements[2]);
+// The index of a read, in a form that is quicker to compute if it is a code.
+const Index *place_in_table(Lane *l, Rewrite *spelling, const Expr *read);
 
 // The same guard, with the bounds that a window's taps must keep merged into one test.
 Exprs with_taps_as_bits(Exprs conjuncts);

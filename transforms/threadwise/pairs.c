@@ -20,7 +20,7 @@
 
 #include <math.h>
 
-enum { BOTH_HALVES = 0x10001, ALL_BYTES = 0x01010101, HIGH_WORD = 4 };
+enum { BOTH_HALVES = 0x10001, ALL_BYTES = 0x01010101, HIGH_WORD = 4, NIBBLE_BITS = 4 };
 
 typedef struct {
   Lane *l;
@@ -62,18 +62,33 @@ static bool is_paired(const Pair *p) { return is_listed(p->l->chip->paired_types
 static int mask_of(Field code) { return (1 << code.width) - 1; }
 static int byte_of(Field code) { return code.offset / 8; }
 
+static bool is_lone_byte(const Expr *word) {
+  Range range = expr_range(word);
+  return range.low >= 0 && range.high <= UINT8_MAX;
+}
+
 // The word in which a code starts a byte. Its neighbours ask for the same, so that is computed once.
 static const Expr *byte_aligned(Field code) {
   const Expr *shifted = expr_with(EXPR_SHIFT_RIGHT_UNSIGNED, code.word, code.offset % 8);
   return expr_with(EXPR_XOR, shifted, (uint32_t)code.flips * ALL_BYTES);
 }
 
-// The two codes at the low ends of a word's halves, with zeros above them.
-static const Expr *spread_codes(const Pair *p) {
+// The two codes at the low ends of a word's halves, with anything above them. The nibbles of a lone byte get
+// there by one multiplication: 0x00ba * 0x1001 is 0xba0ba.
+static const Expr *codes_in_halves(const Pair *p) {
   Field first = p->of[0].code, second = p->of[1].code;
+  bool share_a_byte = first.word == second.word && is_lone_byte(first.word);
+  if (share_a_byte && !first.offset && !first.flips && !second.flips)
+    return expr_with(EXPR_MULTIPLY, first.word, 1 + (1 << (16 - second.offset)));
   int selector = (byte_of(first) * 0x11) | ((HIGH_WORD + byte_of(second)) * 0x1100);
-  return expr_with(EXPR_AND, pick_bytes(p, byte_aligned(first), byte_aligned(second), selector),
-                   mask_of(first) * BOTH_HALVES);
+  return pick_bytes(p, byte_aligned(first), byte_aligned(second), selector);
+}
+
+static int masks_of(const Pair *p) { return mask_of(p->of->code) * BOTH_HALVES; }
+
+// The same with zeros above them.
+static const Expr *spread_codes(const Pair *p) {
+  return expr_with(EXPR_AND, codes_in_halves(p), masks_of(p));
 }
 
 static const Expr *scale_and_add(const Pair *p, const Expr *x) {
@@ -128,6 +143,12 @@ static const Expr *in_register(const Pair *p, int64_t word) {
   return lane_value(l, held);
 }
 
+static const Expr *mask_and_set(const Pair *p, const Expr *word, uint32_t mask, const Expr *bits) {
+  MlirValue words[] = {emit(p, word), emit(p, expr_like(word, mask)), emit(p, bits)};
+  return lane_value(p->l, BUILD(here(&p->l->emitter), &rock_threadwise_mask_and_set_op,
+                                .groups = {VALUES(words[0]), VALUES(words[1]), VALUES(words[2])}));
+}
+
 static const Expr *integers_in_halves(const Pair *p) {
   ElementType element;
   element_type_of(p->type, &element);
@@ -135,7 +156,7 @@ static const Expr *integers_in_halves(const Pair *p) {
   if (!is_paired(p) || top >= base || !holds_offsets(p, p->type, 0, top) || !has_exact_factors(p, p->type))
     return nullptr;
   const Expr *exponents = in_register(p, (int64_t)element_from_double(element, base) * BOTH_HALVES);
-  const Expr *x = as_halves(p, expr_binary(EXPR_OR, spread_codes(p), exponents), p->type);
+  const Expr *x = as_halves(p, mask_and_set(p, codes_in_halves(p), masks_of(p), exponents), p->type);
   if (holds_offsets(p, p->type, -base, -base))
     return scale_and_add(p, expr_binary(EXPR_ADD, x, offsets_plus(p, -base, p->type)));
   return scale_and_add(p, expr_binary(EXPR_ADD, expr_with(EXPR_ADD, x, -base), offsets_plus(p, 0, p->type)));
@@ -207,18 +228,27 @@ static const Expr *widened_by_chip(const Pair *p, MlirType type, const Expr *pow
                                                {"from", mlirTypeAttrGet(p->of->format)}}));
 }
 
+// Moves each code's sign and its magnitude left. Where two copies of a code do not overlap, one
+// multiplication makes both.
+static const Expr *codes_in_fields(const Pair *p, int magnitude_shift, int sign_shift) {
+  const Expr *codes = spread_codes(p);
+  int width = p->of->code.width;
+  uint32_t sign = 1U << (width - 1), signs = (sign << sign_shift) * BOTH_HALVES,
+           magnitudes = ((sign - 1) << magnitude_shift) * BOTH_HALVES;
+  if (magnitude_shift + width <= sign_shift)
+    return expr_with(EXPR_AND, expr_with(EXPR_MULTIPLY, codes, (1 << magnitude_shift) + (1 << sign_shift)),
+                     signs | magnitudes);
+  return expr_binary(EXPR_OR,
+                     expr_with(EXPR_AND, expr_with(EXPR_SHIFT_LEFT, codes, magnitude_shift), magnitudes),
+                     expr_with(EXPR_AND, expr_with(EXPR_SHIFT_LEFT, codes, sign_shift), signs));
+}
+
 // Placed in the fields of a 16-bit float, the bits are the right number but for the bias.
 static const Expr *widened_by_shifts(const Pair *p, MlirType type) {
   ElementType element;
   element_type_of(type, &element);
   const ElementInfo *from = small_float_format(p->of->format), *to = element_info(element);
-  const Expr *codes = spread_codes(p);
-  int sign = 1 << (from->bits - 1);
-  const Expr *magnitudes = expr_with(EXPR_AND, codes, (sign - 1) * BOTH_HALVES);
-  const Expr *signs = expr_with(EXPR_AND, codes, sign * BOTH_HALVES);
-  const Expr *word =
-      expr_binary(EXPR_OR, expr_with(EXPR_SHIFT_LEFT, magnitudes, to->fraction_bits - from->fraction_bits),
-                  expr_with(EXPR_SHIFT_LEFT, signs, to->bits - from->bits));
+  const Expr *word = codes_in_fields(p, to->fraction_bits - from->fraction_bits, to->bits - from->bits);
   return expr_with(EXPR_MULTIPLY, as_halves(p, word, type), ldexp(1, to->bias - from->bias));
 }
 
@@ -238,9 +268,10 @@ static const Expr *small_floats(const Pair *p) {
   ExprPool *pool = p->l->pool;
   if (!expr_is(d[0].offset, 0) || !expr_is(d[1].offset, 0))
     return nullptr;
-  bool has_one_power = d[0].scale && d[0].scale == d[1].scale && !d->addend && exponent_of_power(d->scale);
-  if (has_one_power && chip->widening.takes_scale &&
-      chip_widens(chip, name_of(p, d->format), name_of(p, p->type)))
+  bool has_one_scale = d[0].scale && d[0].scale == d[1].scale && !d->addend;
+  bool takes_scale =
+      chip->widening.takes_scale && chip_widens(chip, name_of(p, d->format), name_of(p, p->type));
+  if (takes_scale && has_one_scale && exponent_of_power(d->scale))
     return widened_by_chip(p, p->type, d->scale);
   bool stays_narrow = !d->scale || (is_paired(p) && has_exact_factors(p, p->type));
   const Expr *x = stays_narrow ? floats_as(p, p->type) : nullptr;
@@ -272,18 +303,36 @@ static bool are_alike(const Dequantised *a, const Dequantised *b) {
          !a->addend == !b->addend;
 }
 
+// What a table gives, times a scale. The product of two such numbers is rounded once either way.
+static const Expr *scaled_entries(const Pair *p, const Expr *const products[2]) {
+  if (!is_paired(p) || products[0]->opcode != EXPR_MULTIPLY || products[1]->opcode != EXPR_MULTIPLY)
+    return nullptr;
+  for (int side = 0; side < 2; side++)
+    if (!is_exact_in(products[0]->operands[side], p->type) ||
+        !is_exact_in(products[1]->operands[side], p->type))
+      return nullptr;
+  const Expr *left = both_as(p, products[0]->operands[0], products[1]->operands[0], p->type);
+  return expr_binary(EXPR_MULTIPLY, left,
+                     both_as(p, products[0]->operands[1], products[1]->operands[1], p->type));
+}
+
+static const Expr *dequantised(Pair *p, const Expr *const weights[2]) {
+  bool has_codes = find_dequantised(weights[0], &p->of[0]) && find_dequantised(weights[1], &p->of[1]);
+  if (!has_codes || !are_alike(&p->of[0], &p->of[1]))
+    return scaled_entries(p, weights);
+  if (p->of->format.ptr)
+    return small_floats(p);
+  const Expr *x = integers_in_halves(p);
+  return x ? x : integers_in_words(p);
+}
+
 static const Expr *widened_quickly(Pair *p, const Expr *const elements[2]) {
-  const Expr *conditions[2];
+  const Expr *conditions[2], *weights[2];
   for (int i = 0; i < 2; i++) {
     conditions[i] = expr_bool(p->l->pool, true);
-    if (type_bits(p->type) > 32 || !find_dequantised(peeled(elements[i], p->type, &conditions[i]), &p->of[i]))
-      return nullptr;
+    weights[i] = peeled(elements[i], p->type, &conditions[i]);
   }
-  if (!are_alike(&p->of[0], &p->of[1]))
-    return nullptr;
-  const Expr *x = p->of->format.ptr ? small_floats(p) : integers_in_halves(p);
-  if (!x && !p->of->format.ptr)
-    x = integers_in_words(p);
+  const Expr *x = type_bits(p->type) <= 32 ? dequantised(p, weights) : nullptr;
   return x ? expr_select(both(p, conditions[0], conditions[1]), x, expr_like(x, 0)) : nullptr;
 }
 
@@ -292,4 +341,23 @@ MlirValue emit_pair(Lane *l, Rewrite *spelling, const Expr *const elements[2]) {
   const Expr *x = widened_quickly(&p, elements);
   MlirValue pair = emit(&p, x ? x : both(&p, elements[0], elements[1]));
   return element_count(type_of(pair)) == 2 ? pair : build_splat(here(&l->emitter), pair, 2);
+}
+
+// One shift and one mask turn four nibbles of a word into the offsets of their entries, each in a byte. An
+// address is then that byte, and the back end drops the halving and doubling on the way to it.
+const Index *place_in_table(Lane *l, Rewrite *spelling, const Expr *read) {
+  const Index *place = read->index;
+  const Term *term = place->count == 1 ? place->summands[0].term : nullptr;
+  Field code;
+  if (!l->chip->extracts_only_bytes || !term || !term->symbol || !find_field(term->symbol, false, &code))
+    return place;
+  if (is_lone_byte(code.word) || code.width != NIBBLE_BITS || code.offset % NIBBLE_BITS)
+    return place;
+  int shift = __builtin_ctz((unsigned)type_bytes(read->type));
+  const Expr *offsets = expr_with(EXPR_AND, expr_with(EXPR_SHIFT_LEFT, byte_aligned(code), shift),
+                                  ((uint32_t)mask_of(code) << shift) * ALL_BYTES);
+  const Expr *offset = pick_bytes(&(Pair){.l = l, .spelling = spelling}, offsets, expr_like(offsets, 0),
+                                  0x4440 | byte_of(code));
+  const Index *entry = index_of_expr(expr_with(EXPR_SHIFT_RIGHT_UNSIGNED, offset, shift), term->range);
+  return index_plus(index_scale(entry, place->summands[0].stride), place->constant);
 }

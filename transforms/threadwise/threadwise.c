@@ -169,9 +169,12 @@ static bool lower_as_it_is(Lane *l, MlirOperation op) {
 
 static bool lower_on_demand(Lane *, MlirOperation) { return true; }
 
-// It may have been put early, to be back in time.
+// It may have been put early, to be back in time. A float that a whole trip shares is a scale.
 static bool lower_read(Lane *l, MlirOperation op) {
-  emit_expr(&l->emitter, lift_expr(&l->lifter, op_result(op, 0)));
+  const Expr *read = lift_expr(&l->lifter, op_result(op, 0));
+  l->loads_ahead = type_is_float(read->type);
+  emit_expr(&l->emitter, read);
+  l->loads_ahead = false;
   return true;
 }
 

@@ -22,8 +22,8 @@ static WordReader *reader_of(Loads *loads, MlirValue slot) {
 }
 
 static const Expr *read_from_slot(Loads *loads, const Expr *read) {
-
-  const Index *position = rewrite_index(&loads->spelling, read->index);
+  const Index *place = place_in_table(loads->l, &loads->spelling, read);
+  const Index *position = rewrite_index(&loads->spelling, place);
   const Expr *element = read_element(reader_of(loads, read->value), position);
   loads->failed |= !element;
   return element ? expr_select(read->operands[0], element, expr_like(read, 0)) : expr_like(read, 0);
@@ -111,7 +111,11 @@ bool lower_tile_widen(Lane *l, MlirOperation op) {
   Registers result = {.width = width_for(element->type, count)};
   if (count % result.width)
     return op_error(op, "must give each lane a multiple of %d such elements", result.width);
-  Loads loads = {l, {.arena = arena}, {.arena = arena}, .spelling = {.visit = spell_out}};
+  Loads loads = {.l = l,
+                 .readers = {.arena = arena},
+                 .loaded = {.arena = arena},
+
+                 .spelling = {.visit = spell_out}};
   if (op_attribute(op, "transposed").ptr)
     return read_transposed(&loads, op, element, &layout);
   l->loads_ahead = true;
