@@ -129,7 +129,7 @@ static bool export_test(Trial *t, bool *out_right) {
 }
 
 static bool try_once(Trial *t, bool *out_right) {
-  bool ok = (t->asked.exportFolder ? export_test : judge)(t, out_right);
+  bool ok = t->asked.exportFolder ? export_test(t, out_right) : judge(t, out_right);
   free_tensors(t->inputs);
   free_tensors(t->outputs);
   t->inputs = t->outputs = (Tensors){};

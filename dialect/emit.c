@@ -93,8 +93,9 @@ static MlirAffineExpr affine_input(Emitter *emitter, const Term *term, Inputs *a
     position++;
   if (position == inputs->count)
     PUSH(emitter->pool->arena, *inputs, value);
-  return (term->kind == TERM_SIZE ? mlirAffineSymbolExprGet : mlirAffineDimExprGet)(emitter->pool->context,
-                                                                                    position);
+  MlirContext context = emitter->pool->context;
+  return term->kind == TERM_SIZE ? mlirAffineSymbolExprGet(context, position)
+                                 : mlirAffineDimExprGet(context, position);
 }
 
 static MlirAffineExpr affine_of(Emitter *emitter, const Index *index, Inputs *inputs);
@@ -108,7 +109,7 @@ static MlirAffineExpr affine_of_term(Emitter *emitter, const Term *term, Inputs 
   if (term->kind == TERM_TIMES_SIZE)
     return mlirAffineMulExprGet(left, right);
   bool is_quotient = term->kind == TERM_QUOTIENT || term->kind == TERM_DIV_SIZE;
-  return (is_quotient ? mlirAffineFloorDivExprGet : mlirAffineModExprGet)(left, right);
+  return is_quotient ? mlirAffineFloorDivExprGet(left, right) : mlirAffineModExprGet(left, right);
 }
 
 // Writes the largest stride first, as people do.
@@ -165,7 +166,9 @@ static MlirValue emit_scalar_op(Emitter *emitter, Builder *b, const Expr *x) {
   OpParts parts =
       reads ? access_parts(emitter, x->value, index, x->operands[0]) : indexed_parts(emitter, index);
   parts.type = x->type;
-  const OpDef *def = reads ? &rock_read_op : x->opcode == EXPR_INDEX ? &rock_index_op : &rock_nonnegative_op;
+  const OpDef *def = x->opcode == EXPR_INDEX ? &rock_index_op : &rock_nonnegative_op;
+  if (reads)
+    def = &rock_read_op;
   return op_result(build_row_op(b, def, &parts), 0);
 }
 
@@ -178,6 +181,20 @@ Emitter emitter_create(ExprPool *pool, Builder outermost) {
   return emitter;
 }
 
+static const char *conversion_name(MlirType from, MlirType to, bool widens, bool is_signed) {
+  if (type_is_float(from) && type_is_float(to))
+    return widens ? "arith.extf" : "arith.truncf";
+  if (type_is_float(from))
+    return "arith.fptosi";
+  if (type_is_float(to))
+    return is_signed ? "arith.sitofp" : "arith.uitofp";
+  if (mlirTypeIsAIndex(element_type(from)) || mlirTypeIsAIndex(element_type(to)))
+    return "arith.index_cast";
+  if (!widens)
+    return "arith.trunci";
+  return is_signed ? "arith.extsi" : "arith.extui";
+}
+
 static MlirValue emit_conversion(Builder *b, MlirValue x, MlirType to, bool is_signed) {
   MlirType from = type_of(x);
   bool widens = type_bits(to) > type_bits(from);
@@ -185,14 +202,7 @@ static MlirValue emit_conversion(Builder *b, MlirValue x, MlirType to, bool is_s
     MlirType f32 = vector_type(mlirF32TypeGet(b->context), (int)element_count(to));
     return emit_conversion(b, emit_conversion(b, x, f32, true), to, true);
   }
-  const char *name = widens ? is_signed ? "arith.extsi" : "arith.extui" : "arith.trunci";
-  if (type_is_float(from))
-    name = !type_is_float(to) ? "arith.fptosi" : widens ? "arith.extf" : "arith.truncf";
-  else if (type_is_float(to))
-    name = is_signed ? "arith.sitofp" : "arith.uitofp";
-  else if (mlirTypeIsAIndex(element_type(from)) || mlirTypeIsAIndex(element_type(to)))
-    name = "arith.index_cast";
-  return build_cast(b, name, x, to);
+  return build_cast(b, conversion_name(from, to, widens, is_signed), x, to);
 }
 
 static MlirValue emit_arithmetic(Emitter *emitter, Builder *b, const Expr *x) {

@@ -219,10 +219,10 @@ const Mma *verify_matrix_instruction(MlirOperation op) {
   }
   bool sums_fit = type_bits(sum) == 32 && type_is_float(sum) == type_is_float(a) &&
                   same_type(sum, type_of(op_operand(op, GEMM_ACCUMULATOR)));
-  return sums_fit || op_error(op, "must take and give one type of accumulator, of %s",
-                              type_is_float(a) ? "f32" : "i32")
-             ? mma
-             : nullptr;
+  if (sums_fit)
+    return mma;
+  op_error(op, "must take and give one type of accumulator, of %s", type_is_float(a) ? "f32" : "i32");
+  return nullptr;
 }
 
 const char *region_argument_name(MlirValue argument, Uses axes, const char *const *names, int name_count) {

@@ -11,7 +11,9 @@
 static const char *operand_name(Axis summed, const LdsLayout *lds, bool attends) {
   if (lds_axes(lds) & USES(AXIS_M))
     return attends ? "Q" : "A";
-  return !attends ? "B" : summed == AXIS_J ? "V" : "K";
+  if (!attends)
+    return "B";
+  return summed == AXIS_J ? "V" : "K";
 }
 
 static bool has_keys(Operations ops) {

@@ -102,7 +102,9 @@ static bool same_file(Place a, Place b) { return mlirStringRefEqual(a.file, b.fi
 static int by_file_and_line(const void *left, const void *right) {
   const Place *a = left, *b = right;
   int order = memcmp(a->file.data, b->file.data, (size_t)smaller(a->file.length, b->file.length));
-  return same_file(*a, *b) ? a->line - b->line : order ? order : (int)a->file.length - (int)b->file.length;
+  if (same_file(*a, *b))
+    return a->line - b->line;
+  return order ? order : (int)a->file.length - (int)b->file.length;
 }
 
 const char *source_lines(Source *source, MlirLocation location) {

@@ -51,11 +51,13 @@ static void explain_resources(Explainer *e, const Launch *launch) {
   text_printf(&e->text, "  registers: %d vector, %d accumulator, %d scalar; spills: %d\n",
               usage.vgprs - usage.agprs, usage.agprs, usage.sgprs, usage.vgpr_spills + usage.sgpr_spills);
   text_printf(&e->text, "  LDS: %" PRId64 " of %d bytes\n", lds_bytes, chip->lds_bytes);
+  const char *limit = "";
+  if (by_lds <= by_registers)
+    limit = ", limited by LDS";
+  else if (waves_per_simd < MAX_WAVES_PER_SIMD)
+    limit = ", limited by registers";
   text_printf(&e->text, "  occupancy: %" PRId64 " workgroup%s on a compute unit%s\n", resident,
-              resident == 1 ? "" : "s",
-              by_lds <= by_registers                ? ", limited by LDS"
-              : waves_per_simd < MAX_WAVES_PER_SIMD ? ", limited by registers"
-                                                    : "");
+              resident == 1 ? "" : "s", limit);
 }
 
 static void explain_decisions(Explainer *e, MlirOperation launch) {

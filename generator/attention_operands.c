@@ -2,9 +2,11 @@
 #include "generator/attention.h"
 
 Dims stored_shape(HeadLayout layout, int64_t batch, int64_t heads, int64_t sequence, int64_t elements) {
-  return layout == LAYOUT_ROWS      ? SHAPE(batch * heads, sequence, elements)
-         : layout == LAYOUT_COLUMNS ? SHAPE(batch * heads, elements, sequence)
-                                    : SHAPE(batch, sequence, heads, elements);
+  switch (layout) {
+  case LAYOUT_ROWS: return SHAPE(batch * heads, sequence, elements);
+  case LAYOUT_COLUMNS: return SHAPE(batch * heads, elements, sequence);
+  default: return SHAPE(batch, sequence, heads, elements);
+  }
 }
 
 static Tensor load_heads(const Attention *a, Tensor stored, HeadLayout layout) {

@@ -98,7 +98,8 @@ bool write_gemm(Graph *g, const Common *common, const GemmProblem *p, Error *err
     return fail(error, "a GEMM needs -m, -n and -k");
   if (p->is_scaled && !check_scales(common, p, error))
     return false;
-  Tensor c = tosa_cast(g, (p->is_scaled ? scaled_product : plain_product)(g, common, p), common->result);
+  Tensor product = p->is_scaled ? scaled_product(g, common, p) : plain_product(g, common, p);
+  Tensor c = tosa_cast(g, product, common->result);
   graph_result(g, p->transpose_c ? tosa_swap(g, c, 1, 2) : c, nullptr);
   return true;
 }

@@ -124,7 +124,9 @@ static const char *literal(Graph *g, const char *element, double value) {
   if (value != -INFINITY)
     return arena_printf(g->arena, value == rint(value) ? "%.1f" : "%.8e", value);
   // MLIR spells an infinity only as its bits.
-  return !strcmp(element, "f16") ? "0xFC00" : !strcmp(element, "bf16") ? "0xFF80" : "0xFF800000";
+  if (!strcmp(element, "f16"))
+    return "0xFC00";
+  return !strcmp(element, "bf16") ? "0xFF80" : "0xFF800000";
 }
 
 Tensor tosa_scalar(Graph *g, Tensor like, double value) {

@@ -87,9 +87,9 @@ static const Index *combine(const Index *x, const Index *y, int64_t factor) {
   Summand merged[x->count + y->count + 1];
   int count = 0;
   for (int i = 0, j = 0; i < x->count || j < y->count;) {
-    int order = i == x->count   ? 1
-                : j == y->count ? -1
-                                : compare_terms(x->summands[i].term, y->summands[j].term);
+    int order = i == x->count ? 1 : -1; // if one has run out
+    if (i < x->count && j < y->count)
+      order = compare_terms(x->summands[i].term, y->summands[j].term);
     Summand next = order <= 0 ? x->summands[i++] : (Summand){0, y->summands[j].term};
     if (order >= 0)
       next.stride += factor * y->summands[j++].stride;

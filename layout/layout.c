@@ -179,10 +179,14 @@ int layout_with_longer_runs(const Layout *layout, Layout *out) {
   if (run.stride != 1 || !outer || outer->extent % 2)
     return 0;
   *out = (Layout){.waves = layout->waves};
-  FOR_EACH_DIGIT(digit, &layout->registers)
-    digits_push(&out->registers,
-                digit == layout->registers.at ? 2 * digit->extent : digit->extent / (digit == outer ? 2 : 1),
-                digit->axis, digit->stride * (digit == outer ? 2 : 1));
+  FOR_EACH_DIGIT(digit, &layout->registers) {
+    if (digit == layout->registers.at)
+      digits_push(&out->registers, 2 * digit->extent, digit->axis, digit->stride);
+    else if (digit == outer)
+      digits_push(&out->registers, digit->extent / 2, digit->axis, 2 * digit->stride);
+    else
+      digits_push(&out->registers, digit->extent, digit->axis, digit->stride);
+  }
   int distance = 0;
   FOR_EACH_DIGIT(digit, &layout->lanes) {
     int halved = digit->axis == run.axis && digit->stride == run.extent && digit->extent % 2 == 0 ? 2 : 1;
@@ -217,16 +221,20 @@ Point layout_point(const Layout *layout, int reg, int lane, int wave) {
   return point;
 }
 
+// The bits between the two places move up to make room.
+static int moved_stride(int stride, int from, int to) {
+  if (stride == from)
+    return to;
+  return stride < to ? stride : 2 * stride;
+}
+
 static Digits digits_with_bit_moved(const Digits *digits, Axis axis, int from, int to) {
   Digits moved = {};
   FOR_EACH_DIGIT(digit, digits) {
     Digit rest = *digit;
     for (; rest.axis == axis && rest.stride <= from && rest.extent % 2 == 0;
          rest.extent /= 2, rest.stride *= 2)
-      digits_push(&moved, 2, axis,
-                  rest.stride == from ? to
-                  : rest.stride < to  ? rest.stride
-                                      : 2 * rest.stride);
+      digits_push(&moved, 2, axis, moved_stride(rest.stride, from, to));
     digits_push(&moved, rest.extent, rest.axis, rest.stride);
   }
   return moved;

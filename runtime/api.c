@@ -16,7 +16,9 @@ static const RockError no_memory = {ROCK_ERROR_NO_MEMORY};
 const char *rockRuntimeGetVersion(void) { return ROCK_VERSION; }
 
 const char *rockErrorGetMessage(RockError error) {
-  return error.ptr == ROCK_ERROR_NO_MEMORY ? "out of memory" : error.ptr ? error.ptr : "";
+  if (error.ptr == ROCK_ERROR_NO_MEMORY)
+    return "out of memory";
+  return error.ptr ? error.ptr : "";
 }
 
 void rockErrorDestroy(RockError error) {

@@ -64,7 +64,7 @@ static bool find_in_sum(const Expr *x, int depth, Dequantised *out) {
 static bool find_in_product(const Expr *x, int depth, Dequantised *out) {
   for (int side = 0; side < 2 && type_is_float(x->type); side++)
     if (find(x->operands[side], depth, out))
-      return multiply(out, x->operands[!side]) && (x->opcode != EXPR_FMA || add(out, x->operands[2]));
+      return multiply(out, x->operands[1 - side]) && (x->opcode != EXPR_FMA || add(out, x->operands[2]));
   return false;
 }
 

@@ -47,7 +47,10 @@ static uint64_t apply_to_integers(Opcode opcode, int64_t a, int64_t b, int bits)
   case EXPR_ADD: return x + y;
   case EXPR_SUBTRACT: return x - y;
   case EXPR_MULTIPLY: return x * y;
-  case EXPR_DIVIDE: return b == 0 ? 0 : b == -1 ? -x : (uint64_t)(a / b);
+  case EXPR_DIVIDE:
+    if (b == -1)
+      return -x; // which may wrap around
+    return b ? (uint64_t)(a / b) : 0;
   case EXPR_MAXIMUM: return (uint64_t)larger(a, b);
   case EXPR_MINIMUM: return (uint64_t)smaller(a, b);
   case EXPR_AND: return x & y;
@@ -77,6 +80,12 @@ static Number reinterpreted(Number x, Kind to) {
   return (Number){.real = word.real};
 }
 
+static int64_t whole_part(double x) {
+  if (fabs(x) < 0x1p63)
+    return (int64_t)x;
+  return x < 0 ? INT64_MIN : 0;
+}
+
 static Number apply(Opcode opcode, Kind from, Kind to, const Number operands[3]) {
   if (opcode == EXPR_SELECT)
     return operands[operands[0].integer ? 1 : 2];
@@ -86,9 +95,7 @@ static Number apply(Opcode opcode, Kind from, Kind to, const Number operands[3])
     return reinterpreted(operands[0], to);
   double real = from.real ? apply_to_reals(opcode, operands[0].real, operands[1].real) : 0;
   uint64_t integer = from.real
-                         ? (uint64_t)(fabs(real) < 0x1p63 ? (int64_t)real
-                                      : real < 0          ? INT64_MIN
-                                                          : 0)
+                         ? (uint64_t)whole_part(real)
                          : apply_to_integers(opcode, operands[0].integer, operands[1].integer, from.bits);
   if (!to.real)
     return (Number){.integer = (int64_t)(integer << (64 - to.bits)) >> (64 - to.bits)};
@@ -137,16 +144,24 @@ static Node *node_for(Evaluator *evaluator, const Expr *x) {
 
 static Number value_of(Evaluator *evaluator, Node *node);
 
+static int64_t index_value(Evaluator *evaluator, const Index *index);
+
+static int64_t term_value(Evaluator *evaluator, const Term *term) {
+  if (term->kind == TERM_QUOTIENT)
+    return index_value(evaluator, term->operand) / term->number;
+  if (term->kind == TERM_REMAINDER)
+    return index_value(evaluator, term->operand) % term->number;
+  if (term->operand)
+    return index_value(evaluator, term->operand);
+  if (term->symbol)
+    return value_of(evaluator, node_for(evaluator, term->symbol)).integer;
+  return evaluator->variables[term->number];
+}
+
 static int64_t index_value(Evaluator *evaluator, const Index *index) {
   int64_t sum = index->constant;
   for (int i = 0; i < index->count; i++) {
-    const Term *term = index->summands[i].term;
-    int64_t value = term->operand  ? index_value(evaluator, term->operand)
-                    : term->symbol ? value_of(evaluator, node_for(evaluator, term->symbol)).integer
-                                   : evaluator->variables[term->number];
-    sum += index->summands[i].stride * (term->kind == TERM_QUOTIENT    ? value / term->number
-                                        : term->kind == TERM_REMAINDER ? value % term->number
-                                                                       : value);
+    sum += index->summands[i].stride * term_value(evaluator, index->summands[i].term);
   }
   return sum;
 }
@@ -157,8 +172,8 @@ static Number reduce(Evaluator *evaluator, const Node *node) {
   for (int64_t k = 0; k < evaluator->reduced_extent; k++) {
     evaluator->variables[AXIS_K] = k;
     evaluator->round++;
-    both[k > 0] = value_of(evaluator, node->operands[0]);
-    both[0] = k ? apply((Opcode)node->x->integer, node->to, node->to, both) : both[0];
+    both[1] = value_of(evaluator, node->operands[0]);
+    both[0] = k ? apply((Opcode)node->x->integer, node->to, node->to, both) : both[1];
   }
   evaluator->variables[AXIS_K] = outer;
   evaluator->round++;

@@ -32,8 +32,11 @@ static bool is_choice(Opcode opcode) {
 static Range range_of_choice(const Expr *x) {
   int first = opcodes[x->opcode].arity - 2;
   Range a = expr_range(x->operands[first]), b = expr_range(x->operands[first + 1]);
-  return (Range){(x->opcode == EXPR_MAXIMUM ? larger : smaller)(a.low, b.low),
-                 (x->opcode == EXPR_MINIMUM ? smaller : larger)(a.high, b.high)};
+  switch (x->opcode) {
+  case EXPR_MAXIMUM: return (Range){larger(a.low, b.low), larger(a.high, b.high)};
+  case EXPR_MINIMUM: return (Range){smaller(a.low, b.low), smaller(a.high, b.high)};
+  default: return (Range){smaller(a.low, b.low), larger(a.high, b.high)};
+  }
 }
 
 static Range type_range(MlirType type) {
@@ -287,12 +290,20 @@ static const Expr *fold_constant_operand(Opcode opcode, const Expr *x, const Exp
   case EXPR_SHIFT_RIGHT_UNSIGNED: return zero ? x : nullptr;
   case EXPR_MULTIPLY:
   case EXPR_DIVIDE: return expr_is(constant, 1) ? x : nullptr;
-  case EXPR_AND: return zero ? constant : ones ? x : nullptr;
-  case EXPR_OR: return zero ? x : ones ? constant : nullptr;
+  case EXPR_AND:
+    if (zero)
+      return constant;
+    return ones ? x : nullptr;
+  case EXPR_OR:
+    if (ones)
+      return constant;
+    return zero ? x : nullptr;
   case EXPR_XOR:
     if (ones && x->opcode == EXPR_NONNEGATIVE)
       return expr_below(x->index, 0);
-    return zero ? x : x->opcode == EXPR_XOR && x->operands[1] == constant ? x->operands[0] : nullptr;
+    if (x->opcode == EXPR_XOR && x->operands[1] == constant)
+      return x->operands[0];
+    return zero ? x : nullptr;
   case EXPR_MAXIMUM:
   case EXPR_MINIMUM: return never_binds(opcode, x, constant) ? x : nullptr;
   default: return nullptr;

@@ -102,7 +102,7 @@ static const Index *term_bound(Bounding *b, const Term *term, bool upper) {
   if (!(term->uses & USES(b->variable)))
     return index_of_term(pool, term);
   if (term->kind == TERM_VARIABLE)
-    return b->ends[upper];
+    return upper ? b->ends[1] : b->ends[0];
   if (term->kind == TERM_REMAINDER || term->kind == TERM_MOD_SIZE || term->kind == TERM_TIMES_SIZE)
     return index_constant(pool, upper ? term->range.high : term->range.low);
   if (term->operand) {
@@ -131,10 +131,13 @@ static const Expr *find_bound(Bounding *b, const Expr *x, bool upper) {
   bool selects = x->opcode == EXPR_SELECT;
   if (!selects && x->opcode != EXPR_MAXIMUM && x->opcode != EXPR_MINIMUM)
     return nullptr;
-  const Expr *first = bound_of(b, x->operands[selects], upper);
-  const Expr *second = first ? bound_of(b, x->operands[selects + 1], upper) : nullptr;
+  const Expr *const *choices = selects ? x->operands + 1 : x->operands;
+  const Expr *first = bound_of(b, choices[0], upper);
+  const Expr *second = first ? bound_of(b, choices[1], upper) : nullptr;
+  if (!second)
+    return nullptr;
   Opcode either = upper ? EXPR_MAXIMUM : EXPR_MINIMUM;
-  return second ? expr_binary(selects ? either : x->opcode, first, second) : nullptr;
+  return expr_binary(selects ? either : x->opcode, first, second);
 }
 
 // A failure ends the whole search, so only successes need be kept.
@@ -272,7 +275,8 @@ static bool is_float_sum(const Expr *x) {
 }
 
 static const Expr *as_fma(const Expr *sum, int side) {
-  const Expr *product = sum->operands[side], *factor = product->operands[1], *addend = sum->operands[!side];
+  const Expr *product = sum->operands[side], *factor = product->operands[1],
+             *addend = sum->operands[1 - side];
   if (sum->opcode == EXPR_SUBTRACT && side == 0)
     addend = expr_unary(EXPR_NEGATE, addend);
   if (sum->opcode == EXPR_SUBTRACT && side == 1)

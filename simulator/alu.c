@@ -3,6 +3,7 @@
 
 #include "simulator/narrow_floats.h"
 #include "simulator/workgroup.h"
+#include "support/numbers.h"
 
 #include <math.h>
 
@@ -109,12 +110,18 @@ INLINED uint64_t compute_flag(FlagRule rule, ValueType type, int lanes, AluWork 
   return ballot(&work->flag, lanes);
 }
 
+INLINED double in_unit_range(double x) {
+  if (x > 1)
+    return 1;
+  return x > 0 ? x : 0;
+}
+
 INLINED void narrow_float(const Wave *wave, const AluForm *form, ValueType type, int lanes, WideLanes *v) {
   double scale = form->scale;
   if (scale != 1)
     EACH(lanes, v->f[l] *= scale);
   if (form->clamps) // NaN becomes 0
-    EACH(lanes, v->f[l] = v->f[l] > 1 ? 1 : v->f[l] > 0 ? v->f[l] : 0);
+    EACH(lanes, v->f[l] = in_unit_range(v->f[l]));
   flush(v, lanes, flush_below(wave, form, type, true));
   switch (type.element) {
   case ELEMENT_F64: break;
@@ -125,16 +132,16 @@ INLINED void narrow_float(const Wave *wave, const AluForm *form, ValueType type,
   }
 }
 
-INLINED void saturate(ValueType type, int lanes, WideLanes *v) {
+INLINED void clamp_to_type(ValueType type, int lanes, WideLanes *v) {
   int64_t least = -(int64_t)type_sign(type), most = least + (int64_t)low_bits(type.bits);
-  EACH(lanes, v->i[l] = v->i[l] < least ? least : v->i[l] > most ? most : v->i[l]);
+  EACH(lanes, v->i[l] = smaller(larger(v->i[l], least), most));
 }
 
 INLINED void narrow(const Wave *wave, const AluForm *form, ValueType type, int lanes, WideLanes *v) {
   if (type.kind == VALUE_FLOAT)
     narrow_float(wave, form, type, lanes, v);
   else if (form->clamps)
-    saturate(type, lanes, v);
+    clamp_to_type(type, lanes, v);
 }
 
 INLINED void write_vgprs(Wave *wave, const AluField *field, int lanes, uint64_t active,

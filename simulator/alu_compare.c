@@ -1,6 +1,8 @@
 // Comparisons. There are hundreds, but each mnemonic is just a family, a condition and a type.
 #include "simulator/alu.h"
 
+#include "simulator/narrow_floats.h"
+
 #include <string.h>
 
 // A condition is the set of outcomes for which it holds.
@@ -40,7 +42,7 @@ static const struct {
 
 // The bit of v_cmp_class's mask: signalling NaN, quiet NaN, then eight classes from -infinity to +infinity.
 INLINED int float_class(uint64_t value, unsigned bits) {
-  int fraction_bits = bits == 64 ? 52 : bits == 32 ? 23 : 10;
+  int fraction_bits = fraction_bits_of(bits);
   uint64_t sign = 1ULL << (bits - 1), size = value & (sign - 1), least_normal = 1ULL << fraction_bits;
   uint64_t infinity = sign - least_normal;
   if (size > infinity)
@@ -49,7 +51,15 @@ INLINED int float_class(uint64_t value, unsigned bits) {
   return value & sign ? 5 - steps_from_zero : 6 + steps_from_zero;
 }
 
-#define OUTCOME(p, q) ((p) < (q) ? LESS : (p) == (q) ? EQUAL : (p) > (q) ? GREATER : UNORDERED)
+INLINED int outcome(bool is_less, bool is_equal, bool is_greater) {
+  if (is_less)
+    return LESS;
+  if (is_equal)
+    return EQUAL;
+  return is_greater ? GREATER : UNORDERED;
+}
+
+#define OUTCOME(p, q) outcome((p) < (q), (p) == (q), (p) > (q))
 GIVES_INTEGER(compare_unsigned, (parameter & OUTCOME(a, b)) != 0)
 GIVES_INTEGER(compare_signed, (parameter & OUTCOME(sa, sb)) != 0)
 GIVES_INTEGER(compare_float, (parameter & OUTCOME(x, y)) != 0)
@@ -62,7 +72,11 @@ static bool fill_row(const char *condition, const char *type, const char *result
     row->types = arena_printf(arena, "%s %s_bits u32", result_type, type);
     return true;
   }
-  row->operation = *type == 'f' ? compare_float : *type == 'i' ? compare_signed : compare_unsigned;
+  switch (*type) {
+  case 'f': row->operation = compare_float; break;
+  case 'i': row->operation = compare_signed; break;
+  default: row->operation = compare_unsigned;
+  }
   row->types = arena_printf(arena, "%s %s", result_type, type);
   for (int i = 0; i < COUNT(conditions); i++)
     if (name_listed(conditions[i].names, condition)) {

@@ -176,8 +176,9 @@ static void apply_sdwa(Draft *d) {
 static void select_halves(AluPart *part, int sources, unsigned high, unsigned negated) {
   for (int s = 0; s < sources; s++) {
     AluField *source = &part->sources[s];
+    int of_register = source->operand.count == 1 ? 0 : 32;
     if (high >> s & 1)
-      source->shift = source->type.bits <= 16 ? 16 : source->operand.count == 1 ? 0 : 32;
+      source->shift = source->type.bits <= 16 ? 16 : of_register;
     source->negated ^= negated >> s & 1;
   }
 }

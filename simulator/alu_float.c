@@ -31,12 +31,10 @@ INLINED double middle(double x, double y, double z) {
 }
 
 // Far enough out to saturate any result.
-INLINED int64_t whole(double x) {
-  return isnan(x) ? 0 : (int64_t)(x > 0x1p40 ? 0x1p40 : x < -0x1p40 ? -0x1p40 : x);
-}
+INLINED int64_t whole(double x) { return isnan(x) ? 0 : (int64_t)fmin(fmax(x, -0x1p40), 0x1p40); }
 
 INLINED double fraction_part(unsigned bits, double x) {
-  double below_one = 1 - (bits == 64 ? 0x1p-53 : bits == 32 ? 0x1p-24 : 0x1p-11), fraction = x - floor(x);
+  double below_one = 1 - ldexp(1, -1 - fraction_bits_of(bits)), fraction = x - floor(x);
   return fraction > below_one ? below_one : fraction;
 }
 

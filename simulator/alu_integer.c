@@ -23,14 +23,21 @@ INLINED uint64_t by_truth_table(unsigned table, uint64_t p, uint64_t q, uint64_t
   return result;
 }
 
+// Past the eight bytes come the signs of four halves, then zeros, and then ones.
+INLINED uint64_t picked_byte(uint64_t bytes, uint64_t pick) {
+  if (pick < 8)
+    return bytes >> 8 * pick;
+  if (pick < 12)
+    return -(bytes >> (16 * (pick - 8) + 15) & 1);
+  return pick == 12 ? 0 : UINT64_MAX;
+}
+
 // A selector of 0 to 7 copies a byte, 8 to 11 spreads the sign of a word, 12 gives zeros and the rest ones.
 INLINED uint64_t permute_bytes(uint64_t bytes, uint64_t selectors) {
   uint64_t result = 0;
   for (int at = 0; at < 32; at += 8) {
     uint64_t pick = selectors >> at & 255;
-    uint64_t byte = pick < 8    ? bytes >> 8 * pick
-                    : pick < 12 ? -(bytes >> (16 * (pick - 8) + 15) & 1)
-                                : -(uint64_t)(pick > 12);
+    uint64_t byte = picked_byte(bytes, pick);
     result |= (byte & 255) << at;
   }
   return result;

@@ -105,9 +105,10 @@ bool check_hazards(Wave *wave, const Instruction *instruction) {
     if (!(use->role & (ROLE_WRITTEN | SLOW_READS)))
       continue;
     for (RegisterHistory *history = &wave->history[use->first];
-         history < &wave->history[use->first + use->count]; history++)
-      *(use->role & ROLE_WRITTEN ? &history->write : &history->slow_read) =
-          (RegisterEvent){instruction, wave->clock};
+         history < &wave->history[use->first + use->count]; history++) {
+      RegisterEvent *last = use->role & ROLE_WRITTEN ? &history->write : &history->slow_read;
+      *last = (RegisterEvent){instruction, wave->clock};
+    }
   }
   return true;
 }

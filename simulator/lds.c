@@ -182,6 +182,13 @@ static bool decode_width(const char *name, LdsForm *form) {
   return transfer_named(name, &form->transfer);
 }
 
+// An instruction with two addresses counts each in units. Any other counts bytes.
+static uint32_t offset_of_part(Syntax *syntax, int part, int unit_bytes) {
+  if (!unit_bytes)
+    return (uint32_t)take_number(syntax, "offset", 0);
+  return (uint32_t)(take_number(syntax, part ? "offset1" : "offset0", 0) * unit_bytes);
+}
+
 static void decode_operands(Syntax *syntax, int offset_unit, LdsForm *form, Instruction *instruction) {
   form->parts = offset_unit ? 2 : 1;
   form->address = syntax->operands[form->writes ? 0 : 1].operand;
@@ -189,9 +196,7 @@ static void decode_operands(Syntax *syntax, int offset_unit, LdsForm *form, Inst
   for (int part = 0; part < form->parts; part++) {
     Operand data = syntax->operands[form->writes ? 1 + part : 0].operand;
     form->first_registers[part] = data.first + (form->writes ? 0 : part * form->transfer.bytes / 4);
-    form->offsets[part] = (uint32_t)(offset_unit ? take_number(syntax, part ? "offset1" : "offset0", 0) *
-                                                       offset_unit * form->transfer.bytes
-                                                 : take_number(syntax, "offset", 0));
+    form->offsets[part] = offset_of_part(syntax, part, offset_unit * form->transfer.bytes);
     note_use(instruction, data, form->writes ? ROLE_SOURCE : transfer_result_role(form->transfer));
   }
 }

@@ -16,6 +16,12 @@ typedef union {
   double value;
 } Double;
 
+INLINED int fraction_bits_of(unsigned bits) {
+  if (bits == 64)
+    return 52;
+  return bits == 32 ? 23 : 10;
+}
+
 INLINED float f32_value(uint64_t bits) { return (Single){(uint32_t)bits}.value; }
 INLINED float f16_value(uint64_t bits) { return (float)(Half){(uint16_t)bits}.value; }
 INLINED float bf16_value(uint64_t bits) { return f32_value(bits << 16); }

@@ -36,7 +36,9 @@ INLINED Descriptor read_descriptor(const Wave *wave, const MemoryForm *form) {
 // The range check takes each dword on its own. Returns how many bytes pass, from an access at `offset`.
 INLINED int bytes_in_range(int bytes, int64_t offset, int64_t size) {
   int64_t room = size - offset;
-  return room >= bytes ? bytes : room <= 0 ? 0 : (int)room / 4 * 4;
+  if (room >= bytes)
+    return bytes;
+  return room > 0 ? (int)room / 4 * 4 : 0;
 }
 
 INLINED int64_t checked_offset(const Wave *wave, const MemoryForm *form, int lane) {
@@ -65,7 +67,10 @@ VECTORISED int global_bytes(const Wave *wave, const MemoryForm *form) {
 bool count_global_bytes(Wave *wave, const Instruction *instruction) {
   const MemoryForm *form = instruction->form;
   Counts *counts = &wave->group->counts;
-  *(form->stores ? &counts->global_bytes_written : &counts->global_bytes_read) += global_bytes(wave, form);
+  if (form->stores)
+    counts->global_bytes_written += global_bytes(wave, form);
+  else
+    counts->global_bytes_read += global_bytes(wave, form);
   return true;
 }
 
@@ -248,7 +253,9 @@ static bool decode_action(const char *name, MemoryForm *form) {
     return true;
   }
   const char *to_lds = after_prefix(name, "load_lds_"), *load = after_prefix(name, "load_");
-  const char *store = after_prefix(name, "store_"), *width = to_lds ? to_lds : load ? load : store;
+  const char *store = after_prefix(name, "store_"), *width = load ? load : store;
+  if (to_lds)
+    width = to_lds;
   form->to_lds = to_lds;
   form->stores = store;
   return width && transfer_named(width, &form->transfer);

@@ -15,11 +15,10 @@ static MlirType with_shape_of(Builder *b, MlirType shaped, MlirType element, boo
 // A buffer is signless, and holds an i1 as an i8.
 static MlirValue with_elements(Builder *b, MlirValue tensor, MlirType element) {
   int from = type_bits(type_of(tensor)), to = type_bits(element);
-  return build_cast(b,
-                    from == to  ? "tensor.bitcast"
-                    : from < to ? "arith.extui"
-                                : "arith.trunci",
-                    tensor, with_shape_of(b, type_of(tensor), element, false));
+  const char *name = from < to ? "arith.extui" : "arith.trunci";
+  if (from == to)
+    name = "tensor.bitcast";
+  return build_cast(b, name, tensor, with_shape_of(b, type_of(tensor), element, false));
 }
 
 static MlirValue as_buffer(Builder *b, MlirValue tensor, MlirType element) {

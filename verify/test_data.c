@@ -10,9 +10,11 @@
 
 static double listed_value(MlirAttribute values, int64_t i) {
   i %= mlirDenseArrayGetNumElements(values);
-  return mlirAttributeIsADenseI32Array(values)   ? (double)mlirDenseI32ArrayGetElement(values, i)
-         : mlirAttributeIsADenseI64Array(values) ? (double)mlirDenseI64ArrayGetElement(values, i)
-                                                 : (double)mlirDenseF32ArrayGetElement(values, i);
+  if (mlirAttributeIsADenseI32Array(values))
+    return (double)mlirDenseI32ArrayGetElement(values, i);
+  if (mlirAttributeIsADenseI64Array(values))
+    return (double)mlirDenseI64ArrayGetElement(values, i);
+  return (double)mlirDenseF32ArrayGetElement(values, i);
 }
 
 static bool repeat_values(MlirAttribute values, Tensor *tensor, Error *error) {

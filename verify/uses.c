@@ -158,9 +158,10 @@ bool valid_range(Arena *arena, MlirValue argument, Range *out_range) {
 
 // `visited` has a table for before the shift, and one for after it.
 static bool reaches_mask(Table visited[2], MlirValue value, bool is_shifted) {
-  if (table_get(&visited[is_shifted], value.ptr))
+  Table *seen = is_shifted ? &visited[1] : &visited[0];
+  if (table_get(seen, value.ptr))
     return false;
-  table_put(&visited[is_shifted], value.ptr, value.ptr);
+  table_put(seen, value.ptr, value.ptr);
   FOR_EACH_USE(use, value) {
     MlirOperation op = mlirOpOperandGetOwner(use);
     int operand = (int)mlirOpOperandGetOperandNumber(use);

@@ -100,8 +100,9 @@ static Values trade(Target *target, MlirOperation op, const Replacement *) {
   int distance = (int)op_integer(op, "distance");
   Words own = {.low = word_of(b, op, 0)};
   own.high = word_of(b, op, 1);
-  return as_results(
-      b, op, (target->chip->family->permutes_rows ? swap_by_permuting : swap_at_once)(b, own, distance));
+  if (target->chip->family->permutes_rows)
+    return as_results(b, op, swap_by_permuting(b, own, distance));
+  return as_results(b, op, swap_at_once(b, own, distance));
 }
 
 // A swap of a register with a copy of itself leaves each lane with its own value in one, and its partner's in

@@ -74,14 +74,21 @@ static Values bulk_load(Target *target, MlirOperation op, const Replacement *) {
       b, text, VALUES(to.value, tensor_map_for(target, op), origin[0], origin[1], origin[2], signal.value));
 }
 
+// As a descriptor numbers them.
+static uint64_t swizzle_mode(uint64_t row_bytes) {
+  switch (row_bytes) {
+  case LINE_BYTES: return 1;
+  case LINE_BYTES / 2: return 2;
+  default: return 3;
+  }
+}
+
 // Its fields count granules: the start, the distance between panels, and that between sets of 8 rows.
 static Values describe(Target *target, MlirOperation op, const Replacement *) {
   enum { PANELS_SHIFT = 16, ROWS_SHIFT = 32, ROWS_PER_SET = 8, SWIZZLE_SHIFT = 62, ADDRESS_MASK = 0x3fff };
   Builder *b = &target->b;
   MlirType i64 = integer_type(b->context, 64);
-  uint64_t row_bytes = (uint64_t)op_integer(op, "row_bytes"), swizzle = row_bytes == LINE_BYTES       ? 1
-                                                                        : row_bytes == LINE_BYTES / 2 ? 2
-                                                                                                      : 3;
+  uint64_t row_bytes = (uint64_t)op_integer(op, "row_bytes"), swizzle = swizzle_mode(row_bytes);
   Displaced address = lds_address_of(b, op_operand(op, 0), op_operand(op, 1));
   MlirValue start = build_binary(b, "arith.andi",
                                  build_binary(b, "arith.shrui", address.value, constant_i32(b, GRANULE_BITS)),
@@ -99,10 +106,12 @@ static const char *modifiers(Arena *arena, MlirOperation op, MlirType element, b
                              bool from_registers) {
   int across = op_attribute(op, "across_transposed").ptr != nullptr,
       down = op_attribute(op, "down_transposed").ptr != nullptr;
-  return arena_printf(arena, "%d%s%s", adds, type_is_float(element) ? ", 1, 1" : "",
-                      type_bits(element) != 16 ? ""
-                      : from_registers         ? arena_printf(arena, ", %d", down)
-                                               : arena_printf(arena, ", %d, %d", across, down));
+  const char *start = arena_printf(arena, "%d%s", adds, type_is_float(element) ? ", 1, 1" : "");
+  if (type_bits(element) != 16)
+    return start;
+  if (from_registers)
+    return arena_printf(arena, "%s, %d", start, down);
+  return arena_printf(arena, "%s, %d, %d", start, across, down);
 }
 
 // One piece of PTX, so that nothing can come between the instructions and the wait for their sums.

@@ -5,9 +5,16 @@
 #include <stdlib.h>
 
 static char constraint(MlirType type) {
+  if (mlirTypeIsAFloat(type))
+    return type_bits(type) == 32 ? 'f' : 'd';
   if (!mlirTypeIsAInteger(type))
-    return !mlirTypeIsAFloat(type) ? 'l' : type_bits(type) == 32 ? 'f' : 'd';
-  return type_bits(type) == 1 ? 'b' : type_bits(type) == 16 ? 'h' : type_bits(type) == 32 ? 'r' : 'l';
+    return 'l';
+  switch (type_bits(type)) {
+  case 1: return 'b';
+  case 16: return 'h';
+  case 32: return 'r';
+  default: return 'l';
+  }
 }
 
 Values build_ptx(Builder *b, Ptx ptx) {
@@ -110,8 +117,7 @@ const char *ptx_type(MlirType element) {
     return type_bits(element) == 8 ? "s8" : "s32";
   if (type_bits(element) == 8)
     return mlirTypeIsAFloat8E5M2(element) ? "e5m2" : "e4m3";
-  return mlirTypeIsABF16(element)   ? "bf16"
-         : type_bits(element) == 16 ? "f16"
-         : type_bits(element) == 32 ? "f32"
-                                    : "f64";
+  if (type_bits(element) == 16)
+    return mlirTypeIsABF16(element) ? "bf16" : "f16";
+  return type_bits(element) == 32 ? "f32" : "f64";
 }

@@ -42,11 +42,11 @@ static const Expr *sigmoid(Site *site) {
 
 static const Expr *bound(Site *site, const char *name, MlirType type) {
   MlirAttribute value = op_attribute(site->op, name);
-  return type_is_float(type)
-             ? expr_real(site->pool, type, mlirFloatAttrGetValueDouble(value))
-             : expr_integer(site->pool, type,
-                            holds_unsigned(site->write.buffer) ? (int64_t)mlirIntegerAttrGetValueUInt(value)
-                                                               : mlirIntegerAttrGetValueSInt(value));
+  if (type_is_float(type))
+    return expr_real(site->pool, type, mlirFloatAttrGetValueDouble(value));
+  if (holds_unsigned(site->write.buffer))
+    return expr_integer(site->pool, type, (int64_t)mlirIntegerAttrGetValueUInt(value));
+  return expr_integer(site->pool, type, mlirIntegerAttrGetValueSInt(value));
 }
 
 static const Expr *clamp(Site *site) {

@@ -99,7 +99,10 @@ static const int64_t *usual_sizes(const Climb *c, Sizes ranges, int64_t target) 
   double low = 0, high = 1;
   for (int i = 0; i < HALVINGS; i++) {
     double middle = (low + high) / 2;
-    *(formula_value(c->measure, sizes_at(c->arena, ranges, middle)) <= target ? &low : &high) = middle;
+    if (formula_value(c->measure, sizes_at(c->arena, ranges, middle)) <= target)
+      low = middle;
+    else
+      high = middle;
   }
   int64_t *usual = sizes_at(c->arena, ranges, low), *least = sizes_at(c->arena, ranges, 0);
   int64_t lowest = formula_value(c->measure, least);

@@ -88,9 +88,9 @@ static double evaluate(const Expr *x, int point);
 static const Index *leaf_at(void *point, const Term *term) {
   const Index *at = point;
   int number = (int)at->constant;
-  int64_t value = term->symbol             ? (int64_t)evaluate(term->symbol, number)
-                  : term->number == AXIS_M ? number % M_EXTENT
-                                           : number / M_EXTENT;
+  int64_t value = term->number == AXIS_M ? number % M_EXTENT : number / M_EXTENT;
+  if (term->symbol)
+    value = (int64_t)evaluate(term->symbol, number);
   assert_true(term->range.low <= value && value <= term->range.high);
   return index_constant(at->pool, value);
 }
@@ -153,9 +153,10 @@ static Sample operand(Round *r, MlirType type) {
 static bool random_step(Round *r, Sample *out) {
   Opcode opcode = roll(&r->dice, 0, 5) ? roll(&r->dice, EXPR_SELECT, EXPR_ROUND) : EXPR_SELECT;
   bool converts = opcode == EXPR_CONVERT || opcode == EXPR_CONVERT_UNSIGNED;
-  MlirType from = random_type(r), to = converts                                               ? random_type(r)
-                                       : opcode >= EXPR_EQUAL && opcode <= EXPR_GREATER_EQUAL ? r->pool->i1
-                                                                                              : from;
+  bool compares = opcode >= EXPR_EQUAL && opcode <= EXPR_GREATER_EQUAL;
+  MlirType from = random_type(r), to = compares ? r->pool->i1 : from;
+  if (converts)
+    to = random_type(r);
   Sample x[] = {operand(r, opcode == EXPR_SELECT ? r->pool->i1 : from), operand(r, from), operand(r, from)};
   bool defined = opcode != EXPR_CONVERT_UNSIGNED || !type_is_float(from);
   for (int point = 0; point < POINTS; point++)

@@ -109,11 +109,15 @@ static void check_sample(const Domain *domain, const Sample *sample, int seed) {
   for (int point = 0; point < domain->points; point++) {
     point_at(domain, point, at);
     int64_t value = sample->values[point];
-    const char *fault = index_evaluate(x, at) != value                  ? "value"
-                        : value < x->range.low || value > x->range.high ? "range"
-                        : (index_evaluate(sign, at) < 0) != (value < 0) ? "sign"
-                        : (alignment ? value % alignment : value)       ? "alignment"
-                                                                        : nullptr;
+    const char *fault = nullptr;
+    if (index_evaluate(x, at) != value)
+      fault = "value";
+    else if (value < x->range.low || value > x->range.high)
+      fault = "range";
+    else if ((index_evaluate(sign, at) < 0) != (value < 0))
+      fault = "sign";
+    else if (alignment ? value % alignment : value)
+      fault = "alignment";
     if (fault)
       fail_msg("seed %d, point %d: wrong %s", seed, point, fault);
   }

@@ -45,9 +45,11 @@ static bool measure_plans(Tuner *tuner, const Bundle *bundle, Measurements trial
   bool ok = true;
   for (int plan = 0; ok && plan < tuner->workloads.count; plan++) {
     Bundle fixed;
-    ok = bundle_at_sizes(bundle, &bundle->main, entry_plan(&bundle->main, plan).usual, &fixed, error) &&
-         (tuner->on_gpu ? time_launches : model_launches)(tuner, &fixed, tuner->workloads.at[plan].inputs.at,
-                                                          &(Bill){.trial = trial}, error);
+    ok = bundle_at_sizes(bundle, &bundle->main, entry_plan(&bundle->main, plan).usual, &fixed, error);
+    if (ok && tuner->on_gpu)
+      ok = time_launches(tuner, &fixed, tuner->workloads.at[plan].inputs.at, &(Bill){.trial = trial}, error);
+    else if (ok)
+      ok = model_launches(tuner, &fixed, tuner->workloads.at[plan].inputs.at, &(Bill){.trial = trial}, error);
     bundle_free(&fixed);
   }
   return ok;

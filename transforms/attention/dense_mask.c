@@ -16,6 +16,12 @@ typedef struct {
   Effect effects[MAX_MASK_VALUES];
 } DenseMask;
 
+static Effect effect_of(const Expr *added, double masking) {
+  if (expr_is(added, 0))
+    return KEPT;
+  return added->opcode == EXPR_CONSTANT && added->real <= masking ? MASKED : NEITHER;
+}
+
 // The constructors fold the mask once the element is a constant. A mask has few distinct elements.
 static Effect effect_at(DenseMask *dense, int64_t position) {
   double value = constant_at(&dense->constant, position);
@@ -28,10 +34,7 @@ static Effect effect_at(DenseMask *dense, int64_t position) {
   table_put(&rewrite.done, dense->read, expr_like(dense->read, value));
   const Expr *added = rewrite_expr(&rewrite, dense->mask);
   dense->values[dense->known] = value;
-  return dense->effects[dense->known++] = expr_is(added, 0) ? KEPT
-                                          : added->opcode == EXPR_CONSTANT && added->real <= dense->masking
-                                              ? MASKED
-                                              : NEITHER;
+  return dense->effects[dense->known++] = effect_of(added, dense->masking);
 }
 
 // An empty row runs from past the end to before the start.

@@ -22,7 +22,7 @@ bool split_late_mask(const Expr *weights, const Expr **out_kept, const Expr **ou
   for (int side = 0; side < 2 && !*out_kept; side++)
     if (weights->opcode == EXPR_MULTIPLY) {
       *out_kept = condition_of_factor(operands[side]);
-      *out_rest = operands[!side];
+      *out_rest = operands[1 - side];
     } else if (weights->opcode == EXPR_SELECT && expr_is(operands[2 - side], 0)) {
       *out_kept = side ? expr_not(operands[0]) : operands[0];
       *out_rest = operands[1 + side];

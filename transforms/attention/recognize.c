@@ -304,7 +304,7 @@ static bool match_product(Match *match, const Expr *read) {
     return decline(match, "the product of its scores has an epilogue, such as a bias or zero points");
   for (int swapped = 0; swapped <= 1; swapped++) {
     const Expr *query = rewrite_expr(&match->inline_views, rewrite_expr(&placed, gemm->parts[swapped]));
-    const Expr *key = rewrite_expr(&match->inline_views, rewrite_expr(&placed, gemm->parts[!swapped]));
+    const Expr *key = rewrite_expr(&match->inline_views, rewrite_expr(&placed, gemm->parts[1 - swapped]));
     if (varies_with_key(query) || key->uses & USES(AXIS_M))
       continue;
     Rewrite scored = {.done = {.arena = gemm->pool->arena}};

@@ -227,10 +227,12 @@ OperandPlan plan_operand(const Chip *chip, const Tiling *tiling, const Operand *
 
   plan.reading = why_plain ? arena_printf(arena, "%s: read plainly, because %s", operand->name, why_plain)
                            : arena_printf(arena, "%s: read transposed from LDS", operand->name);
-  plan.loading = plan.direct_bytes
-                     ? arena_printf(arena, "%s: loaded straight into LDS, %d bytes a lane", operand->name,
-                                    plan.direct_bytes)
-                     : arena_printf(arena, "%s: loaded%s through registers, because %s", operand->name,
-                                    transposes_on_the_way ? " and transposed" : "", why_staged);
+  const char *transposed = transposes_on_the_way ? " and transposed" : "";
+  if (plan.direct_bytes)
+    plan.loading = arena_printf(arena, "%s: loaded straight into LDS, %d bytes a lane", operand->name,
+                                plan.direct_bytes);
+  else
+    plan.loading = arena_printf(arena, "%s: loaded%s through registers, because %s", operand->name,
+                                transposed, why_staged);
   return plan;
 }

@@ -45,7 +45,8 @@ static void plan_gemm(const Chip *chip, const Kernel *gemm, const Tiling *t, Pro
   for (Part part = PART_A; part <= PART_B; part++)
     interleave_for(chip, gemm, part, t, mma, &sides[part]);
   Part across = across_operand(gemm, t, mma->form);
-  plan->products = result_layout(mma, sides[!across], sides[across]);
+  Part down = across == PART_A ? PART_B : PART_A;
+  plan->products = result_layout(mma, sides[down], sides[across]);
 
   Digits squares = plan->products.waves, waves = with_waves_along_depth(squares, t, 1);
   digits_push(&plan->products.waves, (int)t->k_waves, AXIS_PART, 1);

@@ -161,7 +161,10 @@ static void supply_chain(Products *p, int64_t slots) {
 static void supply_operands(Products *p) {
   int64_t trips = p->trip->range.high - p->trip->range.low + 1;
   int64_t slots = smaller(p->tiling.slots, takes_many_tiles(p) ? 2 * trips : trips);
-  (is_chain(p->kernel) ? supply_chain : supply_gemm)(p, slots);
+  if (is_chain(p->kernel))
+    supply_chain(p, slots);
+  else
+    supply_gemm(p, slots);
   load_table(p->w, &p->a);
   load_table(p->w, &p->b);
   load_table(p->w, &p->v);

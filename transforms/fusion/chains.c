@@ -35,7 +35,7 @@ static bool take_inner(const Kernel *inner, const Expr *read, Kernel *chain) {
   Rewrite placed = at_output_position(inner, position.index);
   for (int swapped = 0; swapped <= 1; swapped++) {
     const Expr *query = rewrite_expr(&placed, inner->parts[swapped]),
-               *key = rewrite_expr(&placed, inner->parts[!swapped]);
+               *key = rewrite_expr(&placed, inner->parts[1 - swapped]);
     if (query->uses & USES(AXIS_J) || key->uses & USES(AXIS_M))
       continue;
     chain->parts[PART_A] = query;

@@ -53,7 +53,7 @@ static void contract_map(const Graph *graph, const Table *readers, Kernel *map) 
   for (int side = 0; side < 2; side++) {
     const Expr *read = unconverted(sum->operands[side]), *operands[3] = {sum->operands[0], sum->operands[1]};
     const Kernel *product = private_product(graph, readers, map, read);
-    if (!product || may_be_product(graph, operands[!side], &(int){MAX_FOLLOWED_NODES}))
+    if (!product || may_be_product(graph, operands[1 - side], &(int){MAX_FOLLOWED_NODES}))
       continue;
     operands[side] = expr_convert(inline_read(product, read), sum->type);
     write->value = expr_convert(expr_contracted(expr_rebuild(sum, operands, nullptr)), write->value->type);

@@ -169,8 +169,12 @@ static void ask_rows(Poll *poll, const Kernel *rows) {
 
 static Poll poll_of(const Graph *graph, MlirValue tensor, Dimension innermost, Kernels users) {
   Poll poll = {.results = graph->results, .tensor = tensor, .innermost = innermost};
-  for (int i = 0; i < users.count; i++)
-    (has_products(users.at[i]) ? ask_gemm : ask_rows)(&poll, users.at[i]);
+  for (int i = 0; i < users.count; i++) {
+    if (has_products(users.at[i]))
+      ask_gemm(&poll, users.at[i]);
+    else
+      ask_rows(&poll, users.at[i]);
+  }
   return poll;
 }
 

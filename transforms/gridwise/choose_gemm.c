@@ -280,8 +280,8 @@ static Trip trip_of(const Chip *chip, const Kernel *gemm, const Source sources[2
   bool in_bulk = both_direct && mma_reads_lds(mma) && is_box(sources[0], t->m, t->k) &&
                  is_box(sources[1], t->n, t->k) &&
                  fits_beside_producer(chip, mma, waves, t->m * columns / threads);
-  if (registers >
-      smaller((in_bulk ? consumer_registers : wave_register_budget)(chip, waves), MAX_VECTOR_REGISTERS))
+  int64_t budget = in_bulk ? consumer_registers(chip, waves) : wave_register_budget(chip, waves);
+  if (registers > smaller(budget, MAX_VECTOR_REGISTERS))
     return (Trip){.cycles = INFINITY};
 
   if (chip->multiplies_on_vector_unit && t->slots > 1)

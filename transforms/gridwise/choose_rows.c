@@ -46,7 +46,8 @@ static Run run_of(const Kernel *rows, int64_t count) {
   Axis axis = lies_across_rows(rows) ? AXIS_M : AXIS_K;
   const Expr *read = main_read(kernel_nodes(rows, EXPR_READ), USES(AXIS_M) | USES(AXIS_K));
   int64_t widest = read ? smaller(MAX_RUN, GRANULE_BYTES / type_bytes(read->type)) : MAX_RUN;
-  int length = searches(rows) ? 1 : (int)gcd(axis == AXIS_M ? count : rows->extents.of[AXIS_K], widest);
+  int64_t extent = axis == AXIS_M ? count : rows->extents.of[AXIS_K];
+  int length = searches(rows) ? 1 : (int)gcd(extent, widest);
   if (axis == AXIS_K || !read || length == 1)
     return (Run){axis, length};
   int within_digit = (int)gcd(digits_of_axis(rows, AXIS_M).at[0].extent, length);

@@ -91,8 +91,11 @@ SplitKernel split_kernel(Builder *b, const Kernel *whole, const Config *config) 
   const Index *part = index_mod(kernel_axis(parts, AXIS_G), config->split);
   const Index *here[AXIS_COUNT] = {index_div(kernel_axis(parts, AXIS_G), config->split),
                                    kernel_axis(parts, AXIS_M), kernel_axis(parts, AXIS_N)};
-  (is_chain(whole) ? narrow_keys : narrow_depth)(parts, whole, config,
-                                                 &(Rewrite){.variables = {[AXIS_G] = here[AXIS_G]}}, part);
+  Rewrite in_batch = {.variables = {[AXIS_G] = here[AXIS_G]}};
+  if (is_chain(whole))
+    narrow_keys(parts, whole, config, &in_batch, part);
+  else
+    narrow_depth(parts, whole, config, &in_batch, part);
 
   combine->extents.of[AXIS_M] = size[AXIS_G] * size[AXIS_M] * size[AXIS_N];
   combine->extents.of[AXIS_K] = config->split;

@@ -39,7 +39,10 @@ int64_t peak_registers(Arena *arena, MlirOperation loop) {
             (home.ptr != body.ptr && home.ptr != mlirOperationGetBlock(loop).ptr))
           continue;
         table_put(&seen, value.ptr, value.ptr);
-        *(home.ptr == body.ptr ? &live : &throughout) += registers_of(value);
+        if (home.ptr == body.ptr)
+          live += registers_of(value);
+        else
+          throughout += registers_of(value);
       }
     throughout += work_of(*op) == WORK_LOAD || work_of(*op) == WORK_STORE;
     if (work_of(*op) == WORK_MATRIX && type_bits(type_of(op_operand(*op, 0))) == 6)

@@ -117,7 +117,9 @@ static int priority_after(const Pace *pace, int done, int count) {
   enum { FIRST_FREE_GAP = 3 };
   if (!pace->shares_simd || count <= pace->phase)
     return -1;
-  return done == count - pace->phase / 2 ? 0 : done == FIRST_FREE_GAP ? 1 : -1;
+  if (done == count - pace->phase / 2)
+    return 0;
+  return done == FIRST_FREE_GAP ? 1 : -1;
 }
 
 // The first phase's operands, and what must come before a turn.

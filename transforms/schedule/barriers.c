@@ -245,7 +245,8 @@ static void pipeline_loop(Scheduler *s, MlirOperation loop) {
   int64_t copies = copies_per_trip(s, repeats ? next : fills);
   scope_open(&s->emitter, builder_before(arena, mlirBlockGetFirstOperation(body)), 0);
   scope_bind(&s->emitter, VARIABLE_TRIP, mlirBlockGetArgument(body, 0));
-  build_barrier(here(&s->emitter), copies < 0 ? -1 : repeats ? copies * (ahead - 1) : 0);
+  int64_t in_flight = repeats ? copies * (ahead - 1) : 0;
+  build_barrier(here(&s->emitter), copies < 0 ? -1 : in_flight);
   start_fills(s, next, slots > 1);
   here(&s->emitter)->before = mlirBlockGetTerminator(body);
   if (slots == 1 && repeats)

@@ -21,7 +21,7 @@ static bool place_by_guard(const Expr *guard, const Axis axes[2], BulkCopy *copy
   for (int i = 0; i < conjuncts.count; i++) {
     const Expr *x = conjuncts.at[i];
     int side = (x->uses & USES(axes[1])) != 0;
-    if (x->opcode != EXPR_NONNEGATIVE || x->uses & (bounded | USES(axes[!side])) ||
+    if (x->opcode != EXPR_NONNEGATIVE || x->uses & (bounded | USES(axes[1 - side])) ||
         stride_along(x->index, axes[side]) != -1)
       return false;
     bounded |= USES(axes[side]);

@@ -275,7 +275,8 @@ bool lower_store_tile(Lane *l, MlirOperation op) {
     if (expr_is(in_tile, 0))
       continue;
     const Index *offset = slot_offset(&addresses, lds, &layout, reg);
-    MlirValue data = (picks ? picked_halves : matching_registers)(l, tile, &layout, reg, run);
+    MlirValue data =
+        picks ? picked_halves(l, tile, &layout, reg, run) : matching_registers(l, tile, &layout, reg, run);
     open_guard(l, in_tile);
     store_lds(l, slot.view, index_add(start_for(l, &slot, &layout, reg), offset), data);
     close_guard(l, in_tile);

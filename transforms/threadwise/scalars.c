@@ -82,9 +82,9 @@ static MlirValue emit_integer(Lane *l, Builder *b, const Index *index, MlirType 
   Emitter *emitter = &l->emitter;
   MlirType natural = type_for(l, index);
   if (!same_type(type, natural)) {
-    const char *cast = mlirTypeIsAIndex(type)                 ? "arith.index_cast"
-                       : type_bits(type) < type_bits(natural) ? "arith.trunci"
-                                                              : "arith.extsi";
+    const char *cast = type_bits(type) < type_bits(natural) ? "arith.trunci" : "arith.extsi";
+    if (mlirTypeIsAIndex(type))
+      cast = "arith.index_cast";
     return build_cast(b, cast, emit_index(emitter, index, natural), type);
   }
   const Index *last = last_addend(index);
@@ -154,6 +154,13 @@ static bool has_negative_part(const Index *offset) {
   return false;
 }
 
+static void join_guard(const Expr *condition, Uses of_lanes, const Expr **live, const Expr **valid) {
+  if (condition->uses & of_lanes)
+    *live = expr_and(*live, condition);
+  else
+    *valid = expr_and(*valid, condition);
+}
+
 static OpParts access_parts(Lane *l, MlirValue buffer, const Index *start, const Expr *guard, bool may_step) {
   Emitter *emitter = &l->emitter;
   Address address = split_address(index_scale(start, type_bytes(type_of(buffer))), may_step);
@@ -161,12 +168,12 @@ static OpParts access_parts(Lane *l, MlirValue buffer, const Index *start, const
   Exprs conjuncts = with_taps_as_bits(expr_conjuncts(guard));
   // In a loop, what does not change joins the lanes' guard, which is then applied to the offset just once.
   Uses lasting = start->uses & USES(VARIABLE_TRIP) ? USES(VARIABLE_WORKGROUP) : 0;
-  for (int in_loop = 0; in_loop <= 1; in_loop++)
-    for (int i = 0; i < conjuncts.count; i++)
-      if ((bool)(conjuncts.at[i]->uses & USES(VARIABLE_TRIP)) == in_loop) {
-        const Expr **group = conjuncts.at[i]->uses & (PER_LANE | (in_loop ? 0 : lasting)) ? &live : &valid;
-        *group = expr_and(*group, conjuncts.at[i]);
-      }
+  for (const Expr *const *x = conjuncts.at; x < conjuncts.at + conjuncts.count; x++)
+    if (!((*x)->uses & USES(VARIABLE_TRIP)))
+      join_guard(*x, PER_LANE | lasting, &live, &valid);
+  for (const Expr *const *x = conjuncts.at; x < conjuncts.at + conjuncts.count; x++)
+    if ((*x)->uses & USES(VARIABLE_TRIP))
+      join_guard(*x, PER_LANE, &live, &valid);
   bool near = address.offset->range.high <= INT32_MAX - GRANULE_BYTES;
   OpParts parts = {
       .attributes = {{"whole_offset", flag_attribute(l->pool->context, has_negative_part(address.offset))}}};

@@ -165,7 +165,9 @@ static DriverResult set_context(DriverContext context) {
 }
 
 static const char *hip_error_name(DriverResult result) {
-  return result == NO_MEMORY ? "out of memory" : result == FAULT ? "an illegal memory access" : "refused";
+  if (result == NO_MEMORY)
+    return "out of memory";
+  return result == FAULT ? "an illegal memory access" : "refused";
 }
 
 static DriverResult cuda_error_name(DriverResult result, const char **name) {
