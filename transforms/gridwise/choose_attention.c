@@ -27,11 +27,13 @@ enum {
   OTHER_GROUP_REGISTERS = 24,
 };
 
+static int64_t query_words(const Kernel *attention, const Mma *mma) {
+  return attention->extents.of[AXIS_K] * type_bytes(attention->parts[PART_A]->type) / 4 * mma_copies(mma);
+}
+
 // Q and the sums stay in registers throughout.
 static int64_t resident_registers(const Chip *chip, const Kernel *attention, const Mma *mma) {
-  const int64_t *size = attention->extents.of;
-  int64_t query_words = size[AXIS_K] * type_bytes(attention->parts[PART_A]->type) / 4 * mma_copies(mma);
-  return mma->form->side * (query_words + size[AXIS_N]) / chip->wave_size;
+  return mma->form->side * (query_words(attention, mma) + attention->extents.of[AXIS_N]) / chip->wave_size;
 }
 
 static int64_t workgroups_of(const Kernel *attention, const Tiling *t) {
@@ -167,9 +169,8 @@ static int64_t choose_split(const Chip *chip, const Kernel *attention, const Mma
 
 // For the next tiles of K and V, on their way into LDS.
 static int64_t staged_registers(const Chip *chip, const Kernel *attention, const Tiling *t) {
-  const int64_t *size = attention->extents.of;
-  int64_t key_bytes = (size[AXIS_K] * type_bytes(attention->parts[PART_B]->type)) +
-                      (size[AXIS_N] * type_bytes(attention->parts[PART_V]->type));
+  int64_t key_bytes = (attention->extents.of[AXIS_K] * type_bytes(attention->parts[PART_B]->type)) +
+                      (t->n * type_bytes(attention->parts[PART_V]->type));
   return t->j * key_bytes / 4 / (tiling_waves(t) * chip->wave_size);
 }
 
@@ -197,6 +198,39 @@ static void share_among_waves(const Chip *chip, const Kernel *attention, const M
   t->j = larger(t->j_waves * least_keys, smaller(KEYS_PER_STEP, round_up_to_power_of_two(size[AXIS_J])));
   if (mma_copies(mma) > 1)
     t->queries_in_lds = registers + staged_registers(chip, attention, t) > chip->lane_registers;
+}
+
+// Each wide load on its way into LDS has about two addresses.
+static bool would_spill(const Chip *chip, const Kernel *attention, const Mma *mma, const Tiling *t) {
+  enum { OTHER_REGISTERS = 56 };
+  int64_t side = mma->form->side, sums = side * t->n / chip->wave_size;
+  int64_t queries = t->queries_in_lds ? 0 : side * query_words(attention, mma) / chip->wave_size;
+  int64_t scores = side * t->j / t->j_waves * mma_copies(mma) / chip->wave_size;
+  int64_t passing = (3 * staged_registers(chip, attention, t) / 2) + (3 * scores / 4);
+  return sums + queries + passing + OTHER_REGISTERS > chip->lane_registers;
+}
+
+// Long heads leave few registers for the keys that pass through them, and anything costs less than a spill.
+// So, in this order: a wave takes fewer keys a step; more waves share the loads, even if they have no
+// queries; the values are cut.
+static void fit_in_registers(const Chip *chip, const Kernel *attention, const Mma *mma, Tiling *t) {
+  int64_t side = mma->form->side;
+  while (would_spill(chip, attention, mma, t)) {
+    Tiling wider = *t;
+    wider.m *= 2;
+    wider.m_waves *= 2;
+    wider.j_waves = ceil_div(t->j_waves, 2);
+    wider.j = side * wider.j_waves;
+    if (t->j > side * t->j_waves)
+      t->j = round_up(t->j / 2, side * t->j_waves);
+    else if (tiling_waves(&wider) <= chip->simds &&
+             tiling_lds_bytes(chip, attention, &wider) <= chip->lds_bytes)
+      *t = wider;
+    else if (t->n > SHORT_HEAD)
+      t->n = round_up(t->n / 2, side);
+    else
+      return;
+  }
 }
 
 static bool is_unmasked(const Kernel *attention) {
@@ -268,6 +302,8 @@ Config choose_attention_config(const Chip *chip, const Kernel *attention, int sc
   if (schedule == SCHEDULE_FREE && !t.direct && (t.j_waves > 1 || chip->multiplies_on_vector_unit))
     t.slots = 1;
   fit_in_lds(chip, attention, mma, &t, schedule == SCHEDULE_FREE);
+  if (!mma_reads_lds(mma) && !t.direct)
+    fit_in_registers(chip, attention, mma, &t);
   if (schedule == SCHEDULE_FREE)
     deepen(chip, attention, mma, &t);
   return (Config){t, split ? split : choose_split(chip, attention, mma, &t)};
