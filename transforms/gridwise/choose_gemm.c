@@ -430,8 +430,11 @@ static double modelled_cycles(const Search *s, const Mma *mma, const Config *con
   if (loads_fragments && t->n > MMA_SIZE &&
       type_bits(gemm->parts[PART_B]->type) == 16) // where another instruction would read them in passing
     trip.cycles *= 1.2;
-  trip.cycles += (double)trip.computing / (double)smaller(waves, chip->simds);
   bool widens = s->sources[PART_A].is_late || s->sources[PART_B].is_late;
+  bool overshoots = size[AXIS_K] % (config->split * t->k) != 0;
+  if (widens && overshoots && chip->multiplies_on_vector_unit) // no gap hides the mask of each widened code
+    trip.computing += trip.computing / 2;
+  trip.cycles += (double)trip.computing / (double)smaller(waves, chip->simds);
   if (widens && waves <= chip->simds) // one wave cannot keep a SIMD busy
     trip.cycles *= 1.3;
   // Codes come in fast enough that their copies and their scales need some of the cache.
