@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { DESCRIPTOR_SIZE_OPERAND = 2 }; // of llvm.amdgcn.make.buffer.rsrc
+enum { DESCRIPTOR_SIZE_OPERAND = 2, DESCRIPTOR_FLAGS_OPERAND }; // of llvm.amdgcn.make.buffer.rsrc
 
 static bool calls(LLVMValueRef instruction, const char *part_of_name) {
   size_t length;
@@ -85,6 +85,34 @@ static void keep_descriptor_scalar(LLVMBuilderRef builder, LLVMValueRef descript
   LLVMSetOperand(descriptor, DESCRIPTOR_SIZE_OPERAND, table_get(sizes, size));
 }
 
+// The constant in a scalar register, where LLVM cannot see it. If `is_own`, no equal one shares the register.
+static LLVMValueRef hidden_constant(LLVMBuilderRef builder, LLVMValueRef kernel, LLVMValueRef constant,
+                                    bool is_own) {
+  LLVMTypeRef scalar = LLVMTypeOf(constant), type = LLVMFunctionType(scalar, &scalar, 1, false);
+  LLVMPositionBuilderBefore(builder, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(kernel)));
+  return LLVMBuildCall2(builder, type, assembly(type, "", "=s,0", is_own), &constant, 1, "");
+}
+
+// Two descriptors that are emptied for a loop's last trip end in the same words, which LLVM then copies from
+// one to the other in every trip. So each gets words of its own.
+static void keep_descriptor_apart(LLVMBuilderRef builder, LLVMValueRef kernel, LLVMValueRef descriptor) {
+  LLVMValueRef size = LLVMGetOperand(descriptor, DESCRIPTOR_SIZE_OPERAND),
+               flags = LLVMGetOperand(descriptor, DESCRIPTOR_FLAGS_OPERAND);
+  if (!LLVMIsASelectInst(size) || !LLVMIsAConstantInt(LLVMGetOperand(size, 1)) ||
+      !LLVMIsAConstantInt(LLVMGetOperand(size, 2)))
+    return;
+  LLVMValueRef sizes[2];
+  for (int i = 0; i < 2; i++) {
+    sizes[i] = LLVMConstTrunc(LLVMGetOperand(size, 1 + i), LLVMTypeOf(flags));
+    if (!LLVMIsNull(sizes[i]))
+      sizes[i] = hidden_constant(builder, kernel, sizes[i], true);
+  }
+  LLVMSetOperand(descriptor, DESCRIPTOR_FLAGS_OPERAND, hidden_constant(builder, kernel, flags, true));
+  LLVMPositionBuilderBefore(builder, descriptor);
+  LLVMValueRef own = LLVMBuildSelect(builder, LLVMGetOperand(size, 0), sizes[0], sizes[1], "");
+  LLVMSetOperand(descriptor, DESCRIPTOR_SIZE_OPERAND, LLVMBuildZExt(builder, own, LLVMTypeOf(size), ""));
+}
+
 // LLVM negates a double that is built from words by negating its last word. It does the same to a vector
 // whose last word comes from a select, and so leaves the other elements as they were.
 static void negate_by_element(LLVMBuilderRef builder, LLVMValueRef negation) {
@@ -134,14 +162,6 @@ static bool rounds_to_halves(LLVMValueRef at) {
          LLVMGetTypeKind(LLVMGetElementType(LLVMTypeOf(LLVMGetOperand(at, 0)))) == LLVMFloatTypeKind;
 }
 
-static LLVMValueRef hidden_one(LLVMBuilderRef builder, LLVMValueRef kernel) {
-  LLVMTypeRef f32 = LLVMFloatTypeInContext(LLVMGetValueContext(kernel)),
-              type = LLVMFunctionType(f32, &f32, 1, false);
-  LLVMValueRef one = LLVMConstReal(f32, 1);
-  LLVMPositionBuilderBefore(builder, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(kernel)));
-  return LLVMBuildCall2(builder, type, assembly(type, "", "=s,0", false), &one, 1, "");
-}
-
 // LLVM rounds two floats apart and then packs them, but it rounds two products straight into their halves. So
 // each is multiplied by a one that LLVM cannot see. Adding -0 keeps the sign of a zero.
 static void round_as_product(LLVMBuilderRef builder, LLVMValueRef rounding, LLVMValueRef one) {
@@ -166,19 +186,25 @@ static bool reads_a_lane(LLVMBasicBlockRef block) {
 static void work_around_in(LLVMBuilderRef builder, LLVMValueRef kernel, const Chip *chip) {
   Arena arena = {};
   LLVMValueRef one = nullptr;
-  LLVMTypeRef i32 = LLVMInt32TypeInContext(LLVMGetValueContext(kernel));
+  LLVMContextRef context = LLVMGetValueContext(kernel);
+  LLVMTypeRef i32 = LLVMInt32TypeInContext(context);
   for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(kernel); block;
        block = LLVMGetNextBasicBlock(block)) {
     Table sizes = {.arena = &arena};
     for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at)) {
       if (calls(at, ".s.barrier"))
         keep_loads_before(builder, at);
-      if (calls(at, ".make.buffer.rsrc"))
+      if (calls(at, ".make.buffer.rsrc")) {
         keep_descriptor_scalar(builder, at, &sizes);
+        if (chip->multiplies_on_vector_unit) // otherwise the copies hide between the products
+          keep_descriptor_apart(builder, kernel, at);
+      }
       if (LLVMGetInstructionOpcode(at) == LLVMAdd && LLVMTypeOf(at) == i32)
         keep_difference_apart(builder, at);
       if (chip->family->rounds_by_mixing && rounds_to_halves(at)) {
-        one = one ? one : hidden_one(builder, kernel);
+        one =
+            one ? one
+                : hidden_constant(builder, kernel, LLVMConstReal(LLVMFloatTypeInContext(context), 1), false);
         round_as_product(builder, at, one);
       }
       if (LLVMGetInstructionOpcode(at) == LLVMURem)

@@ -108,19 +108,27 @@ static bool fits(Arena *arena, MlirOperation loop, const Pace *pace, int slid_ph
   return needed <= budget;
 }
 
+static bool may_pair_trips(Arena *arena, MlirOperation loop) {
+  enum { MIN_TRIPS = 16 };
+  return trips_of(loop) >= MIN_TRIPS && trips_of(loop) % 2 == 0 &&
+         feeds_only_sums(with_work(arena, ops_of(arena, op_block(loop, 0)), WORK_MATRIX));
+}
+
+static void pair_trips(MlirOperation loop) {
+  op_set_attribute(
+      loop, "loop_annotation",
+      parse_attribute(mlirOperationGetContext(loop), "#llvm.loop_annotation<unroll = <count = 2 : i32>>"));
+}
+
 // With two trips in one, the addresses of two slots are constants, and deferred operands change places with
 // the next trip's without a copy. The register allocator needs some room for that.
-static void pair_trips(Arena *arena, MlirOperation loop, int64_t budget) {
-  enum { MIN_TRIPS = 16, SPARE_REGISTERS = 24 };
+static void pair_trips_over_slots(Arena *arena, MlirOperation loop, int64_t budget) {
+  enum { SPARE_REGISTERS = 24 };
   Operations reads = with_work(arena, ops_of(arena, op_block(loop, 0)), WORK_READ);
   MlirOperation address = reads.count ? defining_op(op_operand(reads.at[0], 1)) : (MlirOperation){};
   bool changes_slots = address.ptr && mlirOperationGetBlock(address).ptr == op_block(loop, 0).ptr;
-  if (changes_slots && trips_of(loop) >= MIN_TRIPS && trips_of(loop) % 2 == 0 &&
-      peak_registers(arena, loop) + SPARE_REGISTERS <= budget &&
-      feeds_only_sums(with_work(arena, ops_of(arena, op_block(loop, 0)), WORK_MATRIX)))
-    op_set_attribute(
-        loop, "loop_annotation",
-        parse_attribute(mlirOperationGetContext(loop), "#llvm.loop_annotation<unroll = <count = 2 : i32>>"));
+  if (changes_slots && may_pair_trips(arena, loop) && peak_registers(arena, loop) + SPARE_REGISTERS <= budget)
+    pair_trips(loop);
 }
 
 static bool is_ordered(Arena *arena, MlirOperation loop) {
@@ -133,12 +141,31 @@ static bool is_ordered(Arena *arena, MlirOperation loop) {
 
 // The longest batches whose operands fit. The last runs beyond the barrier, and covers the stores into a
 // ring's only slot.
-static void batch_loop(Arena *arena, MlirOperation loop, Pace pace, Operations products, int64_t budget) {
+static MlirOperation batch_loop(Arena *arena, MlirOperation loop, Pace pace, Operations products,
+                                int64_t budget) {
   pace.phase = BATCH_CYCLES / pace.cycles;
   while (pace.phase > 1 && !fits(arena, loop, &pace, 0, budget))
     pace.phase /= 2;
   bool precedes_stores = op_is_row(next_border(products.at[products.count - 1]), &rock_barrier_op);
-  order_loop(arena, loop, &pace, precedes_stores && products.count >= 2 * pace.phase && !pace.has_softmax);
+  bool slides = precedes_stores && products.count >= 2 * pace.phase && !pace.has_softmax;
+  return order_loop(arena, loop, &pace, slides);
+}
+
+// Beyond the one address that peak_registers counts for each store into LDS. An attention has two more, for
+// its reads. In a GEMM, stores of whole loads share their addresses, and bytes that are transposed on their
+// way pass through words of their own.
+static int further_registers(Operations stores, const Pace *pace) {
+  enum { WORDS_FOR_BYTES = 2 };
+  if (pace->has_softmax)
+    return 2 * stores.count;
+  int whole = 0, of_bytes = 0;
+  for (int i = 0; i < stores.count; i++) {
+    MlirValue data = op_operand(stores.at[i], 0);
+    bool is_whole = work_of(defining_op(data)) == WORK_LOAD;
+    whole += is_whole;
+    of_bytes += !is_whole && type_bits(type_of(data)) == 8;
+  }
+  return (WORDS_FOR_BYTES * of_bytes) - (whole * 2 / 3);
 }
 
 // A loop is bound by memory if it has more loads than its gaps can take, or too few gaps to hide one that it
@@ -158,18 +185,19 @@ static void interleave(Arena *arena, MlirOperation loop, int64_t budget, bool sh
   int busy = products.count * cycles;
   bool is_short = busy * (1 + shares_simd) < LOAD_LATENCY;
   if (pace.has_no_gaps) {
-    // Each of an attention's stores into LDS has an address of its own, and so have as many of its reads.
-    int addresses = pace.has_softmax ? 2 * with_work(arena, ops, WORK_STORE).count : 0;
-    batch_loop(arena, loop, pace, products, budget - addresses);
+    int64_t room = budget - further_registers(with_work(arena, ops, WORK_STORE), &pace);
+    loop = batch_loop(arena, loop, pace, products, room);
     if (is_short)
       advance_loads(arena, loop);
+    else if (may_pair_trips(arena, loop) && peak_registers(arena, loop) <= room)
+      pair_trips(loop); // which halves the work of counting them
     return;
   }
   bool has_gaps = products.count >= 2 * pace.phase && busy >= loads.count * CYCLES_PER_LOAD &&
                   !(is_short && with_work(arena, ops, WORK_STORE).count);
   for (int slid = most_slid_phases(loop, products, pace.phase); has_gaps && slid >= 0; slid--)
     if (fits(arena, loop, &pace, slid, budget)) {
-      pair_trips(arena, order_loop(arena, loop, &pace, slid), budget);
+      pair_trips_over_slots(arena, order_loop(arena, loop, &pace, slid), budget);
       return;
     }
   if (unpacks)

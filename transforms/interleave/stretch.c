@@ -231,6 +231,9 @@ static void place_by_levels(Stretch *s, Operations ops) {
 // Other waves cover this one's waits, so it need not read ahead. It only waits as seldom as it can:
 //
 //   r r r r g g wait | M M M M | r r r r wait | M M M M | ... | wait for the loads | stores
+//
+// An attention has few sums, and one must rest before its next term. So some reads of the next batch, into
+// registers that have just come free, go into the middle of this one.
 void order_in_batches(Arena *arena, Operations ops, MlirOperation border, const Pace *pace) {
   Operations products = with_work(arena, ops, WORK_MATRIX), loads = with_work(arena, ops, WORK_LOAD);
   Stretch s = begin_stretch(arena, ops, border);
@@ -249,6 +252,13 @@ void order_in_batches(Arena *arena, Operations ops, MlirOperation border, const 
     bool is_first = first == 0, is_last = first + now.count == products.count;
     if (pace->shares_simd && is_first != is_last) // as in priority_after
       op_set_attribute(wait, "priority", integer_attribute(s.end.context, 64, is_first));
+    if (pace->has_softmax && !is_last) {
+      place_share(&s, now, 1, 2);
+      build_order(&s.end, false);
+      Operations next = some_of(products, first + pace->phase, pace->phase / 4);
+      place_share(&s, preparation_for(&s, next, &stores).reads, 1, 1);
+      build_order(&s.end, false);
+    }
     place_share(&s, now, 1, 1);
     build_order(&s.end, false);
   }

@@ -21,8 +21,37 @@ static bool moves(const Digits *digits, int number) {
   return moved;
 }
 
-// A long sum runs as two chains, since an instruction cannot start right after the one that it needs.
-static Values reduce_registers(Lane *l, Opcode combiner, MlirValue tile, const Layout *to) {
+// Each level combines neighbours: two of a sum, and three of a maximum, which is one instruction.
+static MlirValue reduce_as_tree(Lane *l, Opcode combiner, Values terms) {
+  int arity = combiner == EXPR_ADD ? 2 : 3;
+  while (terms.count > 1) {
+    int groups = (int)larger(terms.count / arity, 1), grouped = (int)smaller(groups * arity, terms.count);
+    Values next = {};
+    for (int i = 0; i < terms.count; i++)
+      if (i < grouped && i % arity)
+        next.at[next.count - 1] = combine(l, combiner, next.at[next.count - 1], terms.at[i]);
+      else
+        PUSH(l->pool->arena, next, terms.at[i]);
+    terms = next;
+  }
+  return terms.at[0];
+}
+
+static Values reduce_as_trees(Lane *l, Opcode combiner, MlirValue tile, const Layout *to) {
+  Layout from = tile_layout(tile);
+  Registers inputs = regrouped(l, registers_of(l, tile), 1);
+  int count = digits_size(&to->registers);
+  Values *terms = NEW(l->pool->arena, Values, count), results = {};
+  for (int reg = 0; reg < inputs.pieces.count; reg++) {
+    Values *own = &terms[digits_number(&to->registers, digits_point(&from.registers, reg))];
+    PUSH(l->pool->arena, *own, inputs.pieces.at[reg]);
+  }
+  for (int i = 0; i < count; i++)
+    PUSH(l->pool->arena, results, reduce_as_tree(l, combiner, terms[i]));
+  return results;
+}
+
+static Values reduce_as_chains(Lane *l, Opcode combiner, MlirValue tile, const Layout *to) {
   enum { CHAINS = 2, MIN_TERMS_FOR_CHAINS = 16 };
   Layout from = tile_layout(tile);
   Registers inputs = regrouped(l, registers_of(l, tile), 1);
@@ -38,6 +67,12 @@ static Values reduce_registers(Lane *l, Opcode combiner, MlirValue tile, const L
   for (int i = count; i < count * chains; i++)
     sums[i % count] = combine(l, combiner, sums[i % count], sums[i]);
   return (Values){sums, count};
+}
+
+// An instruction cannot start right after the one that it needs. Where matrix instructions can lie between
+// them, it is enough to run a long sum as two chains, which hold fewer registers than a tree does.
+static Values reduce_registers(Lane *l, Opcode combiner, MlirValue tile, const Layout *to) {
+  return (l->chip->multiplies_on_vector_unit ? reduce_as_trees : reduce_as_chains)(l, combiner, tile, to);
 }
 
 // Lanes trade one word at a time. A lane gets each pair in the same order, so wider values stay whole.
