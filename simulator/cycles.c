@@ -108,6 +108,7 @@ CycleModel crew_cycles(Arena *arena, const Crew *crew) {
   const Worker *workers = crew->workers.at, *end = workers + crew->workers.count;
   Occupancy occupancy = occupancy_of(dispatch);
   CycleModel model = {.launch_cycles = launch_nanoseconds * processor->megahertz / 1000,
+                      .megahertz = processor->megahertz,
                       .workgroups = dispatch->workgroups,
                       .compute_units = occupancy.compute_units,
                       .residents = occupancy.residents};

@@ -56,6 +56,7 @@ enum { LONGEST_STALLS = 3 };
 
 typedef struct {
   int64_t cycles, launch_cycles; // the first includes the second
+  int megahertz;                 // at which they would pass, if the chip kept its peak clock
   int64_t workgroups;
   int compute_units, residents; // that get work, and workgroups on each at once
   double busy[UNIT_COUNT];      // as a share of what the whole chip could do in those cycles

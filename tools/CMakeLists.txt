@@ -11,7 +11,8 @@ target_link_libraries(rock_tools PUBLIC Rock rock_runtime)
 
 add_tool(rock-opt Rock)
 add_tool(rock-compile rock_tools)
-add_tool(rock-run rock_tools rock_simulator)
+add_tool(rock-run rock_tools rock_simulator rock_generator)
+target_sources(rock-run PRIVATE rock-gen/flags.c)
 add_tool(rock-tune rock_tools rock_simulator rock_jansson)
 target_sources(rock-tune PRIVATE ${PROJECT_SOURCE_DIR}/driver/tuning_file.c)
 

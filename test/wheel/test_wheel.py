@@ -76,6 +76,10 @@ def test_one_small_file_serves_every_python_and_glibc_2_34(wheel):
     assert "Requires-Python: >=3.10\n" in metadata
 
 
+def test_the_self_test_needs_nothing_else(home):
+    assert "2 passed, 0 failed" in home.shell("rock-run --self-test gemm-f32 softmax --device simulator")
+
+
 def test_the_tools_need_neither_llvm_nor_pytorch(home, wheel):
     version = wheel.name.split("-")[1]
     assert home.shell("; ".join(f"{tool} --version" for tool in TOOLS)).splitlines() == [

@@ -3,6 +3,8 @@
 #include "tools/version.h"
 
 #ifndef ROCK_RUNTIME_ONLY
+#include "tools/rock-run/probes.h"
+#include "tools/rock-run/self_test.h"
 #include "tools/rock-run/verify.h"
 #endif
 
@@ -16,9 +18,11 @@ enum { EXIT_USAGE = 2 };
 static const char usage[] =
     "usage: rock-run DIR --input A... [--output R.npy...] [options]\n"
     "       rock-run IN.mlir --verify [options]\n"
+    "       rock-run --self-test [KERNEL...] [--arch CHIP] [--device simulator]\n"
     "\n"
     "Runs the bundle in DIR, as rock-compile wrote it. With --verify, compiles a graph, runs it and\n"
     "compares the results with those of upstream MLIR's CPU lowering, or judges a DIR that --export wrote.\n"
+    "With --self-test, checks and times a spread of kernels on this machine's GPU, and prints a report.\n"
     "\n"
     "  --input A          once for each input: a .npy file, `random`, or numbers that fill it (`7,9`)\n"
     "  --output R.npy     once for each output, or not at all\n"
@@ -45,6 +49,7 @@ static const char usage[] =
 typedef struct {
   RunOptions run;
   bool verify, has_verify_option;
+  bool self_test, excludes_self_test; // the second by an option that does not go with it
 #ifndef ROCK_RUNTIME_ONLY
   CompileFlags compile;
 #endif
@@ -66,6 +71,7 @@ static const struct option flags[] = {
     {"threads", required_argument, nullptr, 'j'},
     {"max-steps", required_argument, nullptr, 'm'},
     {"verify", no_argument, nullptr, 'v'},
+    {"self-test", no_argument, nullptr, 'T'},
     {"export", required_argument, nullptr, 'x'},
     {"seed", required_argument, nullptr, 'r'},
     {"help", no_argument, nullptr, 'h'},
@@ -111,9 +117,17 @@ static void choose_device(RunOptions *options) {
     options->device = device_named(preferred, "ROCK_DEVICE must be `gpu` or `simulator`");
 }
 
+static bool is_own(int flag) {
+  const struct option *row = flags;
+  while (row->name && row->val != flag)
+    row++;
+  return row->name;
+}
+
 static void parse_flag(int flag, Arguments *arguments) {
   RunOptions *options = &arguments->run;
   SimulatorOptions *simulator = &options->simulator;
+  arguments->excludes_self_test |= is_own(flag) && flag != 'T' && flag != 'd';
   switch (flag) {
   case 'i': PUSH(&options->arena, options->inputs, optarg); break;
   case 'o': PUSH(&options->arena, options->outputs, optarg); break;
@@ -138,6 +152,7 @@ static void parse_flag(int flag, Arguments *arguments) {
 #endif
     exit(EXIT_SUCCESS);
   case 'v': arguments->verify = true; break;
+  case 'T': arguments->self_test = true; break;
   case 'x':
     options->export = optarg;
     arguments->has_verify_option = true;
@@ -162,6 +177,8 @@ static void parse_arguments(int argc, char **argv, Arguments *arguments) {
 #endif
   for (int flag; (flag = getopt_long(argc, argv, "h", all, nullptr)) != -1;)
     parse_flag(flag, arguments);
+  if (arguments->self_test)
+    return;
   if (argc - optind != 1)
     wrong_usage(arguments->verify ? "name exactly one graph to verify" : "name exactly one bundle to run");
   arguments->run.path = argv[optind];
@@ -193,6 +210,37 @@ static bool verify(Arguments *arguments) {
 #endif
 }
 
+static bool self_test([[maybe_unused]] Arguments *arguments, [[maybe_unused]] int count,
+                      [[maybe_unused]] char **names) {
+#ifdef ROCK_RUNTIME_ONLY
+  fprintf(stderr,
+          "rock-run: error: this rock-run was built with ROCK_RUNTIME_ONLY, so it has no self-test\n");
+  return false;
+#else
+  SelfTest test = {.names = names, .name_count = count};
+  for (int i = 0; i < arguments->compile.count; i++)
+    if (strcmp(arguments->compile.at[i].name, "arch") == 0)
+      test.arch = arguments->compile.at[i].value;
+    else
+      arguments->excludes_self_test = true;
+  if (arguments->excludes_self_test)
+    wrong_usage("--self-test takes only --arch and --device");
+  Error error;
+  if (!succeeded(rockOptionsCheck(options_from(arguments->compile)), &error))
+    wrong_usage(error.message);
+  for (int i = 0; i < count; i++)
+    if (!probe_named(names[i])) {
+      fail(&error, "the self-test has no kernel '%s'; it has", names[i]);
+      for (const Probe *probe = probes; probe->name; probe++)
+        fail(&error, "%s %s", error.message, probe->name);
+      wrong_usage(error.message);
+    }
+  choose_device(&arguments->run);
+  test.device = arguments->run.device;
+  return run_self_test(&test);
+#endif
+}
+
 static bool run_bundle(RunOptions *options) {
   Error error;
   bool ok = run_folder(options, &error);
@@ -206,7 +254,13 @@ int main(int argc, char **argv) {
     return 0;
   Arguments arguments = {.seed = 1};
   parse_arguments(argc, argv, &arguments);
-  bool ok = arguments.verify && !arguments.run.judge ? verify(&arguments) : run_bundle(&arguments.run);
+  bool ok;
+  if (arguments.self_test)
+    ok = self_test(&arguments, argc - optind, argv + optind);
+  else if (arguments.verify && !arguments.run.judge)
+    ok = verify(&arguments);
+  else
+    ok = run_bundle(&arguments.run);
   arena_free(&arguments.run.arena);
   return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

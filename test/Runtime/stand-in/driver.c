@@ -5,6 +5,8 @@
 //   STAND_IN_MEMORY  the largest allocation, in bytes
 //   STAND_IN_FAIL    N, to fail the Nth call that makes or starts something
 //   STAND_IN_TRACE   set, to print the name of each of those calls
+//   STAND_IN_SKIP    N, to let launches of more than N workgroups take their time, but compute nothing
+//   STAND_IN_ABORT   set, to end the process at a launch, as HIP does when a kernel faults
 #include "runtime/code_object.h"
 #include "runtime/gpu.h"
 #include "simulator/simulator.h"
@@ -337,6 +339,11 @@ static bool simulate_launch(const Command *command) {
   return ok;
 }
 
+static bool is_skipped(const Launch *launch) {
+  const char *most = getenv("STAND_IN_SKIP");
+  return most && launch->grid[0] * launch->grid[1] * launch->grid[2] > strtoll(most, nullptr, 10);
+}
+
 // Each launch takes 10 ms.
 static void execute(const Command *command, const char *how) {
   clock_milliseconds += command->function ? 10 : 0;
@@ -344,7 +351,9 @@ static void execute(const Command *command, const char *how) {
     memset(memory_at(command->address).bytes, command->byte, command->bytes);
   else if (command->function->module->ptx)
     describe_launch(command, how);
-  else if (!simulate_launch(command))
+  else if (getenv("STAND_IN_ABORT"))
+    abort();
+  else if (!is_skipped(&command->launch) && !simulate_launch(command))
     fault = FAULT;
 }
 
