@@ -28,6 +28,7 @@ const char *held_fault(const Chip *chip, const Kernel *gemm, const Tiling *tilin
 const char *config_fault(const Chip *chip, const Kernel *kernel, const Config *config);
 
 enum { MAX_VECTOR_REGISTERS = 256 }; // that ordinary instructions can name
+enum { MAX_TILE_ROWS = 512 };        // which only a narrow GEMM reaches
 
 int64_t tiling_waves(const Tiling *tiling);
 int64_t kernel_waves(const Kernel *gridwise);
