@@ -57,9 +57,10 @@ static bool verify_group_operands(Arena *arena, MlirOperation op, const Chip *ch
     return op_error(op, "needs, for each descriptor, another or a fragment in registers");
   MlirContext context = mlirOperationGetContext(op);
   MlirType sum = type_is_float(down_type) ? mlirF32TypeGet(context) : integer_type(context, 32);
-  if (!sums.count || sums.count % square || sums.count / square * side > mma->form->longest ||
-      (accumulator.count && accumulator.count != sums.count) || !all_have_type(sums, sum) ||
-      !all_have_type(accumulator, sum))
+  bool has_whole_squares =
+      sums.count && sums.count % square == 0 && sums.count / square * side <= mma->form->longest;
+  bool takes_as_many = !accumulator.count || accumulator.count == sums.count;
+  if (!has_whole_squares || !takes_as_many || !all_have_type(sums, sum) || !all_have_type(accumulator, sum))
     return op_error(op, "must give %d sums of %s for each %d rows, up to %d, and take as many or none",
                     square, type_text(arena, sum), side, mma->form->longest);
   return true;

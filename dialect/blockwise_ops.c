@@ -259,8 +259,9 @@ static bool verify_gemm(MlirOperation op) {
 
 static bool verify_reduce(MlirOperation op) {
   Layout from = tile_layout(op_operand(op, 0)), to = tile_layout(op_result(op, 0));
-  if ((!threads_agree(&from, &to) && reduce_share(op).extent == 1) || !extents_agree(&from, &to) ||
-      layout_axes(&to) & ~layout_axes(&from) & ~USES(AXIS_PART))
+  bool moves_elements = !threads_agree(&from, &to) && reduce_share(op).extent == 1;
+  bool gains_an_axis = layout_axes(&to) & ~layout_axes(&from) & ~USES(AXIS_PART);
+  if (moves_elements || gains_an_axis || !extents_agree(&from, &to))
     return op_error(op, "must keep each remaining element in the lanes that held it");
   return verify_combiner(op);
 }

@@ -1,4 +1,7 @@
-// Turns expressions into ops. Each is emitted once, in the outermost open scope that knows its variables.
+// Turns expressions into ops. Each is emitted once, in the outermost open scope that knows its variables. So
+// with scopes for a workgroup and for the trips of its loop, 64 * workgroup + lane is computed before the
+// loop, and only the sum with 32 * trip within it. No later pass need hoist anything, or look for equal
+// values.
 #pragma once
 
 #include "dialect/lift.h"

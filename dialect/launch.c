@@ -120,8 +120,9 @@ bool launch_view(Values arguments, int position, MlirValue *out_buffer, BulkView
   if (!op_is(op, "llvm.mlir.poison"))
     return false;
   MlirAttribute view = op_attribute(op, "rock.view"), argument = op_attribute(op, "rock.of_argument");
-  if (!view.ptr || !tensor_map_rule.accepts(view) || !argument.ptr || !count_rule.accepts(argument) ||
-      mlirIntegerAttrGetValueInt(argument) >= position)
+  bool has_view = view.ptr && tensor_map_rule.accepts(view);
+  bool has_argument = argument.ptr && count_rule.accepts(argument);
+  if (!has_view || !has_argument || mlirIntegerAttrGetValueInt(argument) >= position)
     return false;
   *out_buffer = arguments.at[mlirIntegerAttrGetValueInt(argument)];
   *out_view = bulk_view_of(view);

@@ -58,6 +58,11 @@ static const Index *make_index(IndexPool *pool, int64_t constant, const Summand 
 
 const Index *index_constant(IndexPool *pool, int64_t value) { return make_index(pool, value, nullptr, 0); }
 
+const Term *index_as_term(const Index *x) {
+  bool is_one_term = x->count == 1 && !x->constant && x->summands[0].stride == 1;
+  return is_one_term ? x->summands[0].term : nullptr;
+}
+
 const Index *index_of_term(IndexPool *pool, const Term *term) {
   return make_index(pool, 0, &(Summand){1, term}, 1);
 }

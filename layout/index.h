@@ -81,6 +81,7 @@ const Index *index_constant(IndexPool *pool, int64_t value);
 const Index *index_variable(IndexPool *pool, int variable, Range range);
 const Index *index_symbol(IndexPool *pool, const void *symbol, Uses uses, Range range);
 const Index *index_of_term(IndexPool *pool, const Term *term);
+const Term *index_as_term(const Index *x);                           // null unless it is just one
 const Index *index_of_new_term(IndexPool *pool, Term term);          // a constant, if its range has one value
 bool index_holds(const Index *x, const Index *part, int64_t factor); // among its summands, times that factor
 

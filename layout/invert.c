@@ -10,18 +10,14 @@ typedef struct {
   int64_t weight, extent, stride;
 } MovedDigit;
 
-static const Term *only_term(const Index *x) {
-  return x->count == 1 && x->constant == 0 && x->summands[0].stride == 1 ? x->summands[0].term : nullptr;
-}
-
 static bool as_digit(Summand summand, int64_t extent, MovedDigit *out) {
   const Term *term = summand.term;
   *out = (MovedDigit){1, term->range.high + 1, summand.stride};
   if (term->kind == TERM_REMAINDER)
-    term = only_term(term->operand);
+    term = index_as_term(term->operand);
   if (term && term->kind == TERM_QUOTIENT) {
     out->weight = term->number;
-    term = only_term(term->operand);
+    term = index_as_term(term->operand);
   }
   return term && term->kind == TERM_VARIABLE && term->range.low == 0 && term->range.high == extent - 1;
 }

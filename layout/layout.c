@@ -189,7 +189,8 @@ int layout_with_longer_runs(const Layout *layout, Layout *out) {
   }
   int distance = 0;
   FOR_EACH_DIGIT(digit, &layout->lanes) {
-    int halved = digit->axis == run.axis && digit->stride == run.extent && digit->extent % 2 == 0 ? 2 : 1;
+    bool continues_run = digit->axis == run.axis && digit->stride == run.extent;
+    int halved = continues_run && digit->extent % 2 == 0 ? 2 : 1;
     distance = halved == 2 ? digits_size(&out->lanes) : distance;
     digits_push(&out->lanes, halved, run.axis, outer->stride);
     digits_push(&out->lanes, digit->extent / halved, digit->axis, digit->stride * halved);

@@ -62,14 +62,9 @@ static const char *formula_of_term(Arena *arena, const Term *term) {
   return arena_printf(arena, "(%s%c%s)", enclosed(arena, left), is_quotient ? '/' : '%', right);
 }
 
-// The term, if x is nothing else.
-static const Term *as_term(const Index *x) {
-  return x->count == 1 && !x->constant && x->summands[0].stride == 1 ? x->summands[0].term : nullptr;
-}
-
 const char *formula_of(const Index *size) {
-  if (as_term(size) && as_term(size)->formula)
-    return as_term(size)->formula;
+  if (index_as_term(size) && index_as_term(size)->formula)
+    return index_as_term(size)->formula;
   Text text = {.arena = arena_of(size)};
   for (const Summand *s = size->summands; s < size->summands + size->count; s++) {
     if (s->stride < 0 || text.length)
@@ -171,7 +166,7 @@ static const Index *without_factor(IndexPool *pool, const Term *term, const Term
     return nullptr;
   if (term->size == size)
     return term->operand;
-  const Index *rest = without_factor(pool, as_term(term->operand), size);
+  const Index *rest = without_factor(pool, index_as_term(term->operand), size);
   return rest ? times_size(rest, term->size) : nullptr;
 }
 
@@ -192,7 +187,7 @@ static Division divide_by_size(const Index *x, const Term *size) {
   int64_t borrowed = larger(0, ceil_div(-rest->range.low, size->range.low));
   whole = index_plus(whole, -borrowed);
   rest = index_add_scaled(rest, index_of_term(pool, size), borrowed);
-  const Term *sole = as_term(rest);
+  const Term *sole = index_as_term(rest);
   if (rest->range.high < size->range.low || (sole && sole->kind == TERM_MOD_SIZE && sole->size == size))
     return (Division){whole, rest};
   Term quotient = {
@@ -209,7 +204,7 @@ static Division divide_by_size(const Index *x, const Term *size) {
 static Division divide(const Index *x, const Index *size) {
   if (!size->count)
     return (Division){index_div(x, size->constant), index_mod(x, size->constant)};
-  const Term *term = as_term(size);
+  const Term *term = index_as_term(size);
   if (term && term->kind == TERM_SIZE && term->range.low > 0)
     return divide_by_size(x, term);
   bool is_product = term && term->kind == TERM_TIMES_SIZE && term->size->range.low > 0;
@@ -284,7 +279,7 @@ const Index *join_sized_digit(const Index *x, Summand low) {
   IndexPool *pool = x->pool;
   const Index *factor = index_constant(pool, 1);
   const Term *digit = low.term;
-  for (; digit->kind == TERM_TIMES_SIZE; digit = as_term(digit->operand))
+  for (; digit->kind == TERM_TIMES_SIZE; digit = index_as_term(digit->operand))
     factor = times_size(factor, digit->size);
   if (x->count < 2 || (digit->kind != TERM_REMAINDER && digit->kind != TERM_MOD_SIZE))
     return nullptr;
@@ -301,7 +296,7 @@ const Index *simpler_bound(const Index *x) {
   if (!has_sizes(x))
     return nullptr;
   const Index *sizes = sizes_within(x), *end = index_plus(sizes, x->constant + 1);
-  const Term *term = as_term(room_below(x, end));
+  const Term *term = index_as_term(room_below(x, end));
   if (!sizes->count || !term)
     return nullptr;
   switch (term->kind) {

@@ -58,9 +58,10 @@ static bool check_pair(Wave *wave, RegisterEvent first, unsigned first_roles, co
                        RegisterUse use, int number) {
   int64_t between = wave->clock - first.when;
   for (const HazardRule *rule = rules; rule < rules + COUNT(rules); rule++) {
-    if (!(rule->first_traits & first.by->traits) || !(rule->second_traits & second->traits) ||
-        !(rule->first_roles & first_roles) || !(rule->second_roles & use.role) ||
-        rule->file != (number >= FIRST_VGPR ? VGPR : SGPR))
+    bool fits_first = rule->first_traits & first.by->traits && rule->first_roles & first_roles;
+    bool fits_second = rule->second_traits & second->traits && rule->second_roles & use.role;
+    bool fits_register = rule->file == (number >= FIRST_VGPR ? VGPR : SGPR);
+    if (!fits_first || !fits_second || !fits_register)
       continue;
     HazardDistance distance = wave->group->dispatch->processor->hazards[rule->hazard];
     int needed = distance.wait_states + (distance.plus_passes ? first.by->passes : 0);

@@ -39,9 +39,11 @@ static MlirOperation kernel_of(MlirOperation module, MlirOperation launch) {
 // A kernel of the threadwise level, on a grid of one dimension.
 static bool can_merge(Arena *arena, const Member *member) {
   const LaunchShape *shape = &member->shape;
-  if (!op_is(member->kernel, "gpu.func") || op_attribute(member->launch, "rock.early").ptr ||
-      !shape->grid[0] || shape->grid[1] * shape->grid[2] * shape->block[1] * shape->block[2] != 1 ||
-      shape->dynamic_lds_bytes)
+  bool is_threadwise = op_is(member->kernel, "gpu.func") && !op_attribute(member->launch, "rock.early").ptr &&
+                       !shape->dynamic_lds_bytes;
+  bool has_one_dimension =
+      shape->grid[0] && shape->grid[1] * shape->grid[2] * shape->block[1] * shape->block[2] == 1;
+  if (!is_threadwise || !has_one_dimension)
     return false;
   MlirBlock body = op_block(member->kernel, 0);
   int extra = (int)mlirBlockGetNumArguments(body) - shape->arguments.count;

@@ -314,7 +314,8 @@ static bool resize(Inference *n, Dimensions *result) {
     const Index *up = shape_lengths(n, SCALE).at[2 * side],
                 *down = shape_lengths(n, SCALE).at[(2 * side) + 1];
     const Index *offset = shape_lengths(n, OFFSET).at[side], *length;
-    if (up->count || down->count || offset->count || up->constant < 1 || down->constant < 1)
+    bool are_constant = !up->count && !down->count && !offset->count;
+    if (!are_constant || up->constant < 1 || down->constant < 1)
       return refuse_sizes(n, "needs a constant, positive scale and a constant offset");
     if (!close_holes(n, (Side){INPUT, side + 1}, &length))
       return false;

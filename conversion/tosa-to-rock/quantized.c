@@ -48,8 +48,8 @@ static const Expr *table(Site *site) {
   enum { FRACTION_BITS = 7 };
   const Expr *x = operand_at(site, 0, site->at);
   int bits = type_bits(x->type), entries = bits == 8 ? 256 : 513;
-  if ((bits != 8 && bits != 16) || type_is_float(x->type) ||
-      element_count(type_of(op_operand(site->op, 1))) != entries)
+  bool takes_its_input = (bits == 8 || bits == 16) && !type_is_float(x->type);
+  if (!takes_its_input || element_count(type_of(op_operand(site->op, 1))) != entries)
     return refuse(site, "needs 256 entries for an i8 input, or 513 for an i16");
   MlirType i32 = site->pool->i32;
   int lowest = holds_unsigned(op_operand(site->op, 0)) ? 0 : -(1 << (bits - 1));

@@ -2,9 +2,19 @@
 //
 //   f(row) * exp(s - c(row)),    where s depends on an earlier product of a query and a key.
 //
-// The kernel keeps m, the maximum of s, and the sums of exp(s - m) and of exp(s - m) * V. Each of the graph's
-// own reductions over the keys can be said in those, so divisions, guards, sinks and the LSE need no
-// patterns.
+// The kernel keeps three values for each row: max, the maximum of s; sum, that of exp(s - max); and weighted,
+// the sum of exp(s - max) * V. Each of the graph's own reductions over the keys can be said in those. Take a
+// softmax with a sink z, whose weights are
+//
+//   exp(s - c) / (reduce_sum(exp(s - c)) + exp(z - c)),    c = maximum(reduce_max(s), z)
+//
+//   1. row_factor walks down from the weights, through whatever is linear in them, to the exponential.
+//   2. split_exponent finds the scores s and the shift c. As reduce_max(s) is max, c is maximum(max, z).
+//   3. So exp(s - c) is exp(s - max) * e, with e = exp(max - c), and its reduce_sum is sum * e.
+//   4. The factor is f = e / (sum * e + exp(z - c)), and the epilogue stores weighted * f.
+//   5. match_product finds the product behind s, and takes Q and K from it.
+//
+// No step knows what a sink is. Divisions, guards and the log-sum-exp need no patterns either.
 #include "transforms/attention/attention.h"
 
 #include "support/numbers.h"
@@ -88,8 +98,8 @@ static Exponent split_exponent(const Match *match, const Expr *x) {
   const Expr *left = x->operands[0], *right = x->operands[1];
   if (x->opcode == EXPR_ADD && varies_with_key(right) && is_shift(match, left))
     return split_exponent(match, expr_binary(EXPR_ADD, right, left));
-  if ((x->opcode == EXPR_ADD || x->opcode == EXPR_SUBTRACT) && varies_with_key(left) &&
-      is_shift(match, right)) {
+  bool is_sum = x->opcode == EXPR_ADD || x->opcode == EXPR_SUBTRACT;
+  if (is_sum && varies_with_key(left) && is_shift(match, right)) {
     Exponent inner = split_exponent(match, left);
     if (x->opcode == EXPR_ADD)
       right = right->opcode == EXPR_NEGATE ? right->operands[0] : expr_unary(EXPR_NEGATE, right);
@@ -127,10 +137,13 @@ static const Expr *exponential_factor(Match *match, const Expr *x) {
 
 // Whether scaling this operand scales x alike.
 static bool is_linear_in(const Expr *x, int operand) {
+  enum { NUMERATOR };
+  enum { CONDITION, IF_TRUE, IF_FALSE };
   switch (x->opcode) {
   case EXPR_MULTIPLY: return true;
-  case EXPR_DIVIDE: return operand == 0;
-  case EXPR_SELECT: return operand > 0 && expr_is(x->operands[3 - operand], 0);
+  case EXPR_DIVIDE: return operand == NUMERATOR;
+  case EXPR_SELECT:
+    return operand != CONDITION && expr_is(x->operands[operand == IF_TRUE ? IF_FALSE : IF_TRUE], 0);
   default: return false;
   }
 }
@@ -427,8 +440,9 @@ void recognize_attention(Graph *graph) {
   Surroundings around = surroundings_of(graph);
   for (int i = 0; i < graph->kernels.count; i++) {
     Kernel *gemm = graph->kernels.at[i];
-    if (is_plain_gemm(gemm) && gemm->writes.count == 1 && type_is_float(gemm->parts[PART_A]->type) &&
-        (match_attention(&around, gemm, PART_A) || match_attention(&around, gemm, PART_B)))
+    bool could_be_one =
+        is_plain_gemm(gemm) && gemm->writes.count == 1 && type_is_float(gemm->parts[PART_A]->type);
+    if (could_be_one && (match_attention(&around, gemm, PART_A) || match_attention(&around, gemm, PART_B)))
       around.last_made = (const Kernel **)&graph->kernels.at[i];
   }
   graph_tidy(graph);

@@ -1,4 +1,14 @@
 // How one operand of a product gets from memory, through LDS, to the matrix unit. A plan changes no IR.
+//
+// The instruction wants each lane to hold neighbours along the depth. So for an operand of f16:
+//
+//   in memory                  into LDS                            out of LDS
+//   the depth is contiguous    a direct copy, if the chip can      plain reads of 16 bytes
+//   the side is contiguous     the same                            transposed reads
+//   so, on a chip with none    through registers, turned there     plain reads
+//   it has a prologue          through registers, computed there   either
+//
+// The swizzle is then the one under which those very stores and reads have the fewest bank conflicts.
 #pragma once
 
 #include "dialect/records.h"

@@ -15,8 +15,9 @@ static void interleave_for(const Chip *chip, const Kernel *kernel, Part part, co
                            Side *side) {
   const Codes *codes = late_codes(chip, kernel, part, t);
   const Expr *read = codes ? word_at(codes, codes->words[0], kernel_axis(kernel, codes->along)) : nullptr;
-  if (!read || read->opcode != EXPR_READ || mma_reads_lds(mma) || sums_an_operand(kernel) ||
-      turns_nibbles(chip, kernel, part, t))
+  bool reads_codes = read && read->opcode == EXPR_READ;
+  bool rows_are_fixed = mma_reads_lds(mma) || sums_an_operand(kernel) || turns_nibbles(chip, kernel, part, t);
+  if (!reads_codes || rows_are_fixed)
     return;
   int rows = side->tile / side->waves;
   side->is_interleaved = rows == power_of_two_factor(rows) &&

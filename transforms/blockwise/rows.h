@@ -1,4 +1,14 @@
 // Sweeps along the rows of a kernel: one for each reduction over k, and one for whatever is made of them.
+//
+// A softmax, exp(x - max(x)) / sum(exp(x - max(x))), has two reductions, and the second needs the first. So
+// it takes three sweeps:
+//
+//   1. the maximum of x                   which becomes a tile, with a value for each row
+//   2. the sum of exp(x - maximum)        in which that tile stands for its expression
+//   3. the writes                         in which both do
+//
+// Reductions that do not need each other, as the sums of x and of x * x, share a sweep. If a row fits in
+// registers, x itself is such a tile, and is loaded once.
 #pragma once
 
 #include "transforms/blockwise/workgroup.h"

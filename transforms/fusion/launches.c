@@ -56,8 +56,8 @@ static bool has_one_reader(const Graph *graph, const Table *readers, const Kerne
   for (const Write *write = producer->writes.at; write < producer->writes.at + producer->writes.count;
        write++) {
     const Kernels *users = table_get(readers, write->result.ptr);
-    if (!users || users->count > 1 || (only && users->at[0] != only) ||
-        holds_value(graph->results, write->result))
+    bool has_the_one = users && users->count == 1 && (!only || users->at[0] == only);
+    if (!has_the_one || holds_value(graph->results, write->result))
       return false;
     only = users->at[0];
   }
@@ -158,6 +158,20 @@ static void put_small_leaves_last(Graph *graph) {
 // Such a map must stay plain.
 static bool packs(const Kernel *map) { return is_packed(map->writes.at[0].value->type); }
 
+static bool is_simple_map(const Kernel *kernel) {
+  return kernel->kind == KERNEL_MAP && !needs_turning(kernel) && !is_dynamic(kernel) && !packs(kernel);
+}
+
+static bool may_share_launch(const Kernel *host, const Kernel *guest) {
+  bool have_equal_runs =
+      gcd(host->extents.of[AXIS_M], WIDEST_RUN) == gcd(guest->extents.of[AXIS_M], WIDEST_RUN);
+  if (host->kind != KERNEL_MAP || !have_equal_runs ||
+      host->writes.count + guest->writes.count > MAX_SHARED_WRITES)
+    return false;
+  bool have_few_reads = kernel_inputs(host).count + kernel_inputs(guest).count <= MAX_SHARED_READS;
+  return have_few_reads && is_simple_map(host) && is_simple_map(guest);
+}
+
 void share_map_launches(Graph *graph) {
   put_small_leaves_last(graph);
   for (int i = 0; i < graph->kernels.count; i++) {
@@ -168,11 +182,7 @@ void share_map_launches(Graph *graph) {
          j--) {
       Kernel *host = graph->kernels.at[j];
       bool is_live = graph_producer(graph, host->writes.at[0].result) == host;
-      if (is_live && host->kind == KERNEL_MAP &&
-          host->writes.count + guest->writes.count <= MAX_SHARED_WRITES &&
-          gcd(host->extents.of[AXIS_M], WIDEST_RUN) == gcd(guest->extents.of[AXIS_M], WIDEST_RUN) &&
-          kernel_inputs(host).count + inputs.count <= MAX_SHARED_READS && !needs_turning(host) &&
-          !needs_turning(guest) && !is_dynamic(host) && !is_dynamic(guest) && !packs(host) && !packs(guest)) {
+      if (is_live && may_share_launch(host, guest)) {
         merge_maps(graph, host, guest);
         break;
       }

@@ -18,10 +18,8 @@ static Narrow narrow_source(const Graph *graph, const Kernel *product, Part part
     if (source->opcode != EXPR_READ)
       break;
     if (source != x) {
-      narrow.read =
-          type_is_float(source->type) && type_bits(source->type) == 16 && may_follow_product(narrow.scale)
-              ? source
-              : nullptr;
+      bool has_16_bits = type_is_float(source->type) && type_bits(source->type) == 16;
+      narrow.read = has_16_bits && may_follow_product(narrow.scale) ? source : nullptr;
       break;
     }
     const Kernel *map = graph_producer(graph, x->value);

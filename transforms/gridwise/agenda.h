@@ -1,4 +1,11 @@
-// The kernels of a function that are still to be launched, and which of them can go together.
+// The kernels of a function that are still to be launched, and which of them can go together. Say that these
+// wait, in this order:
+//
+//   Q = x Wq      rotate Q      K = x Wk      rotate K      V = x Wv      a mask      attention
+//
+// The first launch takes Q, and its siblings K and V, which share x. Each rotation follows its product. The
+// mask is small and needs none of them, so it goes beside. The attention needs them all, and starts the next
+// launch.
 #pragma once
 
 #include "transforms/gridwise/followers.h"

@@ -1,4 +1,11 @@
-// Lays the threads of a map or a reduction along the axis that is contiguous in memory.
+// Lays the threads of a map or a reduction along the axis that is contiguous in memory. For a matrix of f16
+// whose rows are contiguous, and waves of 64:
+//
+//   the sum of each row       a lane takes 8 neighbours along k, and 64 lanes take 512
+//   the sum of each column    a lane takes 8 neighbours along m, and keeps 8 sums
+//
+// Either way a wave loads whole lines. If there are too few sums to fill the chip, more lanes and waves share
+// each.
 #include "transforms/gridwise/rows.h"
 
 #include "scalar/runs.h"

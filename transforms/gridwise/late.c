@@ -30,8 +30,8 @@ const Codes *late_codes(const Chip *chip, const Kernel *kernel, Part part, const
 
 bool turns_nibbles(const Chip *chip, const Kernel *kernel, Part part, const Tiling *t) {
   const Codes *codes = late_codes(chip, kernel, part, t);
-  if (!codes || codes->along != side_of(part) || !has_exponents(kernel) || !t->transposed_reads ||
-      !chip_transposed_read(chip, 4))
+  bool can_read_transposed = t->transposed_reads && chip_transposed_read(chip, 4);
+  if (!codes || codes->along != side_of(part) || !has_exponents(kernel) || !can_read_transposed)
     return false;
   const Index *pair =
       axis_variable(kernel->pool, codes->along, ceil_div(kernel->extents.of[codes->along], 2));

@@ -12,19 +12,15 @@ typedef struct {
 
 typedef LIST(Bound) Bounds;
 
-static const Term *sole_term(const Index *x) {
-  return x->count == 1 && !x->constant && x->summands[0].stride == 1 ? x->summands[0].term : nullptr;
-}
-
 static bool as_digit(const Term *term, Bound *out) {
   *out = (Bound){.weight = 1};
   if (term->kind == TERM_REMAINDER) {
     out->extent = term->number;
-    term = sole_term(term->operand);
+    term = index_as_term(term->operand);
   }
   if (term && term->kind == TERM_QUOTIENT && out->extent) {
     out->weight = term->number;
-    term = sole_term(term->operand);
+    term = index_as_term(term->operand);
   }
   return term && term->kind == TERM_VARIABLE;
 }

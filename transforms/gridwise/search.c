@@ -70,30 +70,30 @@ static void offer(Search *s, Config config) {
 
 typedef struct {
   int times, over;
-} Factor;
+} Ratio;
 
 // Scales one number, or two together.
-static void offer_scaled(Search *s, Config *config, int64_t *first, int64_t *second, Factor factor) {
-  if (*first % factor.over || (second && *second % factor.over))
+static void offer_scaled(Search *s, Config *config, int64_t *first, int64_t *second, Ratio ratio) {
+  if (*first % ratio.over || (second && *second % ratio.over))
     return;
   Config before = *config;
-  *first = *first * factor.times / factor.over;
+  *first = *first * ratio.times / ratio.over;
   if (second)
-    *second = *second * factor.times / factor.over;
+    *second = *second * ratio.times / ratio.over;
   offer(s, *config);
   *config = before;
 }
 
 static void offer_octaves(Search *s, Config *config, int64_t *first, int64_t *second) {
-  offer_scaled(s, config, first, second, (Factor){2, 1});
-  offer_scaled(s, config, first, second, (Factor){1, 2});
+  offer_scaled(s, config, first, second, (Ratio){2, 1});
+  offer_scaled(s, config, first, second, (Ratio){1, 2});
 }
 
 // Between the powers of two lie tiles such as 192, which may fill a whole number of rounds of the chip.
 static void offer_half_octaves(Search *s, Config *config, int64_t *tile, int64_t *waves) {
   bool between = *tile % 3 == 0;
-  offer_scaled(s, config, tile, waves, between ? (Factor){4, 3} : (Factor){3, 2});
-  offer_scaled(s, config, tile, waves, between ? (Factor){2, 3} : (Factor){3, 4});
+  offer_scaled(s, config, tile, waves, between ? (Ratio){4, 3} : (Ratio){3, 2});
+  offer_scaled(s, config, tile, waves, between ? (Ratio){2, 3} : (Ratio){3, 4});
 }
 
 static void offer_schedules(Search *s, Config config) {

@@ -94,8 +94,8 @@ static Kernel with_best_neighbours(const Chip *chip, const Kernel *rows) {
 
 static Kernel write_out_taps(const Chip *chip, const Kernel *rows) {
   int64_t length = rows->extents.of[AXIS_K];
-  if (length == 1 || length > MAX_WINDOW || orders_rows(rows) || !lies_across_rows(rows) ||
-      !fills_chip(chip, rows->extents.of[AXIS_M]))
+  bool is_window = length > 1 && length <= MAX_WINDOW && !orders_rows(rows) && lies_across_rows(rows);
+  if (!is_window || !fills_chip(chip, rows->extents.of[AXIS_M]))
     return *rows;
   int64_t taps = taps_at_once(rows), size = 0;
   for (const Write *write = rows->writes.at; write < rows->writes.at + rows->writes.count; write++) {
@@ -107,7 +107,8 @@ static Kernel write_out_taps(const Chip *chip, const Kernel *rows) {
   Accesses accesses = accesses_of(rows);
   double touched = (double)rows->extents.of[AXIS_M] * (double)length * type_bytes(accesses.at[0].read->type);
   bool overlaps = accesses.at[0].bytes < touched;
-  if (taps == 1 || is_nested || size * taps > MAX_NODES || (taps < length && !overlaps))
+  bool gains_nothing = taps == 1 || (taps < length && !overlaps);
+  if (gains_nothing || is_nested || size * taps > MAX_NODES)
     return *rows;
   return with_taps(rows, taps);
 }

@@ -121,8 +121,8 @@ static void sink_to_users(Arena *arena, MlirBlock body, const Table *unpacking) 
   Operations ops = ops_of(arena, body);
   for (int i = ops.count - 1; i >= 0; i--) {
     MlirOperation op = ops.at[i], user = {};
-    if ((work_of(op) == WORK_OTHER || work_of(op) == WORK_LOAD) && mlirOperationGetNumResults(op) &&
-        op_is_unused(op)) {
+    bool only_gives_values = work_of(op) == WORK_OTHER || work_of(op) == WORK_LOAD;
+    if (only_gives_values && mlirOperationGetNumResults(op) && op_is_unused(op)) {
       mlirOperationDestroy(op);
       continue;
     }

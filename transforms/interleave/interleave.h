@@ -1,4 +1,21 @@
 // Orders a loop's instructions by hand, where the back end would put each read just before its use.
+//
+// Take a trip with eight matrix instructions M, each of which needs a read r of LDS, and with two loads g for
+// a later trip. A read takes longer than a matrix instruction, so in the plain order the matrix unit mostly
+// waits (w):
+//
+//   barrier  g g  r w M  r w M  r w M  r w M  r w M  r w M  r w M  r w M
+//
+// stretch.c cuts the instructions into phases, here of four, and puts each read a phase ahead:
+//
+//   barrier  r r r r  w  M r M r M r g M r g  w  M M M M
+//
+// defer.c then runs the last phase after the next barrier, where it covers the first reads:
+//
+//   barrier  r M r M r M r M  w  M r M r M r g M r g
+//
+// Each step keeps more values in registers. pressure.c counts those, and interleave.c takes the boldest order
+// that fits.
 #pragma once
 
 #include "dialect/blockwise.h"

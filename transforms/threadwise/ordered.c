@@ -1,6 +1,16 @@
 // Scans and sorts along k. Both go through k's digits, each of which lies in a lane's registers, among the
 // lanes of a wave, or among waves. In the last two, every thread trades with the one whose number differs in
 // one bit.
+//
+// A scan keeps each element's prefix and the total of its block, and doubles the blocks with each bit. The
+// upper half of a block adds the total of the lower:
+//
+//              prefixes     totals
+//   at first   3 1 4  2      3  1  4  2
+//   bit 0      3 4 4  6      4  4  6  6
+//   bit 1      3 4 8 10     10 10 10 10
+//
+// A sort is a bitonic network, whose every step also pairs the elements that differ in one bit.
 #include "transforms/threadwise/lane.h"
 
 #include "dialect/rock.h"

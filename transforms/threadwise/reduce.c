@@ -1,5 +1,11 @@
-// A reduction goes in three steps: within a lane, between the lanes of a wave, and between waves through LDS.
-// Each step covers the digits that the input has and the result lacks.
+// A reduction goes in three steps. Each covers the digits that the input has and the result lacks. For a row
+// of 1,024 elements, of which each of 4 waves of 64 lanes holds 4 in a lane:
+//
+//   within a lane      3 additions
+//   between lanes      6 rounds, in which a lane trades with the one whose number differs in one bit
+//   between waves      each stores its sum in LDS, and after a barrier all add up the 4
+//
+// Every thread adds the same numbers in the same order, so all end with the same bits.
 #include "transforms/threadwise/lane.h"
 
 #include "dialect/blockwise.h"
@@ -72,7 +78,9 @@ static Values reduce_as_chains(Lane *l, Opcode combiner, MlirValue tile, const L
 // An instruction cannot start right after the one that it needs. Where matrix instructions can lie between
 // them, it is enough to run a long sum as two chains, which hold fewer registers than a tree does.
 static Values reduce_registers(Lane *l, Opcode combiner, MlirValue tile, const Layout *to) {
-  return (l->chip->multiplies_on_vector_unit ? reduce_as_trees : reduce_as_chains)(l, combiner, tile, to);
+  if (l->chip->multiplies_on_vector_unit)
+    return reduce_as_trees(l, combiner, tile, to);
+  return reduce_as_chains(l, combiner, tile, to);
 }
 
 // Lanes trade one word at a time. A lane gets each pair in the same order, so wider values stay whole.

@@ -1,4 +1,11 @@
-// A producer and its consumers, and the signals between them.
+// A producer and its consumers, and the mbarriers between them. Each slot has two: one says that it is full,
+// and one that it is free. An mbarrier flips a bit each time that it completes, and a wait names the parity
+// that it needs to have passed. With three slots:
+//
+//   trip                        0  1  2  3  4  5  6
+//   slot                        0  1  2  0  1  2  0
+//   consumers wait for full     0  0  0  1  1  1  0
+//   the producer waits for free 1  1  1  0  0  0  1     a new mbarrier counts as having passed 1
 #include "transforms/threadwise/lane.h"
 
 #include "dialect/rock.h"
