@@ -74,6 +74,18 @@ static bool streams_codes(const Candidate *c) {
   return widens_codes(c) && has_few_rows(c) && c->chip->cache_shares_lds;
 }
 
+// For a handful of rows, the best tile measures the same at every size: narrow, with all its waves along a
+// long K, and small enough that several workgroups share a compute unit. Its rows then take whole sectors of
+// scales.
+static bool has_shape_for_handful(const Candidate *c) {
+  enum { MAX_COLUMNS = 32, SLOT_BYTES = 16 << 10 };
+  const Tiling *t = c->tiling;
+  bool has_all_waves = tiling_waves(t) == 2 * (int64_t)c->chip->simds;
+  bool has_long_rows = !c->sources[PART_B].is_strided && 2 * t->k <= c->gemm->extents.of[AXIS_K];
+  return t->n <= MAX_COLUMNS && has_all_waves && has_long_rows && t->slots == 2 &&
+         source_bytes(c->sources[PART_B], t->n * t->k) == SLOT_BYTES;
+}
+
 // What a tiling loses on a chip whose best instruction reads LDS by itself.
 static double with_misfits(const Candidate *c, const Trip *trip, const Occupancy *o, double cycles) {
   const Tiling *t = c->tiling;
@@ -225,7 +237,9 @@ double estimated_cycles(const Candidate *c, const GemmTraits *traits, int64_t sp
   trip.cycles = trip_cycles(c, &trip, &o, split);
   double holding = holding_cycles(c->chip, c->gemm, c->tiling, traits->row_operations) / (double)split;
   double busy = (double)o.each * ((o.trips * trip.cycles) + ending_cycles(c, traits, &trip));
-  return sorting_cycles(c->chip, c->gemm, c->tiling) + ((double)o.each * holding) +
-         overlapped(busy, waiting_cycles(c, traits, &trip, &o)) +
-         combining_cycles(c->chip, c->gemm, c->tiling, split);
+  double cycles = sorting_cycles(c->chip, c->gemm, c->tiling) + ((double)o.each * holding) +
+                  overlapped(busy, waiting_cycles(c, traits, &trip, &o)) +
+                  combining_cycles(c->chip, c->gemm, c->tiling, split);
+  bool is_handful = streams_codes(c) && c->gemm->extents.of[AXIS_M] <= c->mma->form->side / 2;
+  return is_handful && split == 1 && has_shape_for_handful(c) ? cycles * 0.6 : cycles;
 }
