@@ -7,6 +7,7 @@ PyTorch's. A wrong one scores 0, and so does a graph of which rock left a part t
 """
 
 import argparse
+import json
 import statistics
 import sys
 import time
@@ -14,6 +15,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from fnmatch import fnmatch
 from functools import partial
+from pathlib import Path
 
 import rockc
 import torch
@@ -77,8 +79,8 @@ def microseconds(graphs: dict[str, torch.cuda.CUDAGraph]) -> dict[str, float]:
     return {name: statistics.median(values) for name, values in samples.items()}
 
 
-def race(name: str, work: Work, backend: str, compilers: list[str]) -> float:
-    """The fastest rival's time over the back end's, or 0 if that failed."""
+def race(name: str, work: Work, backend: str, compilers: list[str]) -> tuple[float, dict[str, float]]:
+    """The fastest rival's time over the back end's, or 0 if that failed; and the times of all who were right."""
     torch._dynamo.reset()
     earlier = len(rockc.graphs())
     functions = {"eager": work.function, **work.libraries}
@@ -102,7 +104,7 @@ def race(name: str, work: Work, backend: str, compilers: list[str]) -> float:
     ratio = min(rivals) / times[backend] if rivals and counts else 0
     figures = ", ".join(f"{key} {value:.1f}{' WRONG' * (key in wrong)}" for key, value in times.items())
     print(f"{name:26} {ratio:5.2f}x  {figures} us; {'; '.join(notes)}", flush=True)
-    return ratio
+    return ratio, {key: value for key, value in times.items() if key not in wrong}
 
 
 def main() -> int:
@@ -112,19 +114,23 @@ def main() -> int:
     parser.add_argument(
         "--no-inductor", action="store_true", help="leave out the rival that is slow to compile"
     )
+    parser.add_argument("--results", type=Path, metavar="FILE", help="save the times as JSON, for draw.py")
     options = parser.parse_args()
     torch.backends.cudnn.benchmark = True
     compilers = list(dict.fromkeys([options.backend, *([] if options.no_inductor else ["inductor"])]))
     for compiler in compilers:  # so that no workload pays for their start
         torch.compile(torch.sin, backend=compiler)(torch.ones(8, device="cuda"))
-    groups = defaultdict(list)
+    groups, times = defaultdict(list), {}
     for name, build in FIELD.items():
         if any(fnmatch(name, glob) for glob in options.names):
             torch.manual_seed(0)
             with torch.no_grad():
                 with torch.device("cuda"):
                     work = build()
-                groups[name.partition("-")[0]].append(race(name, work, options.backend, compilers))
+                ratio, times[name] = race(name, work, options.backend, compilers)
+            groups[name.partition("-")[0]].append(ratio)
+    if options.results:
+        options.results.write_text(json.dumps({"device": torch.cuda.get_device_name(), "microseconds": times}))
     for group, ratios in groups.items():
         mean = statistics.geometric_mean(ratios) if all(ratios) else 0
         ahead = sum(ratio >= 1 for ratio in ratios)
