@@ -172,6 +172,15 @@ static bool holds_earlier_order(const Site *site, const Along *along) {
          earlier->lines.length == along->lines.length;
 }
 
+bool holds_rising_lines(Site *site, int operand) {
+  MlirOperation maker = defining_op(beneath_casts(site->pool, op_operand(site->op, operand)));
+  Kernel map = op_is_row(maker, &rock_map_op) ? kernel_lift(site->pool, maker) : (Kernel){};
+  const Along *sorted =
+      map.writes.count == 1 ? table_get(site->shared, map.writes.at[0].buffer.ptr) : nullptr;
+  const Index *length = operand_extent(site, operand, 1);
+  return sorted && sorted->inner == 1 && sorted->live == length && !length->count;
+}
+
 // To sort the positions from an earlier sort is to undo that.
 static Sorted invert_order(Maker *maker, const Along *along) {
   ExprPool *pool = maker->pool;
@@ -208,6 +217,10 @@ static const Expr *sort_along(Site *site, bool descends) {
       build_site(&positions, at_result(&positions, &along, expr_index(sorted.position, site->pool->i32)));
   if (op_is_row(site->op, &rock_sort_op))
     table_put(site->shared, site->second_result.ptr, arena_copy(site->pool->arena, &along, sizeof along));
+  bool gives_rising_integers = !descends && is_narrow && !type_is_float(along.lines.element->type);
+  if (gives_rising_integers &&
+      op_is_row(site->op, &rock_sort_op)) // its result is not built yet, but its buffer is
+    table_put(site->shared, site->write.buffer.ptr, arena_copy(site->pool->arena, &along, sizeof along));
   return at_result(site, &along, sorted.value);
 }
 

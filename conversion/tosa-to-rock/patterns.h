@@ -47,6 +47,9 @@ MlirValue build_site(Site *site, const Expr *element);
 
 Maker maker_for(const Site *site); // for kernels that come before the site's own
 
+// Whether each line of an operand of [N, W] is what a sort of integers gave, in rising order.
+bool holds_rising_lines(Site *site, int operand);
+
 const Expr *concat(Site *site);
 
 Shape shape_of(Arena *arena, MlirValue tensor);

@@ -31,9 +31,20 @@ static const Expr *sum_of_own_writes(Site *site, int operand, const Expr *term) 
                                expr_like(term, 0)));
 }
 
+// Two searches find where a number's run begins and ends.
+static const Expr *length_of_run(const Site *site, Lines rising) {
+  const Index *zero = index_constant(&site->pool->indices, 0);
+  const Expr *bin = expr_index(site->at[1], rising.element->type);
+  const Expr *end = count_below(rising, site->at[0], zero, rising.length, expr_with(EXPR_ADD, bin, 1));
+  return expr_binary(EXPR_SUBTRACT, end, count_below(rising, site->at[0], zero, rising.length, bin));
+}
+
 static const Expr *histogram(Site *site) {
   const Expr *is_live;
   Lines numbers = numbers_in(site, 0, &is_live);
+  bool holds_every_bin = type_bits(numbers.element->type) >= 32;
+  if (holds_every_bin && holds_rising_lines(site, 0))
+    return length_of_run(site, numbers);
   if (!pays_to_sort(site, numbers.length)) {
     begin_reduction(site, numbers.length);
     return sum_of_own_writes(site, 0, expr_integer(site->pool, site->pool->i32, 1));

@@ -123,6 +123,24 @@ def test_layer_with_nan_scores_spoils_only_their_token():
     assert len(record.launches) <= 4
 
 
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+def test_sorted_numbers_are_counted_by_search(dtype):
+    def counts(ids):
+        return ids.sort().values.to(dtype).histc(40, 0, 39)
+
+    record = check(counts, torch.randint(-3, 45, (300,), dtype=torch.int32))
+    assert "tosa.floor" not in record.explanation
+
+
+def test_unsorting_into_an_empty_tensor_clears_nothing():
+    def unsort(rows, keys):
+        order = keys.argsort()
+        return [torch.empty_like(rows).index_copy_(0, order, rows * factor).sum(1) for factor in (2, 3)]
+
+    record = check(unsort, torch.randn(50, 64), torch.randperm(50))
+    assert all("tensor.empty" in text for text, _ in record.sources)
+
+
 def test_deepseek():
     """Its router picks groups of experts first. In f32 no near tie can turn."""
     config = transformers.DeepseekV3Config(

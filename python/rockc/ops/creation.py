@@ -1,5 +1,6 @@
 """Ops that make a tensor from numbers alone."""
 
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -11,6 +12,10 @@ from rockc.tosa.value import Value, cast, equal
 
 
 @row("empty", "empty_like", "empty_permuted", "empty_strided", "new_empty", "new_empty_strided")
+def empty(site: Site, *_: Any, **__: Any) -> Value:
+    return replace(site.full(0), is_blank=True)
+
+
 @row("new_zeros", "zero", "zeros", "zeros_like")
 def zeros(site: Site, *_: Any, **__: Any) -> Value:
     return site.full(0)

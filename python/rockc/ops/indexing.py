@@ -26,6 +26,8 @@ COMBINERS = {
     "sum": sums.SUM,
 }
 
+MAX_PLAIN_BINS = 2048  # beyond which the rounding of histc may put a number into the next bin
+
 
 class Places(NamedTuple):
     """As `shapes.gather` takes them."""
@@ -188,6 +190,10 @@ def masked_scatter(site: Site, x: Value, mask: Value, source: Value) -> Value:
 def histogram(site: Site, x: Value, bins: int = 100, min: Number = 0, max: Number = 0) -> Value:
     if not min < max or math.isinf(max - min):
         raise Unsupported("its range depends on the data")
+    numbers = x if x.integers is None else x.integers
+    has_a_bin_for_each = min == 0 and max == bins - 1 and bins <= MAX_PLAIN_BINS
+    if has_a_bin_for_each and numbers.dtype in (torch.int32, torch.int64):
+        return emit("rock.histogram", [reshape(numbers, (1, -1))], (1, bins), torch.int32)
     x = widen(x)
     found = cast(select(equal(x, max), bins - 1, (x - min) * bins / (max - min)), torch.int32)
     found = reshape(select((x >= min) & (x <= max), found, -1), (1, -1))

@@ -159,6 +159,10 @@ def gather(x: Value, first: int, end: int, index: Value) -> Value:
     return reshape(found, x.shape[:first] + index.shape + x.shape[end:])
 
 
+def blank_like(x: Value) -> Value:
+    return Value(x.function, x.function.add(f"tensor.empty() : {x.type}"), x.shape, x.dtype)
+
+
 def scatter(x: Value, first: int, end: int, index: Value, new: Value) -> Value:
     """Replaces what `gather` would read. Of several writes to one place, any may win."""
     rows = rows_of(x, first, end)
@@ -166,6 +170,8 @@ def scatter(x: Value, first: int, end: int, index: Value, new: Value) -> Value:
     new = broadcast(new, x.shape[:first] + index.shape + x.shape[end:])
     new = reshape(new, replaced(rows.shape, 1, index.count))
     room = pad(rows, 1, 0, max(0, index.count - rows.shape[1]))  # TOSA takes no more writes than places
+    if x.is_blank and not are_open(room.shape):  # so nothing need clear it
+        room = blank_like(room)
     written = emit("tosa.scatter", [room, listed, new], room.shape, x.dtype)
     return reshape(narrow(written, 1, 0, rows.shape[1]), x.shape)
 

@@ -39,6 +39,8 @@ class Value:
     dtype: torch.dtype
     number: Number | None = None  # every element, if it was made so
     fraction: tuple[Value, Value] | None = None  # the dividend and the divisor, if it is their quotient
+    integers: Value | None = None  # of which it is a cast to a wide float
+    is_blank: bool = False  # nothing has been written to it, so its elements may be anything
 
     @property
     def type(self) -> str:
@@ -283,4 +285,6 @@ def cast(x: Value, dtype: torch.dtype) -> Value:
     if x.is_float and not dtype.is_floating_point and dtype != torch.bool:
         # TOSA's own cast would round, and would saturate at a narrow type's ends.
         x = emit("tosa.cast", [trunc(widen(x))], x.shape, computed_in(dtype))
+    if x.dtype in (torch.int32, torch.int64) and dtype in (torch.float32, torch.float64):
+        return replace(emit("tosa.cast", [x], x.shape, dtype), integers=x)
     return x if x.dtype == dtype else emit("tosa.cast", [x], x.shape, dtype)
