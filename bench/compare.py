@@ -30,7 +30,8 @@ class Rival:
 
 
 def short(count: int) -> str:
-    return f"{count / 1e6:.{1 if count >= 1e7 else 2}f} M" if count >= 1e6 else f"{count:,}"
+    digits = 1 if count >= 1e7 else 2
+    return f"{count / 1e6:.{digits}f} M" if count >= 1e6 else f"{count:,}"
 
 
 def against(ours: int, theirs: list[int]) -> str:

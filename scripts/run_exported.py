@@ -15,9 +15,9 @@ def run(rock_run: Path, test: Path) -> str:
     command = [str(rock_run.absolute()), str(test), "--verify", "--device", "gpu"]
     try:
         done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE_SECONDS, check=False)
-        verdict = (
-            "passed" if done.returncode == 0 else "skipped" if "no GPU to run" in done.stderr else "failed"
-        )
+        verdict = "passed" if done.returncode == 0 else "failed"
+        if done.returncode and "no GPU to run" in done.stderr:
+            verdict = "skipped"
         said = done.stderr.strip()
     except subprocess.TimeoutExpired:
         verdict, said = "failed", f"it has not ended after {PATIENCE_SECONDS} s"

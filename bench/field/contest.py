@@ -130,7 +130,9 @@ def main() -> int:
                 ratio, times[name] = race(name, work, options.backend, compilers)
             groups[name.partition("-")[0]].append(ratio)
     if options.results:
-        options.results.write_text(json.dumps({"device": torch.cuda.get_device_name(), "microseconds": times}))
+        options.results.write_text(
+            json.dumps({"device": torch.cuda.get_device_name(), "microseconds": times})
+        )
     for group, ratios in groups.items():
         mean = statistics.geometric_mean(ratios) if all(ratios) else 0
         ahead = sum(ratio >= 1 for ratio in ratios)

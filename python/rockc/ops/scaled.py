@@ -111,8 +111,10 @@ def summed(a: Factor, b: Factor) -> Value:
 
 def product(a: Factor, b: Factor, bias: Value | None) -> Value:
     y = summed(a, b)
-    y = y if a.outer is None else y * reshape(widen(a.outer), (1 if a.outer.count == 1 else y.shape[0], 1))
-    y = y if b.outer is None else y * reshape(widen(b.outer), (1, 1 if b.outer.count == 1 else y.shape[1]))
+    if a.outer is not None:
+        y = y * reshape(widen(a.outer), (1 if a.outer.count == 1 else y.shape[0], 1))
+    if b.outer is not None:
+        y = y * reshape(widen(b.outer), (1, 1 if b.outer.count == 1 else y.shape[1]))
     return y if bias is None else y + reshape(widen(bias), (1, -1))
 
 

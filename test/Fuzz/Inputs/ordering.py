@@ -43,7 +43,8 @@ def longest_axis(b: Builder, x: Node) -> int:
 def scan(b: Builder) -> Node:
     x = limited(numbers(b), 100)
     axis, combiner = longest_axis(b, x), b.dice.choice(["add", "add", "maximum", "minimum"])
-    x = cast(x, "f32" if x.is_float else "i32") if combiner == "add" else x
+    if combiner == "add":
+        x = cast(x, "f32" if x.is_float else "i32")
     node = derive("rock.scan", x.shape, x, attributes=f'combiner = "{combiner}", axis = {axis}')
     return replace(node, bound=x.bound * int(x.shape[axis])) if combiner == "add" else node
 
@@ -64,7 +65,8 @@ def sort(b: Builder) -> Node:
         oddities = [math.nan, math.inf, -math.inf, 0.0, -0.0, 1, -1]
         x = argument(x.shape, b.dice.choice(["f32", "f16", "bf16"]), b.dice.choices(oddities, k=13))
     is_wide = b.chance(0.15)
-    x = widened(x, "f64" if x.is_float else "i64") if is_wide else x
+    if is_wide:
+        x = widened(x, "f64" if x.is_float else "i64")
     axis = longest_axis(b, x)
     count = min(least(x.shape[axis]), b.dice.choice([1, 2, 8, 50, 300])) * b.chance(0.5)
     values, order = ordered(x, axis, b.chance(0.5), count)

@@ -219,7 +219,8 @@ def to_blocks(x: Node, element: str) -> tuple[Node, Node]:
 def dequantised(b: Builder, m: Matrix, element: str) -> Node:
     """The weights of a product, [1, K, N]."""
     wide = "f32" if b.chance(0.3) else element
-    axis = m.axes()[1] if b.chance(0.85 if m.along_k else 0.5) else m.axes()[0]
+    takes_second = b.chance(0.85 if m.along_k else 0.5)
+    axis = m.axes()[1] if takes_second else m.axes()[0]
     kind = b.dice.choice(
         ["affine", "affine", "affine", "signed", "table", "typed", "typed", "bytes", "blocks"]
     )

@@ -185,7 +185,8 @@ def reduction(b: Builder) -> Node:
     x = b.pick(exact=False)
     axis, op = b.axis(x), b.dice.choice(["sum", "sum", "max", "min"])
     if op == "sum":
-        x = x if EXACT_UP_TO[x.element] >= 4 * x.shape[axis] else cast(x, "f32" if x.is_float else "i32")
+        if EXACT_UP_TO[x.element] < 4 * x.shape[axis]:
+            x = cast(x, "f32" if x.is_float else "i32")
         x = limited(x if x.is_float else cast(x, "i32"), EXACT_UP_TO[x.element] / x.shape[axis])
     return reduce(op, x, axis)
 

@@ -300,13 +300,12 @@ class Kernel:
         is_signed, widens = self.pick([False, True]), a.data.itemsize <= np.dtype(HELD_AS[kind]).itemsize
         if a.kind in INTEGERS:
             data = signed(a.data) if is_signed else a.data
-            name = (
-                ("sitofp" if is_signed else "uitofp")
-                if kind in FLOATS
-                else ("sext" if is_signed else "zext")
-                if widens
-                else "trunc"
-            )
+            if kind in FLOATS:
+                name = "sitofp" if is_signed else "uitofp"
+            elif widens:
+                name = "sext" if is_signed else "zext"
+            else:
+                name = "trunc"
         elif kind in FLOATS:
             name, data = "fpext" if widens and kind != "bfloat" else "fptrunc", a.data
         else:
@@ -337,7 +336,8 @@ class Kernel:
                 holds(a.data, b.data) | other_way & (np.isnan(a.data) | np.isnan(b.data)),
             )
         else:
-            name = f"icmp {('s' if other_way else 'u') if order in ORDERS else ''}{order}"
+            sign = "s" if other_way else "u"
+            name = f"icmp {sign}{order}" if order in ORDERS else f"icmp {order}"
             data = holds(signed(a.data), signed(b.data)) if other_way else holds(a.data, b.data)
         return self.emit("i1", f"{name} {self.typed(a)}, {b.name}", data)
 
