@@ -80,7 +80,7 @@ def microseconds(graphs: dict[str, torch.cuda.CUDAGraph]) -> dict[str, float]:
 
 
 def race(name: str, work: Work, backend: str, compilers: list[str]) -> tuple[float, dict[str, float]]:
-    """The fastest rival's time over the back end's, or 0 if that failed; and the times of all who were right."""
+    """The fastest rival's time over the back end's, or 0 if that failed; and each right time."""
     torch._dynamo.reset()
     earlier = len(rockc.graphs())
     functions = {"eager": work.function, **work.libraries}
@@ -114,7 +114,7 @@ def main() -> int:
     parser.add_argument(
         "--no-inductor", action="store_true", help="leave out the rival that is slow to compile"
     )
-    parser.add_argument("--results", type=Path, metavar="FILE", help="save the times as JSON, for draw.py")
+    parser.add_argument("--results", type=Path, metavar="FILE", help="save the times as JSON, for plot.py")
     options = parser.parse_args()
     torch.backends.cudnn.benchmark = True
     compilers = list(dict.fromkeys([options.backend, *([] if options.no_inductor else ["inductor"])]))
