@@ -14,7 +14,7 @@
 
 #include <stdint.h>
 
-enum { MAX_DIGITS = 12 };
+enum { MAX_DIGITS = 12 }; // each at least doubles a count, and a lane has at most 2^12 registers
 
 typedef struct {
   int extent; // 0 ends a list

@@ -62,7 +62,8 @@ def speeds(seeds: range) -> list[float]:
         print(chain)
         torch.manual_seed(seed)
         with torch.no_grad():
-            ratios.append(race(f"  seed {seed}", work_of(chain, "cuda"), "rock", ["rock", "inductor"]))
+            ratio, _ = race(f"  seed {seed}", work_of(chain, "cuda"), "rock", ["rock", "inductor"])
+        ratios.append(ratio)
     if timed := [ratio for ratio in ratios if ratio]:
         mean = statistics.geometric_mean(timed)
         print(f"geometric mean {mean:.2f}, worst {min(timed):.2f}, of {len(timed)} timed")

@@ -20,34 +20,46 @@ static int64_t registers_of(MlirValue value) {
 
 // Backwards, a value comes alive at its last use and dies where it is made. One from outside lives
 // throughout.
+// From the end of a loop's body backwards, a value is live from its last use to the op that makes it.
+typedef struct {
+  MlirOperation loop;
+  Table seen;
+  int64_t live;       // of the body's own values
+  int64_t throughout; // of those from just outside
+} Liveness;
+
+static void count_operands(Liveness *liveness, MlirOperation user) {
+  for (int i = 0; i < mlirOperationGetNumOperands(user); i++) {
+    MlirValue value = op_operand(user, i);
+    if (table_get(&liveness->seen, value.ptr))
+      continue;
+    table_put(&liveness->seen, value.ptr, value.ptr);
+    MlirOperation maker = defining_op(value);
+    MlirBlock home = maker.ptr ? mlirOperationGetBlock(maker) : mlirBlockArgumentGetOwner(value);
+    if (home.ptr == op_block(liveness->loop, 0).ptr)
+      liveness->live += registers_of(value);
+    else if (home.ptr == mlirOperationGetBlock(liveness->loop).ptr)
+      liveness->throughout += registers_of(value);
+  }
+}
+
 int64_t peak_registers(Arena *arena, MlirOperation loop) {
-  MlirBlock body = op_block(loop, 0);
-  Operations ops = ops_of(arena, body);
-  Table seen = {.arena = arena};
-  int64_t live = 0, peak = 0, pieces = 0, throughout = ADDRESS_REGISTERS;
+  Operations ops = ops_of(arena, op_block(loop, 0));
+  Liveness liveness = {.loop = loop, .seen = {.arena = arena}, .throughout = ADDRESS_REGISTERS};
+  int64_t peak = 0, pieces = 0;
   for (const MlirOperation *op = ops.at + ops.count; op-- > ops.at;) {
     for (int i = 0; i < mlirOperationGetNumResults(*op); i++)
-      live -= table_get(&seen, op_result(*op, i).ptr) ? registers_of(op_result(*op, i)) : 0;
-    Operations users = ops_within(arena, *op);
-    PUSH(arena, users, *op);
-    for (int j = 0; j < users.count; j++)
-      for (int i = 0; i < mlirOperationGetNumOperands(users.at[j]); i++) {
-        MlirValue value = op_operand(users.at[j], i);
-        MlirOperation maker = defining_op(value);
-        MlirBlock home = maker.ptr ? mlirOperationGetBlock(maker) : mlirBlockArgumentGetOwner(value);
-        if (table_get(&seen, value.ptr) ||
-            (home.ptr != body.ptr && home.ptr != mlirOperationGetBlock(loop).ptr))
-          continue;
-        table_put(&seen, value.ptr, value.ptr);
-        if (home.ptr == body.ptr)
-          live += registers_of(value);
-        else
-          throughout += registers_of(value);
-      }
-    throughout += work_of(*op) == WORK_LOAD || work_of(*op) == WORK_STORE;
+      if (table_get(&liveness.seen, op_result(*op, i).ptr))
+        liveness.live -= registers_of(op_result(*op, i));
+    Operations within = ops_within(arena, *op);
+    for (int i = 0; i < within.count; i++)
+      count_operands(&liveness, within.at[i]);
+    count_operands(&liveness, *op);
+    if (work_of(*op) == WORK_LOAD || work_of(*op) == WORK_STORE) // for its address
+      liveness.throughout++;
     if (work_of(*op) == WORK_MATRIX && type_bits(type_of(op_operand(*op, 0))) == 6)
       pieces = FRAGMENT_PIECES;
-    peak = larger(peak, live);
+    peak = larger(peak, liveness.live);
   }
-  return peak + throughout + pieces;
+  return peak + liveness.throughout + pieces;
 }

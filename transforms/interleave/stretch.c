@@ -151,57 +151,92 @@ static Spread spread_of(const Stretch *s, Operations all, int done, int products
   return rest;
 }
 
+// What waits for a gap between two matrix instructions, and how many gaps it is spread over.
+typedef struct {
+  Operations loads;
+  int64_t load_gaps;
+  Preparation next; // of the next phase
+  Preparation stores;
+  int store_gaps;
+  Operations widening;
+  Spread spread;             // of that, once it has begun
+  const Operations *scaling; // by product, or null
+} Backlog;
+
+typedef struct {
+  int in_phase, phase_length; // the gap's number, from 1, and how many the phase has
+  int done, all;              // the same within the stretch
+} Gap;
+
+// Whether anything went into it.
+static bool fill_gap(Stretch *s, Backlog *work, Gap gap) {
+  bool filled = place_share(s, work->next.reads, gap.in_phase, gap.phase_length / 2);
+  filled |= place_share(s, work->loads, gap.done, work->load_gaps);
+  filled |= place_share(s, work->next.arithmetic, gap.in_phase, gap.phase_length);
+  bool has_begun_widening = work->widening.count && !is_waiting(s, work->widening.at[0]);
+  if (gap.in_phase == gap.phase_length && !work->spread.first_gap && has_begun_widening)
+    work->spread = spread_of(s, work->widening, gap.done, gap.all);
+  filled |= place_share(s, work->spread.ops, gap.done - work->spread.first_gap, work->spread.gaps);
+  if (work->scaling && gap.done > SCALING_LAG)
+    filled |= place_share(s, work->scaling[gap.done - 1 - SCALING_LAG], 1, 1);
+  filled |= place_share(s, work->stores.arithmetic, gap.done - (gap.all - work->store_gaps),
+                        work->store_gaps * 3 / 4);
+  return filled;
+}
+
+// Each fence costs compile time, so a run of empty gaps has one at either end only.
+static void place_phase(Stretch *s, Backlog *work, const Pace *pace, Operations products, int first) {
+  Operations now = some_of(products, first, pace->phase);
+  for (int gap = 1, fenced = 1; gap <= now.count; gap++) {
+    int done = first + gap, priority = priority_after(pace, done, products.count);
+    place(s, now.at[gap - 1]);
+    if (done == 1)
+      build_order(&s->end, false);
+    bool filled = fill_gap(
+        s, work, (Gap){.in_phase = gap, .phase_length = now.count, .done = done, .all = products.count});
+    if (!filled && priority < 0 && gap < now.count)
+      continue;
+    if (fenced < gap) {
+      Builder before_product = s->end;
+      before_product.before = now.at[gap - 1];
+      build_order(&before_product, false);
+    }
+    MlirOperation fence = build_order(&s->end, false);
+    if (priority >= 0)
+      op_set_attribute(fence, "priority", integer_attribute(s->end.context, 64, priority));
+    fenced = gap + 1;
+  }
+}
+
 void order_by_phases(Arena *arena, Operations ops, MlirOperation border, const Pace *pace) {
-  Operations products = with_work(arena, ops, WORK_MATRIX), loads = with_work(arena, ops, WORK_LOAD);
+  Operations products = with_work(arena, ops, WORK_MATRIX);
   if (!products.count)
     return;
   Stretch s = begin_stretch(arena, ops, border);
-  int phase = pace->phase,
-      store_gaps = (int)smaller(products.count, with_work(arena, ops, WORK_READ).count ? phase : 2 * phase);
-  int64_t load_gaps =
-      smaller(products.count / 2, ceil_div((int64_t)loads.count * CYCLES_PER_LOAD, pace->cycles));
-  WideningWork widening = pace->has_softmax ? (WideningWork){} : widening_for(arena, ops, products);
-  const Operations *scaling = pace->has_softmax ? nullptr : scaling_after(arena, ops, products, border);
-  place_share(&s, widening.reads, 1, 1);
-  Preparation stores = preparation_of_stores(&s, ops),
-              next = preparation_for(&s, some_of(products, 0, phase), &stores);
-  bool has_turn = open_stretch(&s, ops, next);
-  Spread spread = {};
+  int phase = pace->phase;
+  Backlog work = {.loads = with_work(arena, ops, WORK_LOAD)};
+  work.load_gaps =
+      smaller(products.count / 2, ceil_div((int64_t)work.loads.count * CYCLES_PER_LOAD, pace->cycles));
+  work.store_gaps = (int)smaller(products.count, with_work(arena, ops, WORK_READ).count ? phase : 2 * phase);
+  if (!pace->has_softmax) {
+    WideningWork widening = widening_for(arena, ops, products);
+    work.widening = widening.arithmetic;
+    work.scaling = scaling_after(arena, ops, products, border);
+    place_share(&s, widening.reads, 1, 1);
+  }
+  work.stores = preparation_of_stores(&s, ops);
+  work.next = preparation_for(&s, some_of(products, 0, phase), &work.stores);
+  bool has_turn = open_stretch(&s, ops, work.next);
   for (int first = 0; first < products.count; first += phase) {
-    Operations now = some_of(products, first, phase);
-    build_order(&s.end, next.reads.count && (first || !has_turn));
-    next = preparation_for(&s, first + phase < products.count ? some_of(products, first + phase, phase) : ops,
-                           &stores);
+    build_order(&s.end, work.next.reads.count && (first || !has_turn));
+    bool is_last = first + phase >= products.count;
+    work.next = preparation_for(&s, is_last ? ops : some_of(products, first + phase, phase), &work.stores);
     if (pace->has_softmax)
-      next.arithmetic = by_issue_slots(arena, next.arithmetic);
-    for (int gap = 1, fenced = 1; gap <= now.count; gap++) {
-      int done = first + gap, priority = priority_after(pace, done, products.count);
-      place(&s, now.at[gap - 1]);
-      if (done == 1)
-        build_order(&s.end, false);
-      bool filled = place_share(&s, next.reads, gap, now.count / 2);
-      filled |= place_share(&s, loads, done, load_gaps);
-      filled |= place_share(&s, next.arithmetic, gap, now.count);
-      if (gap == now.count && !spread.first_gap && widening.arithmetic.count &&
-          !is_waiting(&s, widening.arithmetic.at[0]))
-        spread = spread_of(&s, widening.arithmetic, done, products.count);
-      filled |= place_share(&s, spread.ops, done - spread.first_gap, spread.gaps);
-      if (scaling && done > SCALING_LAG)
-        filled |= place_share(&s, scaling[done - 1 - SCALING_LAG], 1, 1);
-      filled |= place_share(&s, stores.arithmetic, done - (products.count - store_gaps), store_gaps * 3 / 4);
-      if (!filled && priority < 0 && gap < now.count)
-        continue;
-      // Each fence costs compile time, so a run of empty gaps has one at either end only.
-      if (fenced < gap)
-        build_order(&(Builder){arena, s.end.context, s.end.location, s.end.block, now.at[gap - 1]}, false);
-      MlirOperation fence = build_order(&s.end, false);
-      if (priority >= 0)
-        op_set_attribute(fence, "priority", integer_attribute(s.end.context, 64, priority));
-      fenced = gap + 1;
-    }
+      work.next.arithmetic = by_issue_slots(arena, work.next.arithmetic);
+    place_phase(&s, &work, pace, products, first);
   }
   place_share(&s, ops, 1, 1);
-  if (has_turn && next.reads.count) // they are for the next trip, which begins with no barrier
+  if (has_turn && work.next.reads.count) // they are for the next trip, which begins with no barrier
     build_order(&s.end, true);
 }
 
