@@ -6,6 +6,7 @@
 enum {
   USUAL_WAVES = 4,
   SORTED_IN_LANE = 16,
+  FEW_SORTED_IN_LANE = 4,
   SCANNED_IN_LANE = 8,
   MOST_IN_LANE = 32,
   LONGEST_ACROSS = 256,
@@ -31,8 +32,13 @@ Layout choose_ordered_layout(const Chip *chip, const Kernel *rows, int64_t count
     return layout_across(chip, length, count);
   int64_t wished = kernel_nodes(rows, EXPR_SORTED).count ? SORTED_IN_LANE : SCANNED_IN_LANE;
   int64_t all_lanes = lanes * (waves ? waves : USUAL_WAVES * chip->compute_units);
-  int64_t held = larger(round_up_to_power_of_two(ceil_div(count * length, all_lanes)),
-                        length / (length > 2 * lanes ? USUAL_WAVES * lanes : lanes));
+  int64_t held = round_up_to_power_of_two(ceil_div(count * length, all_lanes));
+  held = larger(held, length / (length > 2 * lanes ? USUAL_WAVES * lanes : lanes));
+  // A sort is straight code that runs once. With compute units to spare, fetching it takes longer than
+  // running it.
+  bool is_fetched_cold = !waves && count <= chip->compute_units && kernel_nodes(rows, EXPR_SORTED).count;
+  if (is_fetched_cold)
+    wished = FEW_SORTED_IN_LANE;
   held = smaller(smaller(held, wished), length);
   int64_t along = smaller(length / held, lanes * power_of_two_factor(waves ? waves : chip->max_waves));
   held = smaller(length / along, MOST_IN_LANE);
