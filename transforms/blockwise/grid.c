@@ -60,29 +60,59 @@ static const Index *named_below(const Expr *x, const Index *end) {
   return named(x, (Range){0, end->range.high - 1});
 }
 
-// Walks the tiles in bands of rows, down first, so that workgroups that run together share rows and columns.
-static Window place_in_bands(Workgroup *w, const Tiling *t) {
-  const Index *rows = tiles_along(w, AXIS_M, t->m), *columns = tiles_along(w, AXIS_N, t->n);
-  Counting counting = begin_counting(w, t);
-  const Index *tile = next_digit(&counting, index_times(rows, columns)),
-              *batch = next_digit(&counting, w->live[AXIS_G]);
-  int64_t band = smaller(t->band, rows->range.high);
+typedef struct {
+  const Index *row, *column;
+} TilePlace;
+
+// Goes down `band` rows of tiles, and then across, so that workgroups that run together share rows and
+// columns. With 3 rows, 3 columns and 2 together, the tiles are numbered
+//
+//   0 2 4
+//   1 3 5
+//   6 7 8
+static TilePlace place_in_raster(const Index *tile, const Index *rows, const Index *columns, int64_t band) {
+  ExprPool *pool = pool_of(tile);
+  band = smaller(band, rows->range.high);
   const Index *banded = index_scale(size_div(rows, index_constant(rows->pool, band)), band);
   Range rests = {1, larger(band - 1, 1)};
   const Index *rest = size_named(size_clamped(index_subtract(rows, banded), rests), rests);
   const Index *in_rest = index_subtract(tile, index_times(banded, columns));
-  const Expr *in_band = band > 1 ? expr_below(in_rest, 0) : expr_bool(w->pool, true);
-  MlirType i32 = w->pool->i32;
-  const Expr *row = expr_select(
-      in_band,
-      expr_index(
-          index_add_scaled(index_mod(tile, band), index_div_by(tile, index_scale(columns, band)), band), i32),
-      expr_index(index_add(index_mod_by(in_rest, rest), banded), i32));
-  const Expr *column = expr_select(in_band, expr_index(index_mod_by(index_div(tile, band), columns), i32),
-                                   expr_index(index_div_by(in_rest, rest), i32));
-  Window window = window_along((Window){}, AXIS_G, named_below(expr_index(batch, i32), w->live[AXIS_G]), 1);
-  window = window_along(window, AXIS_M, named_below(row, rows), t->m);
-  return window_along(window, AXIS_N, named_below(column, columns), t->n);
+  const Expr *in_band = band > 1 ? expr_below(in_rest, 0) : expr_bool(pool, true);
+  const Index *row_in_band =
+      index_add_scaled(index_mod(tile, band), index_div_by(tile, index_scale(columns, band)), band);
+  const Expr *row = expr_select(in_band, expr_index(row_in_band, pool->i32),
+                                expr_index(index_add(index_mod_by(in_rest, rest), banded), pool->i32));
+  const Expr *column =
+      expr_select(in_band, expr_index(index_mod_by(index_div(tile, band), columns), pool->i32),
+                  expr_index(index_div_by(in_rest, rest), pool->i32));
+  return (TilePlace){named_below(row, rows), named_below(column, columns)};
+}
+
+// A large group of a grouped product has several batches, which are neighbours and share their weights. So
+// those count as the rows.
+static bool batches_share_weights(const Workgroup *w, const Tiling *t) {
+  enum { MIN_ROWS = 128 }; // shorter ones are chosen so that most groups need only one
+  int64_t rows = w->kernel.extents.of[AXIS_M];
+  return MIN_ROWS <= rows && rows <= t->m && !expr_is_true(loaded_row_bound(&w->kernel));
+}
+
+static Window place_in_matrix(Workgroup *w, const Tiling *t) {
+  const Index *rows = tiles_along(w, AXIS_M, t->m), *columns = tiles_along(w, AXIS_N, t->n),
+              *batches = w->live[AXIS_G];
+  Counting counting = begin_counting(w, t);
+  const Index *batch;
+  TilePlace place;
+  if (batches_share_weights(w, t)) {
+    place = place_in_raster(counting.number, batches, columns, t->band);
+    batch = place.row;
+    place.row = index_constant(rows->pool, 0);
+  } else {
+    const Index *tile = next_digit(&counting, index_times(rows, columns));
+    batch = named_below(expr_index(next_digit(&counting, batches), w->pool->i32), batches);
+    place = place_in_raster(tile, rows, columns, t->band);
+  }
+  Window window = window_along((Window){}, AXIS_G, batch, 1);
+  return window_along(window_along(window, AXIS_M, place.row, t->m), AXIS_N, place.column, t->n);
 }
 
 // Where workgroups start as units fall free, enough heads go together for two rounds of a die. The units that
@@ -119,5 +149,5 @@ static Window place_by_heads(Workgroup *w, const Tiling *t) {
 }
 
 Window place_tile(Workgroup *w, const Tiling *t) {
-  return is_chain(&w->kernel) ? place_by_heads(w, t) : place_in_bands(w, t);
+  return is_chain(&w->kernel) ? place_by_heads(w, t) : place_in_matrix(w, t);
 }
