@@ -43,14 +43,17 @@ static bool share_among_waves(const Chip *chip, const Mma *mma, int64_t siblings
   return t->m % (t->m_waves * side) == 0 && t->n % (t->n_waves * side) == 0;
 }
 
+// Each group takes its own columns, and all the rows in one instruction.
+static bool share_columns(const Mma *mma, int64_t siblings, Tiling *t) {
+  t->m_waves = t->j_waves = 1;
+  t->n_waves = t->n / mma->size * mma->form->waves;
+  return t->n % mma->size == 0 && t->n / mma->size <= MAX_GROUPS + 1 && t->m * siblings <= mma->form->longest;
+}
+
 // Waves that share an operand would each widen it. So they lie along its side, as far as they can.
 static bool share_widening(const Chip *chip, const Mma *mma, int64_t siblings, Part widened, Tiling *t) {
-  if (mma_reads_lds(mma)) {
-    t->m_waves = t->j_waves = 1;
-    t->n_waves = t->n / mma->size * mma->form->waves;
-    return widened == PART_B && t->n % mma->size == 0 && t->n / mma->size <= MAX_GROUPS + 1 &&
-           t->m * siblings <= mma->form->longest;
-  }
+  if (mma_reads_lds(mma))
+    return widened == PART_B && share_columns(mma, siblings, t);
   if (!share_among_waves(chip, mma, siblings, t))
     return false;
   int64_t *own = widened == PART_B ? &t->n_waves : &t->m_waves,
@@ -138,15 +141,19 @@ static void try_waves(Search *s, const Mma *mma, Tiling t) {
       try_steps(s, mma, t);
 }
 
+static Tiling tile_of(const Search *s, const Mma *mma, int64_t m, int64_t n) {
+  return (Tiling){.m = m,
+                  .n = n,
+                  .j = 1,
+                  .mma_size = mma->size,
+                  .mma_depth = mma->depth,
+                  .band = s->chip->band,
+                  .k_waves = 1};
+}
+
 static void try_tile(Search *s, const Mma *mma, int64_t m, int64_t n) {
   const Chip *chip = s->chip;
-  Tiling t = {.m = m,
-              .n = n,
-              .j = 1,
-              .mma_size = mma->size,
-              .mma_depth = mma->depth,
-              .band = chip->band,
-              .k_waves = 1};
+  Tiling t = tile_of(s, mma, m, n);
   int64_t siblings = s->gemm->extents.of[AXIS_S];
   bool fills_most_rows = !mma_reads_lds(mma) || 2 * s->gemm->extents.of[AXIS_M] > mma->size;
   if (fills_most_rows && share_among_waves(chip, mma, siblings, &t))
@@ -165,6 +172,25 @@ static void try_tiles(Search *s, const Mma *mma) {
   for (int m = MMA_SIZE; m <= most_rows; m = next_side(m, step))
     for (int n = MMA_SIZE; n * size[AXIS_S] <= (m > MAX_SIDE ? NARROW : MAX_SIDE); n = next_side(n, finest))
       try_tile(s, mma, m, n);
+}
+
+// A group's instruction has 64 rows, but almost any count of columns. So where 130 rows would fill a tile of
+// 192 badly, the operands change places, and the rows take 144 of those columns.
+static void try_fitted_rows(Search *s, const Mma *mma) {
+  const int64_t *size = s->gemm->extents.of;
+  bool has_fixed_rows = size[AXIS_M] >= s->gemm->most.of[AXIS_M];
+  bool may_change_places = size[AXIS_S] == 1 || s->words[PART_B].is_late;
+  if (!has_fixed_rows || !may_change_places || size[AXIS_M] <= MAX_FEW_ROWS || size[AXIS_M] > MAX_TILE_ROWS)
+    return;
+  int64_t fewest = ceil_div(size[AXIS_M] * size[AXIS_S], mma->form->longest);
+  for (int64_t tiles = fewest; tiles <= fewest + 1; tiles++) {
+    int64_t m = round_up(ceil_div(size[AXIS_M], tiles), mma->form->side);
+    for (int64_t n = mma->size; m % mma->size && n <= MAX_SIDE; n += mma->size) {
+      Tiling t = tile_of(s, mma, m, n);
+      if (share_columns(mma, size[AXIS_S], &t))
+        try_waves(s, mma, t);
+    }
+  }
 }
 
 Config choose_gemm_config(const Chip *chip, const Kernel *gemm, int schedule, bool may_split) {
@@ -186,8 +212,12 @@ Config choose_gemm_config(const Chip *chip, const Kernel *gemm, int schedule, bo
       gemm->extents.of[AXIS_M] > (search.words[PART_B].is_late ? MMA_SIZE / 2 : MMA_SIZE);
   for (int size = MMA_SIZE; size <= chip_largest_mma(chip); size *= 2) {
     const Mma *mma = best_mma(chip, gemm->parts[PART_A], gemm->parts[PART_B], size, search.block);
-    if (mma_suits(chip, gemm, mma) && (size == MMA_SIZE || (mma_reads_lds(mma) && has_rows_for_larger)))
+    if (!mma_suits(chip, gemm, mma))
+      continue;
+    if (size == MMA_SIZE || (mma_reads_lds(mma) && has_rows_for_larger))
       try_tiles(&search, mma);
+    if (mma_reads_lds(mma))
+      try_fitted_rows(&search, mma);
   }
   return search.best;
 }

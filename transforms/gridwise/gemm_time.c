@@ -139,6 +139,9 @@ static bool epilogue_spills(const Chip *chip, const GemmTraits *traits, const Ti
 static double ending_cycles(const Candidate *c, const GemmTraits *traits, const Trip *trip) {
   const Tiling *t = c->tiling;
   double cycles = ((double)(t->m * t->n) * 2 / STORED_BYTES_PER_CYCLE) + (t->k_waves > 1 ? MERGE_CYCLES : 0);
+  bool stores_down_columns = mma_reads_lds(c->mma) && t->n_waves > 1 && !widens_codes(c);
+  if (stores_down_columns)
+    cycles *= 2;
   if (epilogue_spills(c->chip, traits, t))
     cycles *= 3;
   if (misses_producer(c, trip))

@@ -90,11 +90,11 @@ static int64_t line_share(const Candidate *c, Part part) {
   return larger(source_bytes(source, has_word_for_each ? length * codes->elements : length), 1);
 }
 
-// The rows of an operand that one wave reads. Waves that issue an instruction together share the reads of
-// the operand that their lanes do not widen.
+// The rows of an operand that one wave reads. Waves that issue an instruction together share the reads of the
+// operand along which they do not lie.
 static int64_t rows_of_wave(const Candidate *c, Part part) {
   const Tiling *t = c->tiling;
-  Part shared = c->sources[PART_B].is_late && mma_reads_lds(c->mma) ? PART_A : PART_B;
+  Part shared = t->m_waves % c->mma->form->waves ? PART_A : PART_B;
   int64_t rows = part == PART_A ? t->m / t->m_waves : columns_of(c) / t->n_waves;
   return part == shared ? rows / c->mma->form->waves : rows;
 }
