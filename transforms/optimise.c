@@ -15,8 +15,6 @@ void optimise_graph(Graph *graph) {
   contract_products(graph);
   mark_roundings(graph);
   fuse_kernels(graph);
-  if (is_one_kernel)
-    fuse_kernels(graph); // a map that has just taken in what it read may now join a product
   inline_short_reductions(graph);
   pair_siblings(graph);
   group_experts(graph);

@@ -105,7 +105,10 @@ static bool join_through(Fusion *fusion, Kernel *host, const Kernel *guest, Expr
     return false;
   Rewrite rewrite = {
       .variables = {[AXIS_M] = inverse.index}, .guard = write->guard, .done = {.arena = host->pool->arena}};
-  for (int i = 0; i < inverse.condition_count; i++)
+  // A guest that reads all of a tensor has an element wherever that is written. Saying so again would only
+  // make its guard differ from those of the host's other writes.
+  bool reads_all = guest->extents.of[AXIS_M] == element_count(type_of(anchor->value));
+  for (int i = 0; !reads_all && i < inverse.condition_count; i++)
     rewrite.guard = expr_and(rewrite.guard, expr_nonnegative(inverse.conditions[i]));
   // Under a guard, a map and its inverse need not simplify to nothing, so these reads are named outright.
   for (int i = 0; i < reads.count; i++) {
@@ -216,9 +219,29 @@ static MlirValue stored(Fusion *fusion, MlirValue tensor) {
   return tensor;
 }
 
+static bool can_invert(const Kernel *map, const Expr *read) {
+  return index_invert(read->index, map->extents.of[AXIS_M], kernel_axis(map, AXIS_M), &(Inverse){});
+}
+
+// A slice may cut across axes that a transpose has moved and a reshape has merged. Each of those can be
+// inverted, and so join a product in its turn, but not all as one.
+static bool joins_only_by_steps(const Fusion *fusion, const Kernel *step, const Kernel *whole) {
+  Exprs own = is_plain_map(step) ? kernel_nodes(step, EXPR_READ) : (Exprs){};
+  if (own.count != 1 || !can_invert(step, own.at[0]))
+    return false;
+  Exprs reads = kernel_nodes(whole, EXPR_READ);
+  bool is_lost = false;
+  for (int i = 0; i < reads.count; i++) {
+    const Launch *launch = launch_of(fusion, reads.at[i]->value);
+    is_lost |= launch && has_products(launch->kernel) && !can_invert(whole, reads.at[i]);
+  }
+  return is_lost;
+}
+
 static void absorb_floating(Fusion *fusion, Kernel *kernel) {
   Kernel whole = with_floating(fusion, kernel);
-  if (kernel_inputs(&whole).count > MAX_READS) {
+  bool must_join = !fusion->costs.may_store && joins_only_by_steps(fusion, kernel, &whole);
+  if (must_join || kernel_inputs(&whole).count > MAX_READS) {
     Values inputs = kernel_inputs(kernel);
     for (int i = 0; i < inputs.count; i++)
       stored(fusion, inputs.at[i]);
