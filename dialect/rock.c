@@ -9,6 +9,7 @@ static const OpDef *const ops[] = {
     &rock_histogram_op,
     &rock_scatter_add_op,
     &rock_grouped_matmul_op,
+    &rock_transposed_convolution_op,
     &rock_strided_view_op,
     &rock_strided_store_op,
     &rock_index_op,

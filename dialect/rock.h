@@ -7,7 +7,7 @@ extern const DialectDef rock_dialect;
 
 // Among the ops of a TOSA graph.
 extern const OpDef rock_scan_op, rock_sort_op, rock_top_k_op, rock_histogram_op, rock_scatter_add_op,
-    rock_grouped_matmul_op, rock_strided_view_op, rock_strided_store_op;
+    rock_grouped_matmul_op, rock_transposed_convolution_op, rock_strided_view_op, rock_strided_store_op;
 bool is_source_op(MlirOperation op);
 
 // Of a function's result: some of its elements belong to others, and are never written.

@@ -1,6 +1,7 @@
 // What graphs need and TOSA lacks. These stand among TOSA's ops, and tosa-to-rock takes them in the same way.
 #include "dialect/rock.h"
 #include "dialect/rules.h"
+#include "support/tosa.h"
 
 static bool holds_plain_numbers(MlirType tensor) {
   MlirType element = mlirShapedTypeGetElementType(tensor);
@@ -23,8 +24,6 @@ static bool is_tensor_of_positions(MlirType type) {
 static const TypeRule numbers_type = {"a ranked tensor of i8, i16, i32, i64, or floats of 16 bits or more",
                                       .accepts = is_tensor_of_numbers};
 static const TypeRule positions_type = {"a ranked tensor of i32 or i64", .accepts = is_tensor_of_positions};
-
-static int rank_of(MlirValue tensor) { return (int)mlirShapedTypeGetRank(type_of(tensor)); }
 
 // Extents are checked once they are known.
 static bool verify_ranks(MlirOperation op, const int *of_operands, int of_results) {
@@ -224,10 +223,70 @@ const OpDef rock_strided_store_op = {
                "nothing else, and the gaps are never written.",
 };
 
+enum { CONVOLVED_IMAGE, CONVOLVED_FILTERS, CONVOLVED_BIAS, IMAGE_ZERO, FILTER_ZERO };
+enum { LONGEST_STEP = 1 << 20 };
+
+static bool verify_steps(MlirOperation op, const char *name, int count, int least) {
+  MlirAttribute list = op_attribute(op, name);
+  bool fits = mlirDenseArrayGetNumElements(list) == count;
+  for (int i = 0; fits && i < count; i++)
+    fits = listed(op, name, i) >= least && listed(op, name, i) <= LONGEST_STEP;
+  return fits || op_error(op, "needs %d numbers from %d to %d as its %s", count, least, LONGEST_STEP, name);
+}
+
+static bool verify_transposed_convolution(MlirOperation op) {
+  MlirValue image = op_operand(op, CONVOLVED_IMAGE), filters = op_operand(op, CONVOLVED_FILTERS),
+            bias = op_operand(op, CONVOLVED_BIAS), result = op_result(op, 0);
+  int rank = rank_of(image), sides = rank - 2;
+  if (sides < 2 || sides > 3 || rank_of(filters) != rank || rank_of(result) != rank)
+    return op_error(op, "needs an image, filters and a result that all have 2 sides, or all 3");
+  if (rank_of(bias) != 1 || (extent_of(bias, 0) != 1 && extent_of(bias, 0) != extent_of(filters, 0)))
+    return op_error(op, "needs one bias, or one for each filter");
+  for (int i = IMAGE_ZERO; i <= FILTER_ZERO; i++)
+    if (rank_of(op_operand(op, i)) != 1 || extent_of(op_operand(op, i), 0) != 1)
+      return op_error(op, "needs zero points of one element");
+  if (!verify_steps(op, "stride", sides, 1) || !verify_steps(op, "dilation", sides, 1) ||
+      !verify_steps(op, "out_pad", 2 * sides, -LONGEST_STEP))
+    return false;
+  for (int side = 0; side < sides; side++) {
+    double length = 1 + ((double)steps_along(image, 1 + side) * (double)listed(op, "stride", side)) +
+                    ((double)steps_along(filters, 1 + side) * (double)listed(op, "dilation", side)) +
+                    (double)(listed(op, "out_pad", 2 * side) + listed(op, "out_pad", (2 * side) + 1));
+    if (length != (double)extent_of(result, 1 + side))
+      return op_error(op, "gives %.0f elements along axis %d, but its type says %ld", length, 1 + side,
+                      (long)extent_of(result, 1 + side));
+  }
+  return verify_same_element_type(op, image, filters) && verify_same_element_type(op, bias, result) &&
+         verify_same_element_type(op, image, op_operand(op, IMAGE_ZERO)) &&
+         verify_same_element_type(op, filters, op_operand(op, FILTER_ZERO));
+}
+
+const OpDef rock_transposed_convolution_op = {
+    .name = "rock.transposed_convolution",
+    .syntax = "$image , $filters , $bias , $image_zero , $filter_zero {attr-dict} : ( type($image) , "
+              "type($filters) , type($bias) , type($image_zero) , type($filter_zero) ) -> type($result)",
+    .operands = {{"image", .type = &static_tensor_type},
+                 {"filters", .type = &static_tensor_type},
+                 {"bias", .type = &static_tensor_type},
+                 {"image_zero", .type = &static_tensor_type},
+                 {"filter_zero", .type = &static_tensor_type}},
+    .result = {"result", .type = &static_tensor_type},
+    .attributes = {{"stride", .rule = &strides_rule},
+                   {"dilation", .rule = &strides_rule},
+                   {"out_pad", .rule = &strides_rule},
+                   {"acc_type", .rule = &type_rule},
+                   {"group", &positive_rule, OPTIONAL}},
+    .traits = OP_PURE,
+    .verify = verify_transposed_convolution,
+    .summary =
+        "A tosa.transpose_conv2d that may have a dilation, three sides, and any negative padding. Along "
+        "a side, element i and tap t add to i * stride + t * dilation + the out_pad before.",
+};
+
 bool is_source_op(MlirOperation op) {
-  const OpDef *const all[] = {&rock_scan_op,         &rock_sort_op,         &rock_top_k_op,
-                              &rock_histogram_op,    &rock_scatter_add_op,  &rock_grouped_matmul_op,
-                              &rock_strided_view_op, &rock_strided_store_op};
+  const OpDef *const all[] = {&rock_scan_op,         &rock_sort_op,          &rock_top_k_op,
+                              &rock_histogram_op,    &rock_scatter_add_op,   &rock_grouped_matmul_op,
+                              &rock_strided_view_op, &rock_strided_store_op, &rock_transposed_convolution_op};
   bool found = false;
   for (int i = 0; i < COUNT(all); i++)
     found |= op_is_row(op, all[i]);

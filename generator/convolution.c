@@ -1,4 +1,4 @@
-// A convolution and its two gradients. Each is one forward convolution, of other tensors in other roles.
+// A convolution and its two gradients. Each is one convolution, of other tensors in other roles.
 // Axes go by rocMLIR's letters: n images, g groups, c and k channels in and out, and sides 0, 1 and 2.
 #include "generator/operations.h"
 
@@ -83,7 +83,15 @@ static Tensor operand(const Convolution *c, Role role, const char *element, cons
 
 static int64_t reach_of(int64_t taps, int64_t dilation) { return (taps - 1) * dilation; }
 
-// Pads or cuts the image so that the result has the sides of `role`. Its axes are those of `pattern`.
+// The result's axes are those of `pattern`.
+static Lettered convolved(const Convolution *c, Tensor image, Tensor filters, const Window *window, Role role,
+                          const char *pattern) {
+  const char *letters = with_sides(c, pattern);
+  Tensor result = tosa_convolution(c->g, image, filters, window, c->common->batch, c->common->tuning);
+  return (Lettered){tosa_reshape(c->g, result, shape_in(c, role, letters)), letters};
+}
+
+// Pads or cuts the image so that the result has the sides of `role`.
 static Lettered convolve(const Convolution *c, Tensor image, Tensor filters, Window window, Role role,
                          const char *pattern) {
   for (int side = 0; side < c->sides; side++) {
@@ -96,9 +104,7 @@ static Lettered convolve(const Convolution *c, Tensor image, Tensor filters, Win
     window.before[side] = larger(before, 0);
     window.after[side] = larger(after, 0);
   }
-  const char *letters = with_sides(c, pattern);
-  Tensor result = tosa_convolution(c->g, image, filters, &window, c->common->batch, c->common->tuning);
-  return (Lettered){tosa_reshape(c->g, result, shape_in(c, role, letters)), letters};
+  return convolved(c, image, filters, &window, role, pattern);
 }
 
 static Lettered forward(const Convolution *c) {
@@ -107,31 +113,19 @@ static Lettered forward(const Convolution *c) {
   return convolve(c, image, filters, c->window, ROLE_OUTPUT, "n*gk");
 }
 
-// Each element along the axis is followed by zeros, up to the stride.
-static Tensor spread(Graph *g, Tensor x, int axis, int64_t stride) {
-  int64_t outer = 1, inner = 1;
-  for (int i = 0; i < x.shape.rank; i++)
-    *(i <= axis ? &outer : &inner) *= x.shape.at[i];
-  Dims shape = x.shape;
-  shape.at[axis] *= stride;
-  return stride == 1
-             ? x
-             : tosa_reshape(g, tosa_pad(g, tosa_reshape(g, x, SHAPE(outer, 1, inner)), 1, stride), shape);
-}
-
-// The output, spread by the stride, meets the filters turned around.
+// The padding of the forward convolution cuts the result, and what no window reached stays zero.
 static Lettered backward_data(const Convolution *c) {
   Tensor filters = operand(c, ROLE_FILTER, c->common->a->name, "gc*k");
   Tensor image = operand(c, ROLE_OUTPUT, c->common->b->name, "n*gk");
   Window window = c->window;
   for (int side = 0; side < c->sides; side++) {
-    filters = tosa_reverse(c->g, filters, 1 + side);
-    image = spread(c->g, image, 1 + side, window.strides[side]);
-    window.before[side] =
-        reach_of(c->lengths[ROLE_FILTER][side], window.dilations[side]) - window.before[side];
-    window.strides[side] = 1;
+    int64_t reached = reach_of(c->lengths[ROLE_OUTPUT][side], window.strides[side]) +
+                      reach_of(c->lengths[ROLE_FILTER][side], window.dilations[side]) + 1;
+    window.after[side] = c->lengths[ROLE_INPUT][side] + window.before[side] - reached;
+    window.before[side] = -window.before[side];
   }
-  return convolve(c, image, filters, window, ROLE_INPUT, "n*gc");
+  window.is_transposed = true;
+  return convolved(c, image, filters, &window, ROLE_INPUT, "n*gc");
 }
 
 // The output is the filter, and the sum runs over images. So strides and dilations change places.

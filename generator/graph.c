@@ -43,7 +43,7 @@ static Tensor define(Graph *g, Tensor result, const char *text) {
   return result;
 }
 
-// The operands end with one that has no name.
+// The operands end with one that has no name. An op is TOSA's, unless it names its dialect.
 static Tensor write_op(Graph *g, const char *op, Tensor result, const char *attributes,
                        const Tensor *operands) {
   Text names = {.arena = g->arena}, types = {.arena = g->arena};
@@ -52,8 +52,9 @@ static Tensor write_op(Graph *g, const char *op, Tensor result, const char *attr
     text_printf(&types, "%s%s", i ? ", " : "", type_spelling(g, operands[i]));
   }
   return define(g, result,
-                arena_printf(g->arena, "tosa.%s%s%s : (%s) -> %s", op, text_string(&names),
-                             braced(g, attributes), text_string(&types), type_spelling(g, result)));
+                arena_printf(g->arena, "%s%s%s%s : (%s) -> %s", strchr(op, '.') ? "" : "tosa.", op,
+                             text_string(&names), braced(g, attributes), text_string(&types),
+                             type_spelling(g, result)));
 }
 #define OP(g, op, result, attributes, ...) write_op(g, op, result, attributes, (Tensor[]){__VA_ARGS__, {}})
 
@@ -176,10 +177,6 @@ Tensor tosa_permute(Graph *g, Tensor x, Dims order) {
   return moves ? OP(g, "transpose", result, perms, x) : x;
 }
 
-Tensor tosa_reverse(Graph *g, Tensor x, int axis) {
-  return x.shape.at[axis] > 1 ? OP(g, "reverse", x, axis_attribute(g, axis), x) : x;
-}
-
 Tensor tosa_swap(Graph *g, Tensor x, int axis, int other_axis) {
   Dims order = {.rank = x.shape.rank};
   for (int i = 0; i < order.rank; i++)
@@ -271,21 +268,24 @@ Tensor tosa_convolution(Graph *g, Tensor image, Tensor filters, const Window *wi
   for (int i = 0; i < sides; i++) {
     pads[i][0] = window->before[i];
     pads[i][1] = window->after[i];
-    int64_t padded = pads[i][0] + image.shape.at[1 + i] + pads[i][1],
+    int64_t steps = image.shape.at[1 + i] - 1, padding = pads[i][0] + pads[i][1],
             reach = (filters.shape.at[1 + i] - 1) * window->dilations[i];
-    result.shape.at[1 + i] = ((padded - reach - 1) / window->strides[i]) + 1;
+    result.shape.at[1 + i] = window->is_transposed ? (steps * window->strides[i]) + reach + padding + 1
+                                                   : ((steps + padding - reach) / window->strides[i]) + 1;
   }
   Text all = {.arena = g->arena};
-  text_printf(&all, "acc_type = %s, pad = array<i64: %s>, stride = array<i64: %s>, dilation = array<i64: %s>",
-              is_integer(image.element) ? "i32" : "f32", join(g, (const int64_t *)pads, 2 * sides),
-              join(g, window->strides, sides), join(g, window->dilations, sides));
+  text_printf(&all, "acc_type = %s, %s = array<i64: %s>, stride = array<i64: %s>, dilation = array<i64: %s>",
+              is_integer(image.element) ? "i32" : "f32", window->is_transposed ? "out_pad" : "pad",
+              join(g, (const int64_t *)pads, 2 * sides), join(g, window->strides, sides),
+              join(g, window->dilations, sides));
   if (groups > 1)
     text_printf(&all, ", group = %" PRId64 " : i64", groups);
   if (attributes)
     text_printf(&all, ", %s", attributes);
   Tensor bias = zero(g, result.element), zero_point = zero(g, image.element);
-  return OP(g, sides == 2 ? "conv2d" : "conv3d", result, text_string(&all), image, filters, bias, zero_point,
-            zero_point);
+  const char *forward = sides == 2 ? "conv2d" : "conv3d";
+  return OP(g, window->is_transposed ? "rock.transposed_convolution" : forward, result, text_string(&all),
+            image, filters, bias, zero_point, zero_point);
 }
 
 static const char block_size[] = "block_size = BLOCK_SIZE_32";

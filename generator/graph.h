@@ -35,6 +35,7 @@ enum { MAX_SIDES = 3 };
 
 typedef struct {
   int64_t before[MAX_SIDES], after[MAX_SIDES], strides[MAX_SIDES], dilations[MAX_SIDES];
+  bool is_transposed; // then the padding is the result's, and may be negative
 } Window;
 
 Graph graph_start(Arena *arena);
@@ -54,7 +55,6 @@ Tensor tosa_ramp(Graph *g, Dims shape);
 // Views. One that would change nothing writes nothing.
 Tensor tosa_reshape(Graph *g, Tensor x, Dims shape);
 Tensor tosa_permute(Graph *g, Tensor x, Dims order);
-Tensor tosa_reverse(Graph *g, Tensor x, int axis);
 Tensor tosa_swap(Graph *g, Tensor x, int axis, int other_axis);
 Tensor tosa_tile(Graph *g, Tensor x, int axis, int64_t copies);
 Tensor tosa_slice(Graph *g, Tensor x, int axis, int64_t start, int64_t size);

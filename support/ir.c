@@ -77,6 +77,11 @@ int64_t op_integer(MlirOperation op, const char *name) {
   return mlirIntegerAttrGetValueInt(op_attribute(op, name));
 }
 
+int64_t listed(MlirOperation op, const char *name, int position) {
+  MlirAttribute list = op_attribute(op, name);
+  return list.ptr ? mlirDenseI64ArrayGetElement(list, position) : 1;
+}
+
 int64_t op_integer_or(MlirOperation op, const char *name, int64_t absent) {
   return op_attribute(op, name).ptr ? op_integer(op, name) : absent;
 }

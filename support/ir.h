@@ -39,6 +39,7 @@ Values op_fields(Arena *arena, MlirOperation op, int group);
 MlirAttribute op_attribute(MlirOperation op, const char *name); // null if absent
 int64_t op_integer(MlirOperation op, const char *name);
 int64_t op_integer_or(MlirOperation op, const char *name, int64_t absent);
+int64_t listed(MlirOperation op, const char *name, int position); // of an array of i64; 1 if it is absent
 void op_set_attribute(MlirOperation op, const char *name, MlirAttribute value);
 
 MlirStringRef symbol_name(MlirOperation op);                          // empty if it is no symbol

@@ -23,6 +23,10 @@ bool is_unsigned(MlirValue value) {
 int rank_of(MlirValue tensor) { return (int)mlirShapedTypeGetRank(type_of(tensor)); }
 int64_t extent_of(MlirValue tensor, int axis) { return mlirShapedTypeGetDimSize(type_of(tensor), axis); }
 
+MlirType tensor_like(Numbers extents, MlirType element) {
+  return mlirRankedTensorTypeGet(extents.count, extents.at, element, (MlirAttribute){});
+}
+
 static MlirType changed_tensor(Builder *b, MlirType like, MlirType element, int64_t axis, int64_t extent) {
   LIST(int64_t) shape = {};
   for (int i = 0; i < mlirShapedTypeGetRank(like); i++)
@@ -106,8 +110,19 @@ void replace(MlirOperation op, MlirValue value) {
   mlirOperationDestroy(op);
 }
 
-MlirValue with_last_two_swapped(Builder *b, MlirValue x) {
-  MlirType type = with_extent(b, with_extent(b, type_of(x), 1, extent_of(x, 2)), 2, extent_of(x, 1));
-  return BUILD(b, "tosa.transpose", .operands = VALUES(x), .type = type,
-               .attributes = {{"perms", mlirDenseI32ArrayGet(b->context, 3, (int32_t[]){0, 2, 1})}});
+MlirValue permuted(Builder *b, MlirValue x, Numbers order) {
+  Numbers extents = {};
+  int32_t *axes = NEW(b->arena, int32_t, order.count + 1);
+  bool moves = false;
+  for (int i = 0; i < order.count; i++) {
+    axes[i] = (int32_t)order.at[i];
+    moves |= axes[i] != i;
+    PUSH(b->arena, extents, extent_of(x, axes[i]));
+  }
+  if (!moves)
+    return x;
+  return BUILD(b, "tosa.transpose", .operands = VALUES(x), .type = tensor_like(extents, stated_element(x)),
+               .attributes = {{"perms", mlirDenseI32ArrayGet(b->context, order.count, axes)}});
 }
+
+MlirValue with_last_two_swapped(Builder *b, MlirValue x) { return permuted(b, x, NUMBERS(0, 2, 1)); }

@@ -6,7 +6,8 @@
 
 enum { INPUT, WEIGHT, BIAS, INPUT_ZERO, WEIGHT_ZERO };
 
-static const char *const convolutions[] = {"tosa.conv2d", "tosa.conv3d", "tosa.transpose_conv2d", nullptr};
+static const char *const convolutions[] = {"tosa.conv2d", "tosa.conv3d", "tosa.transpose_conv2d",
+                                           "rock.transposed_convolution", nullptr};
 
 // One of the equal parts of a tensor along an axis, as tensor.extract_slice and insert_slice name it.
 typedef struct {
@@ -69,10 +70,6 @@ static MlirValue group_by_group(Builder *b, MlirOperation op, int64_t groups) {
   return op_result(loop, 0);
 }
 
-static int64_t listed(MlirOperation op, const char *name, int position) {
-  return mlirDenseI64ArrayGetElement(op_attribute(op, name), position);
-}
-
 // Adds `before` and `after` elements along an axis, or takes them away if they are negative.
 static MlirValue with_margins(Builder *b, MlirValue x, int axis, int64_t before, int64_t after,
                               MlirValue fill) {
@@ -94,22 +91,29 @@ static MlirValue with_margins(Builder *b, MlirValue x, int axis, int64_t before,
 
 // Follows each element along an axis of an image by `stride - 1` of `fill`.
 static MlirValue spread(Builder *b, MlirValue x, int axis, int64_t stride, MlirValue fill) {
-  int64_t extents[4], outer = 1;
-  for (int i = 0; i < COUNT(extents); i++) {
+  int rank = rank_of(x);
+  int64_t *extents = NEW(b->arena, int64_t, rank), outer = 1;
+  for (int i = 0; i < rank; i++) {
     extents[i] = extent_of(x, i);
     outer *= i <= axis ? extents[i] : 1;
   }
   x = reshaped(b, x, 3, (int64_t[]){outer, 1, element_count(type_of(x)) / outer});
   extents[axis] *= stride;
-  return reshaped(b, with_margins(b, x, 1, 0, stride - 1, fill), COUNT(extents), extents);
+  return reshaped(b, with_margins(b, x, 1, 0, stride - 1, fill), rank, extents);
 }
 
 // The plain convolution of the spread input with the mirrored filter.
 static MlirValue untransposed(Builder *b, MlirOperation op) {
   Values operands = operands_of(b->arena, op);
   MlirValue *image = &operands.at[INPUT], *filter = &operands.at[WEIGHT], zero = operands.at[INPUT_ZERO];
-  for (int axis = 1; axis <= 2; axis++) {
-    int64_t stride = listed(op, "stride", axis - 1), reach = extent_of(*filter, axis) - 1;
+  enum { MAX_SIDES = 3 };
+  const int64_t no_padding[2 * MAX_SIDES] = {}, ones[MAX_SIDES] = {1, 1, 1};
+  int64_t dilations[MAX_SIDES];
+  int sides = rank_of(*image) - 2;
+  for (int axis = 1; axis <= sides; axis++) {
+    dilations[axis - 1] = listed(op, "dilation", axis - 1);
+    int64_t stride = listed(op, "stride", axis - 1),
+            reach = (extent_of(*filter, axis) - 1) * dilations[axis - 1];
     int64_t before = reach + listed(op, "out_pad", 2 * (axis - 1));
     *image = spread(b, *image, axis, stride, zero);
     int64_t after = extent_of(op_result(op, 0), axis) + reach - before - extent_of(*image, axis);
@@ -117,11 +121,11 @@ static MlirValue untransposed(Builder *b, MlirOperation op) {
     *filter = BUILD(b, "tosa.reverse", .operands = VALUES(*filter), .type = type_of(*filter),
                     .attributes = {{"axis", integer_attribute(b->context, 32, axis)}});
   }
-  MlirAttribute ones = parse_attribute(b->context, "array<i64: 1, 1>");
-  return BUILD(b, "tosa.conv2d", .operands = operands, .type = type_of(op_result(op, 0)),
-               .attributes = {{"pad", parse_attribute(b->context, "array<i64: 0, 0, 0, 0>")},
-                              {"stride", ones},
-                              {"dilation", ones},
+  return BUILD(b, sides == MAX_SIDES ? "tosa.conv3d" : "tosa.conv2d", .operands = operands,
+               .type = type_of(op_result(op, 0)),
+               .attributes = {{"pad", mlirDenseI64ArrayGet(b->context, 2 * sides, no_padding)},
+                              {"stride", mlirDenseI64ArrayGet(b->context, sides, ones)},
+                              {"dilation", mlirDenseI64ArrayGet(b->context, sides, dilations)},
                               {"acc_type", op_attribute(op, "acc_type")},
                               {"group", op_attribute(op, "group")}});
 }
@@ -142,7 +146,7 @@ bool spell_out_convolutions(Arena *arena, MlirOperation module) {
     int64_t groups = op_integer_or(op, "group", 1);
     if (!divides_into(op, groups))
       return op_error(op, "has channels that do not divide into its groups");
-    if (op_is(op, "tosa.transpose_conv2d")) {
+    if (op_attribute(op, "out_pad").ptr) {
       Builder b = builder_before(arena, op);
       MlirValue plain = untransposed(&b, op);
       replace(op, plain);

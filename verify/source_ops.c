@@ -213,10 +213,6 @@ static void spell_scan(Builder *b, MlirOperation op) {
   replace(op, reshaped_like(b, spelled(b, scan_text, words, VALUES(x), type_of(x)), op_result(op, 0)));
 }
 
-static MlirType tensor_of(int rank, const int64_t *extents, MlirType element) {
-  return mlirRankedTensorTypeGet(rank, extents, element, (MlirAttribute){});
-}
-
 static void spell_sort(Builder *b, MlirOperation op) {
   int64_t axis = op_integer(op, "axis"), kept = extent_of(op_result(op, 0), (int)axis);
   MlirValue lines = with_last_two_swapped(b, around_axis(b, op_operand(op, 0), axis));
@@ -232,16 +228,16 @@ static void spell_sort(Builder *b, MlirOperation op) {
   MlirType i32 = integer_type(b->context, 32);
   MlirValue planes = spelled(b, order_text, WORDS(less, arena_printf(b->arena, "%d", passes)),
                              VALUES(reshaped(b, lines, 2, (int64_t[]){rows, length})),
-                             tensor_of(3, (int64_t[]){2, rows, length}, i32));
+                             tensor_like(NUMBERS(2, rows, length), i32));
   const int64_t first[] = {1, rows, kept};
   MlirValue order =
       BUILD(b, "tosa.slice",
             .operands = VALUES(planes, shape_constant(b, 3, (int64_t[3]){}), shape_constant(b, 3, first)),
-            .type = tensor_of(3, first, i32));
+            .type = tensor_like(NUMBERS(first[0], first[1], first[2]), i32));
   MlirValue values = BUILD(b, "tosa.gather",
                            .operands = VALUES(reshaped(b, lines, 3, (int64_t[]){rows, length, 1}),
                                               reshaped(b, order, 2, first + 1)),
-                           .type = tensor_of(3, (int64_t[]){rows, kept, 1}, stated_element(lines)));
+                           .type = tensor_like(NUMBERS(rows, kept, 1), stated_element(lines)));
   const MlirValue results[] = {values, cast_to(b, order, stated_element(op_result(op, 1)))};
   for (int i = 0; i < COUNT(results); i++) {
     MlirValue along = with_last_two_swapped(b, reshaped(b, results[i], 3, (int64_t[]){outer, inner, kept}));
@@ -263,7 +259,7 @@ static void spell_scatter_add(Builder *b, MlirOperation op) {
 }
 
 static MlirValue column_of(Builder *b, MlirValue like, MlirType element, int64_t value) {
-  return filled(b, tensor_of(3, (int64_t[]){extent_of(like, 0), extent_of(like, 1), 1}, element), value);
+  return filled(b, tensor_like(NUMBERS(extent_of(like, 0), extent_of(like, 1), 1), element), value);
 }
 
 static void spell_histogram(Builder *b, MlirOperation op) {
@@ -314,7 +310,7 @@ static const char *place_map(Arena *arena, MlirOperation op, MlirValue box) {
 
 static void spell_strided_view(Builder *b, MlirOperation op) {
   MlirValue box = op_result(op, 0);
-  MlirType flat = tensor_of(1, (int64_t[]){element_count(type_of(box))}, stated_element(box));
+  MlirType flat = tensor_like(NUMBERS(element_count(type_of(box))), stated_element(box));
   replace(op, reshaped_like(b,
                             spelled(b, strided_view_text, WORDS(place_map(b->arena, op, box)),
                                     VALUES(op_operand(op, 0)), flat),

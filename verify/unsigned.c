@@ -168,6 +168,7 @@ static const struct {
     {"tosa.resize", resized},
     {"tosa.table", looked_up},
     {"tosa.transpose_conv2d", sum_of_products},
+    {"rock.transposed_convolution", sum_of_products},
 };
 
 static bool touches_unsigned(MlirOperation op) {

@@ -30,7 +30,8 @@ static const char *const choices[] = {"tosa.select", "tosa.concat", "tosa.maximu
 static const char *const comparisons[] = {"tosa.greater", "tosa.greater_equal", "tosa.equal", nullptr};
 static const char *const shifts[] = {"tosa.logical_left_shift", "tosa.logical_right_shift",
                                      "tosa.arithmetic_right_shift", nullptr};
-static const char *const convolutions[] = {"tosa.conv2d", "tosa.conv3d", "tosa.transpose_conv2d", nullptr};
+static const char *const convolutions[] = {"tosa.conv2d", "tosa.conv3d", "tosa.transpose_conv2d",
+                                           "rock.transposed_convolution", nullptr};
 
 static bool passes_on(MlirOperation op, int operand) {
   return op_among(op, choices) || (operand == 0 && op_among(op, views));

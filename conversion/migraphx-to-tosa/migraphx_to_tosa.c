@@ -80,7 +80,7 @@ static bool translate_arguments(Translation *t, MlirBlock body, int count, Types
     Strided type;
     if (!read_type(t->arena, type_of(old), b.location = mlirValueGetLocation(old), &type))
       return false;
-    PUSH(t->arena, *out_types, tensor_like((Numbers){(int64_t[]){storage_length(type)}, 1}, type.element));
+    PUSH(t->arena, *out_types, tensor_like(NUMBERS(storage_length(type)), type.element));
     table_put(&t->tensors, old.ptr,
               from_storage(&b, mlirBlockAddArgument(body, out_types->at[i], b.location), type).ptr);
   }
@@ -145,7 +145,7 @@ bool translate_migraphx(Arena *arena, MlirOperation module) {
     if (op_is(op, "func.func") && op_block(op, 0).ptr && has_strided_types(op) &&
         !translate_function(arena, op))
       return false;
-  return true;
+  return translate_custom_ops(arena, module);
 }
 
 bool migraphx_to_tosa(ExprPool *pool, MlirOperation module, const Options *) {

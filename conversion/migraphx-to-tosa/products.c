@@ -5,8 +5,6 @@
 
 enum { FIRST_SIDE = 2, MAX_SIDES = 3 };
 
-#define NUMBERS(...) ((Numbers){(int64_t[]){__VA_ARGS__}, COUNT(((int64_t[]){__VA_ARGS__}))})
-
 static MlirValue zero_of(Builder *b, MlirType element) {
   return filled(b, tensor_like(NUMBERS(1), element), 0);
 }
@@ -131,9 +129,42 @@ static int64_t reach_of(MlirValue filters, const Geometry *g, int side) {
   return (extent_of(filters, FIRST_SIDE + side) - 1) * g->dilations[side];
 }
 
-// TOSA's padding cannot cut, and must leave no rest that a stride passes over.
-static MlirValue convolve(Spelling *s, MlirValue image, MlirValue filters, Geometry g) {
+// What the two directions differ in.
+typedef struct {
+  const char *op, *padding;
+  Numbers pads, extents; // the result's, with the channels last
+} Sliding;
+
+// The image and the result have their channels second, and the filters last.
+static MlirValue slide(Spelling *s, const Sliding *sliding, const Geometry *g, MlirValue image,
+                       MlirValue filters) {
   Builder *b = s->b;
+  int last = g->count + 1;
+  MlirType sum = sum_type(b, image);
+  MlirValue zero = zero_of(b, stated_element(image));
+  MlirValue result = BUILD(
+      b, sliding->op, .operands = VALUES(axis_moved(b, image, 1, last), filters, zero_of(b, sum), zero, zero),
+      .type = tensor_like(sliding->extents, sum),
+      .attributes = {
+          {"acc_type", mlirTypeAttrGet(sum)},
+          {sliding->padding, mlirDenseI64ArrayGet(b->context, sliding->pads.count, sliding->pads.at)},
+          {"stride", mlirDenseI64ArrayGet(b->context, g->count, g->strides)},
+          {"dilation", mlirDenseI64ArrayGet(b->context, g->count, g->dilations)},
+          {"group", g->groups > 1 ? integer_attribute(b->context, 64, g->groups) : (MlirAttribute){}}});
+  result = axis_moved(b, result, last, 1);
+  return s->result.rank > FIRST_SIDE + 1
+             ? result
+             : reshaped_to(b, result,
+                           NUMBERS(extent_of(result, 0), extent_of(result, 1), extent_of(result, 3)));
+}
+
+// TOSA's padding must leave no rest that a stride passes over.
+static MlirValue convolution(Spelling *s) {
+  Builder *b = s->b;
+  Geometry g;
+  if (!read_geometry(s, &g))
+    return (MlirValue){};
+  MlirValue image = s->operands.at[0], filters = s->operands.at[1];
   if (extent_of(image, 1) / g.groups != extent_of(filters, 1) || extent_of(image, 1) % g.groups ||
       extent_of(filters, 0) % g.groups)
     return refuse_op(s, "needs channels and filters that its %ld groups share evenly", (long)g.groups);
@@ -142,88 +173,54 @@ static MlirValue convolve(Spelling *s, MlirValue image, MlirValue filters, Geome
   for (int side = 0; side < g.count; side++) {
     int64_t length = extent_of(image, FIRST_SIDE + side),
             room = g.before[side] + length + g.after[side] - reach_of(filters, &g, side) - 1;
-    int64_t after = g.after[side] - (room % g.strides[side]),
-            kept = length + smaller(g.before[side], 0) + smaller(after, 0);
+    int64_t after = g.after[side] - (room % g.strides[side]), kept = length + smaller(after, 0);
     if (room < 0 || kept < 1)
       return refuse_op(s, "has no window that meets its image");
-    image = cut_along(b, image, FIRST_SIDE + side, larger(-g.before[side], 0), kept);
-    PUSH(b->arena, pads, larger(g.before[side], 0));
+    image = cut_along(b, image, FIRST_SIDE + side, 0, kept);
+    PUSH(b->arena, pads, g.before[side]);
     PUSH(b->arena, pads, larger(after, 0));
     PUSH(b->arena, extents, (room / g.strides[side]) + 1);
   }
   PUSH(b->arena, extents, extent_of(filters, 0));
-  int last = g.count + 1;
-  MlirType sum = sum_type(b, image);
-  MlirValue zero = zero_of(b, stated_element(image));
-  MlirValue result =
-      BUILD(b, g.count == MAX_SIDES ? "tosa.conv3d" : "tosa.conv2d",
-            .operands = VALUES(axis_moved(b, image, 1, last), axis_moved(b, filters, 1, last),
-                               zero_of(b, sum), zero, zero),
-            .type = tensor_like(extents, sum),
-            .attributes = {
-                {"acc_type", mlirTypeAttrGet(sum)},
-                {"pad", mlirDenseI64ArrayGet(b->context, pads.count, pads.at)},
-                {"stride", mlirDenseI64ArrayGet(b->context, g.count, g.strides)},
-                {"dilation", mlirDenseI64ArrayGet(b->context, g.count, g.dilations)},
-                {"group", g.groups > 1 ? integer_attribute(b->context, 64, g.groups) : (MlirAttribute){}}});
-  result = axis_moved(b, result, last, 1);
-  return s->result.rank > FIRST_SIDE + 1
-             ? result
-             : reshaped_to(b, result,
-                           NUMBERS(extent_of(result, 0), extent_of(result, 1), extent_of(result, 3)));
+  Sliding sliding = {g.count == MAX_SIDES ? "tosa.conv3d" : "tosa.conv2d", "pad", pads, extents};
+  return slide(s, &sliding, &g, image, axis_moved(b, filters, 1, g.count + 1));
 }
 
-static MlirValue convolution(Spelling *s) {
-  Geometry g;
-  return read_geometry(s, &g) ? convolve(s, s->operands.at[0], s->operands.at[1], g) : (MlirValue){};
+MlirValue filters_by_result(Builder *b, MlirValue filters, int64_t groups) {
+  Numbers extents = extents_of(b->arena, filters);
+  int64_t *inputs = &extents.at[0], *outputs = &extents.at[extents.count - 1];
+  int64_t taken = *inputs / groups, given = *outputs,
+          taps = element_count(type_of(filters)) / *inputs / given;
+  *inputs = groups * given;
+  *outputs = taken;
+  return reshaped_to(
+      b, permuted(b, reshaped_to(b, filters, NUMBERS(groups, taken, taps, given)), NUMBERS(0, 3, 2, 1)),
+      extents);
 }
 
-// Each element along the axis is followed by zeros, up to the stride.
-static MlirValue spread(Builder *b, MlirValue x, int axis, int64_t stride) {
-  if (stride == 1)
-    return x;
-  Numbers extents = extents_of(b->arena, x);
-  int64_t inner = 1;
-  for (int i = axis + 1; i < extents.count; i++)
-    inner *= extents.at[i];
-  int64_t outer = element_count(type_of(x)) / inner;
-  MlirValue padded = BUILD(b, "tosa.pad",
-                           .operands = VALUES(reshaped_to(b, x, NUMBERS(outer, 1, inner)),
-                                              shape_constant(b, 6, (int64_t[]){0, 0, 0, stride - 1, 0, 0}),
-                                              zero_of(b, stated_element(x))),
-                           .type = tensor_like(NUMBERS(outer, stride, inner), stated_element(x)));
-  extents.at[axis] *= stride;
-  return reshaped_to(b, padded, extents);
-}
-
-// A plain convolution of the spread image, with the filters turned around. The result's length decides the
-// padding after it.
+// The result's length decides the padding after it.
 static MlirValue backwards_convolution(Spelling *s) {
   Builder *b = s->b;
   Geometry g;
   if (!read_geometry(s, &g))
     return (MlirValue){};
   MlirValue image = s->operands.at[0], filters = s->operands.at[1];
-  Numbers extents = extents_of(b->arena, filters);
-  int64_t channels = extents.at[0] / g.groups, each = extents.at[1],
-          taps = element_count(type_of(filters)) / extents.at[0] / each;
-  if (extents.at[0] % g.groups)
+  if (extent_of(filters, 0) % g.groups || extent_of(image, 1) != extent_of(filters, 0))
     return refuse_op(s, "needs channels that its %ld groups share evenly", (long)g.groups);
-  extents.at[0] = g.groups * each;
-  extents.at[1] = channels;
-  filters = reshaped_to(
-      b, axis_moved(b, reshaped_to(b, filters, NUMBERS(g.groups, channels, each, taps)), 1, 2), extents);
+  Numbers pads = {}, extents = {};
+  PUSH(b->arena, extents, extent_of(image, 0));
   for (int side = 0; side < g.count; side++) {
     int axis = FIRST_SIDE + side, stated = axis - (g.count + FIRST_SIDE - s->result.rank);
-    filters = BUILD(b, "tosa.reverse", .operands = VALUES(filters), .type = type_of(filters),
-                    .attributes = {{"axis", integer_attribute(b->context, 32, axis)}});
-    image = spread(b, image, axis, g.strides[side]);
-    g.after[side] =
-        (stated < FIRST_SIDE ? 1 : s->result.lengths[stated]) + g.before[side] - extent_of(image, axis);
-    g.before[side] = reach_of(filters, &g, side) - g.before[side];
-    g.strides[side] = 1;
+    int64_t length = stated < FIRST_SIDE ? 1 : s->result.lengths[stated];
+    int64_t reached = ((extent_of(image, axis) - 1) * g.strides[side]) + reach_of(filters, &g, side) + 1;
+    PUSH(b->arena, pads, -g.before[side]);
+    PUSH(b->arena, pads, length + g.before[side] - reached);
+    PUSH(b->arena, extents, length);
   }
-  return convolve(s, image, filters, g);
+  PUSH(b->arena, extents, g.groups * extent_of(filters, 1));
+  int last = g.count + 1;
+  Sliding sliding = {"rock.transposed_convolution", "out_pad", pads, extents};
+  return slide(s, &sliding, &g, image, filters_by_result(b, axis_moved(b, filters, 1, last), g.groups));
 }
 
 const SpellingRow product_spellings[] = {

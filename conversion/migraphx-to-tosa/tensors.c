@@ -36,29 +36,10 @@ Numbers extents_of(Arena *arena, MlirValue tensor) {
   return extents;
 }
 
-MlirType tensor_like(Numbers extents, MlirType element) {
-  return mlirRankedTensorTypeGet(extents.count, extents.at, element, (MlirAttribute){});
-}
-
 MlirValue reshaped_to(Builder *b, MlirValue x, Numbers extents) {
   return same_type(tensor_like(extents, stated_element(x)), type_of(x))
              ? x
              : reshaped(b, x, extents.count, extents.at);
-}
-
-MlirValue permuted(Builder *b, MlirValue x, Numbers order) {
-  Numbers extents = {};
-  int32_t *axes = NEW(b->arena, int32_t, order.count + 1);
-  bool moves = false;
-  for (int i = 0; i < order.count; i++) {
-    axes[i] = (int32_t)order.at[i];
-    moves |= axes[i] != i;
-    PUSH(b->arena, extents, extent_of(x, axes[i]));
-  }
-  if (!moves)
-    return x;
-  return BUILD(b, "tosa.transpose", .operands = VALUES(x), .type = tensor_like(extents, stated_element(x)),
-               .attributes = {{"perms", mlirDenseI32ArrayGet(b->context, order.count, axes)}});
 }
 
 MlirValue axis_moved(Builder *b, MlirValue x, int from, int to) {
@@ -112,8 +93,7 @@ MlirValue combined(Builder *b, const char *name, MlirValue x, MlirValue y) {
   PUSH(b->arena, operands, x);
   PUSH(b->arena, operands, y);
   if (!strcmp(name, "tosa.mul"))
-    PUSH(b->arena, operands,
-         filled(b, tensor_like((Numbers){(int64_t[]){1}, 1}, integer_type(b->context, 8)), 0));
+    PUSH(b->arena, operands, filled(b, tensor_like(NUMBERS(1), integer_type(b->context, 8)), 0));
   bool shifts_signed = !strcmp(name, "tosa.arithmetic_right_shift");
   return BUILD(
       b, name, .operands = operands,

@@ -69,7 +69,6 @@ const Index *operand_extent(Site *site, int operand, int axis);
 const Index *result_extent(Site *site, int axis);
 const Index *clamped_below(const Expr *position, const Index *extent);
 
-int64_t listed(MlirOperation op, const char *name, int position); // in an attribute, or 1 if it is absent
 const Expr *operand_value(Site *site, int operand, const Expr *element); // in the type that it is computed in
 const Expr *operand_as(Site *site, int operand, const Expr *element, MlirType type);
 bool holds_unsigned(MlirValue tensor);  // expressions see only its bits

@@ -235,6 +235,7 @@ static const struct {
     {"tosa.conv2d", check_convolution, ALIKE},
     {"tosa.conv3d", check_convolution, ALIKE},
     {"tosa.transpose_conv2d", check_convolution, ALIKE},
+    {"rock.transposed_convolution", check_convolution, ALIKE},
     {"tosa.depthwise_conv2d", check_depthwise, ALIKE},
     {"tosa.max_pool2d", check_window, ANY_NUMBERS},
     {"tosa.avg_pool2d", check_window, ANY_NUMBERS},

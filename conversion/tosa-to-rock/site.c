@@ -150,11 +150,6 @@ const Index *wrapped_into(const Index *position, const Index *extent, const Expr
   return index_mod(position, room);
 }
 
-int64_t listed(MlirOperation op, const char *name, int position) {
-  MlirAttribute list = op_attribute(op, name);
-  return list.ptr ? mlirDenseI64ArrayGetElement(list, position) : 1;
-}
-
 bool has_mode(const Site *site, const char *name, const char *mode) {
   MlirAttribute actual = op_attribute(site->op, name);
   return actual.ptr && mlirAttributeEqual(actual, parse_attribute(site->pool->context, mode));

@@ -28,9 +28,9 @@ static Tap tap_of(Site *site, Coordinates at, Coordinates tap, const Index *chan
     int64_t dilation = listed(site->op, "dilation", i - 1);
     const Index *position =
         is_transposed(site) // each input spreads over the outputs
-            ? index_div(
-                  index_plus(index_subtract(at[i], tap[i - 1]), -listed(site->op, "out_pad", 2 * (i - 1))),
-                  stride)
+            ? index_div(index_plus(index_add_scaled(at[i], tap[i - 1], -dilation),
+                                   -listed(site->op, "out_pad", 2 * (i - 1))),
+                        stride)
             : index_plus(index_add_scaled(index_scale(at[i], stride), tap[i - 1], dilation),
                          -listed(site->op, "pad", 2 * (i - 1)));
     from[i] = wrapped_into(position, operand_extent(site, INPUT, i), &inside);
@@ -58,6 +58,26 @@ static int64_t count_of(Shape shape) {
   return count;
 }
 
+static int64_t output_step(const Site *site, int side) {
+  return is_transposed(site) ? listed(site->op, "stride", side) : 1;
+}
+
+// Between the taps of one phase.
+static int64_t tap_step(const Site *site, int side) {
+  return output_step(site, side) / gcd(output_step(site, side), listed(site->op, "dilation", side));
+}
+
+// The least t for which t * dilation + padding is the phase, modulo the stride. With a stride of 4 and a
+// dilation of 6, every other phase has none, and those between start at taps 0 and 1.
+static const Index *first_tap(const Site *site, int side, const Index *phase, const Expr **has_tap) {
+  int64_t period = tap_step(site, side), common = output_step(site, side) / period, inverse = 1;
+  while (inverse < period && inverse * (listed(site->op, "dilation", side) / common) % period != 1)
+    inverse++;
+  const Index *distance = index_plus(phase, -listed(site->op, "out_pad", 2 * side));
+  *has_tap = expr_and(*has_tap, expr_below(index_mod(distance, common), 1));
+  return index_mod(index_scale(index_div(distance, common), inverse), period);
+}
+
 static Phases phases_of(const Site *site, Shape window) {
   Arena *arena = site->pool->arena;
   int sides = window.rank - 1;
@@ -65,9 +85,9 @@ static Phases phases_of(const Site *site, Shape window) {
   int64_t *outputs = arena_copy(arena, site->shape.extents, sizeof *outputs * (sides + 1));
   int64_t *taps = arena_copy(arena, window.extents, sizeof *taps * (sides + 1));
   for (int i = 0; i < sides; i++) {
-    phases[i] = is_transposed(site) ? listed(site->op, "stride", i) : 1;
-    outputs[i + 1] = ceil_div(outputs[i + 1], phases[i]);
-    taps[i] = ceil_div(taps[i], phases[i]);
+    phases[i] = smaller(output_step(site, i), outputs[i + 1]);
+    outputs[i + 1] = ceil_div(outputs[i + 1], output_step(site, i));
+    taps[i] = ceil_div(taps[i], tap_step(site, i));
   }
   return (Phases){{sides, phases}, {sides + 1, outputs}, {sides + 1, taps}};
 }
@@ -94,10 +114,8 @@ static const Expr *convolution(Site *site) {
   Coordinates tap = coordinates_of(cut.taps, at.k);
   const Expr *has_tap = expr_bool(site->pool, true);
   for (int i = 0; i < sides; i++) {
-    int64_t stride = cut.phases.extents[i];
-    output[i + 1] = index_add_scaled(phase[i], output[i + 1], stride);
-    tap[i] = index_add_scaled(index_mod(index_plus(phase[i], -listed(site->op, "out_pad", 2 * i)), stride),
-                              tap[i], stride);
+    output[i + 1] = index_add_scaled(phase[i], output[i + 1], output_step(site, i));
+    tap[i] = index_add_scaled(first_tap(site, i, phase[i], &has_tap), tap[i], tap_step(site, i));
     site->write.guard = expr_and(site->write.guard, expr_below(output[i + 1], site->shape.extents[i + 1]));
     has_tap = expr_and(has_tap, expr_below(tap[i], window.extents[i]));
   }
@@ -225,6 +243,7 @@ const Pattern window_patterns[] = {
     {"tosa.conv2d", .element = convolution},
     {"tosa.conv3d", .element = convolution},
     {"tosa.transpose_conv2d", .element = convolution},
+    {"rock.transposed_convolution", .element = convolution},
     {"tosa.depthwise_conv2d", .element = depthwise},
     {"tosa.max_pool2d", .element = max_pool},
     {"tosa.avg_pool2d", .element = average_pool},
