@@ -92,3 +92,12 @@ bool wants_one_kernel(MlirOperation op) {
     op = mlirOperationGetParentOperation(op);
   return op.ptr;
 }
+
+bool is_migraphx_kernel(MlirOperation module) {
+  MlirOperation function = mlirBlockGetFirstOperation(op_block(module, 0));
+  if (!function.ptr || mlirOperationGetNextInBlock(function).ptr ||
+      !op_attribute(function, ROCK_MIGRAPHX_KERNEL).ptr)
+    return false;
+  const Chip *chip = chip_of(function);
+  return chip && chip->vendor == VENDOR_AMD;
+}

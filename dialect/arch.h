@@ -23,3 +23,7 @@ Operations kernel_modules(Arena *arena, MlirOperation module);
 // Those need only their elements' alignment.
 #define ROCK_ONE_KERNEL "rock.one_kernel"
 bool wants_one_kernel(MlirOperation op);
+
+// On a function that MIGraphX would launch as it is. It makes one kernel the default, where that can be.
+#define ROCK_MIGRAPHX_KERNEL "rock.migraphx_kernel"
+bool is_migraphx_kernel(MlirOperation module); // its only function is one, for one of AMD's chips

@@ -110,7 +110,7 @@ Codes codes_in(const Expr *operand, OperandAxes axes) {
   Exprs reads = operand->opcode == EXPR_READ ? (Exprs){} : expr_find_all(operand, EXPR_READ);
   const Expr *word = heaviest(reads, axes);
   if (!word || (type_is_float(word->type) && type_bits(word->type) > MAX_CODE_BITS) ||
-      expr_find_all(operand, EXPR_REDUCTION).count)
+      expr_find_all(operand, EXPR_REDUCTION).count || expr_find_all(operand, EXPR_SERIAL).count)
     return (Codes){};
   Codes codes = {.words = {word}, .word_count = 1, .elements = 1, .along = axes.depth};
   const Axis candidates[] = {axes.depth, axes.side};

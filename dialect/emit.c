@@ -49,12 +49,17 @@ MlirValue variable_value(Emitter *emitter, int variable) {
   return scope->variables[variable];
 }
 
-MlirValue emitted_value(Emitter *emitter, const void *key) {
-  MlirValue value = {};
-  for (Scope *scope = emitter->scope; scope && !value.ptr; scope = scope->outer)
-    value.ptr = table_get(&scope->emitted, key);
-  return value;
+// A serial reduction may lie inside another that has the same variable, and hides what was made of that.
+static MlirValue emitted_with(Emitter *emitter, const void *key, Uses uses) {
+  for (Scope *scope = emitter->scope; scope; scope = scope->outer) {
+    MlirValue value = {table_get(&scope->emitted, key)};
+    if (value.ptr || scope->binds & uses & SERIAL_VARIABLES)
+      return value;
+  }
+  return (MlirValue){};
 }
+
+MlirValue emitted_value(Emitter *emitter, const void *key) { return emitted_with(emitter, key, 0); }
 
 MlirValue remember_value(Scope *scope, const void *key, MlirValue value) {
   table_put(&scope->emitted, key, value.ptr);
@@ -64,7 +69,7 @@ MlirValue remember_value(Scope *scope, const void *key, MlirValue value) {
 static MlirValue emit_term(Emitter *emitter, const Term *term) {
   if (term->kind == TERM_VARIABLE)
     return variable_value(emitter, (int)term->number);
-  MlirValue value = emitted_value(emitter, term);
+  MlirValue value = emitted_with(emitter, term, term->uses);
   if (value.ptr)
     return value;
   Scope *scope = scope_for(emitter, term->uses);
@@ -151,7 +156,23 @@ static OpParts access_parts(Emitter *emitter, MlirValue buffer, const Index *ind
   return parts;
 }
 
+static MlirValue emit_serial_op(Emitter *emitter, Builder *b, const Expr *x) {
+  MlirOperation op =
+      BUILD_OP(b, &rock_serial_op, .type = x->type,
+               .attributes = {{"combiner", string_attribute(b->context, opcodes[x->integer].name)},
+                              {"count", integer_attribute(b->context, 64, x->index->range.high + 1)}});
+  Builder body = build_block(b, op, 0, TYPES(emitter->pool->index));
+  scope_open(emitter, body, 0);
+  scope_bind(emitter, (int)x->index->summands[0].term->number, block_argument(&body, 0));
+  MlirValue term = emit_expr(emitter, x->operands[0]);
+  BUILD_OP(here(emitter), &rock_yield_op, .groups = {VALUES(term)});
+  scope_close(emitter);
+  return op_result(op, 0);
+}
+
 static MlirValue emit_scalar_op(Emitter *emitter, Builder *b, const Expr *x) {
+  if (x->opcode == EXPR_SERIAL)
+    return emit_serial_op(emitter, b, x);
   if (x->opcode == EXPR_SORTED)
     return BUILD(b, &rock_sorted_op, .groups = {VALUES(emit_expr(emitter, x->operands[0]))}, .type = x->type);
   if (needs_whole_row(x))
@@ -234,15 +255,18 @@ static MlirValue emit_arithmetic(Emitter *emitter, Builder *b, const Expr *x) {
 }
 
 MlirValue emit_expr(Emitter *emitter, const Expr *x) {
-  MlirValue value = x->opcode == EXPR_VALUE ? x->value : emitted_value(emitter, x);
+  MlirValue value = x->opcode == EXPR_VALUE ? x->value : emitted_with(emitter, x, x->uses);
   if (value.ptr)
     return value;
-  Scope *scope = scope_for(emitter, x->uses);
+  Scope *innermost = emitter->scope, *scope = scope_for(emitter, x->uses);
   Builder *b = &scope->builder;
+  if (x->opcode == EXPR_SERIAL) // it opens a scope of its own there
+    emitter->scope = scope;
   if (x->opcode == EXPR_CONSTANT)
     value = type_is_float(x->type) ? build_real(b, x->type, x->real) : build_integer(b, x->type, x->integer);
   else
     value = x->opcode < EXPR_SELECT ? emitter->emit_leaf(emitter, b, x) : emit_arithmetic(emitter, b, x);
+  emitter->scope = innermost;
   return remember_value(scope, x, value);
 }
 

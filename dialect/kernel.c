@@ -111,11 +111,27 @@ MlirAttribute strings_attribute(Builder *b, Strings strings) {
   return strings.count ? mlirArrayAttrGet(b->context, strings.count, elements) : (MlirAttribute){};
 }
 
+static Uses reduced_axes_of(MlirOperation op) {
+  MlirAttribute reduces = op_attribute(op, "reduces");
+  Uses axes = 0;
+  for (Axis axis = AXIS_M; reduces.ptr && axis <= AXIS_N; axis++)
+    axes |= axes_of(reduces).of[axis] > 1 ? USES(axis) : 0;
+  return axes;
+}
+
+static MlirAttribute reduced_axes_attribute(const Kernel *kernel) {
+  Extents reduced = unit_extents();
+  for (Axis axis = AXIS_M; axis <= AXIS_N; axis++)
+    reduced.of[axis] = kernel->reduced & USES(axis) ? kernel->extents.of[axis] : 1;
+  return kernel->reduced ? axes_attribute(kernel->pool->context, &reduced) : (MlirAttribute){};
+}
+
 Kernel kernel_lift(ExprPool *pool, MlirOperation op) {
   const KernelForm *form = kernel_form_of(op);
   Kernel kernel = {.kind = (KernelKind)(form - kernel_forms),
                    .pool = pool,
                    .extents = axes_of(op_attribute(op, "axes")),
+                   .reduced = form->parts ? reduced_axes_of(op) : 0,
                    .origin = {.location = mlirOperationGetLocation(op),
                               .fused = strings_of(pool->arena, op_attribute(op, "fused")),
                               .notes = strings_of(pool->arena, op_attribute(op, "notes")),
@@ -177,6 +193,7 @@ MlirOperation kernel_build(Builder *b, const Kernel *kernel) {
   MlirOperation op = BUILD_OP(b, kernel->tiling.ptr ? form->gridwise_op : form->op, .types = results,
                               .attributes = {{"axes", axes_attribute(b->context, &kernel->extents)},
                                              {"tiling", kernel->tiling},
+                                             {"reduces", reduced_axes_attribute(kernel)},
                                              {"fused", strings_attribute(b, origin->fused)},
                                              {"notes", strings_attribute(b, origin->notes)},
                                              {"perf_config", origin->perf_config},

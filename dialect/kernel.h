@@ -13,6 +13,8 @@
 // At the gridwise level, a GEMM's A and B may each yield a scale too, which multiplies it and is the same for
 // a block of neighbours along k. Scales are both f32, or both the bytes of an f8E8M0FNU.
 //
+// A reduction in the epilogue of a product is along the kernel's `reduced` axes.
+//
 // The last two are chains: an inner product, a middle, and an outer product.
 #pragma once
 
@@ -79,6 +81,7 @@ typedef struct {
   const Expr *parts[PART_COUNT];
   const Expr *scales[PART_B + 1]; // both, or neither
   Writes writes;
+  Uses reduced; // m, n or both, if its epilogue has reductions
   Origin origin;
   MlirAttribute tiling; // set at the gridwise level: a #rock.tiling, or for rows a #rock.layout
   LIST(Extents) pieces; // if it only stands for several kernels while their tiling is chosen, their extents

@@ -102,6 +102,19 @@ static bool verify_writes(MlirOperation op, const KernelForm *form) {
 
 static bool is_i32(MlirType type) { return mlirTypeIsAInteger(type) && type_bits(type) == 32; }
 
+static bool verify_reduced_axes(MlirOperation op, const Extents *extents) {
+  MlirAttribute reduces = op_attribute(op, "reduces");
+  if (!reduces.ptr)
+    return true;
+  bool any = false, are_whole = axes_rule.accepts(reduces);
+  for (Axis axis = 0; are_whole && axis < AXIS_COUNT; axis++) {
+    int64_t extent = axes_of(reduces).of[axis];
+    any |= extent > 1;
+    are_whole = extent == 1 || ((axis == AXIS_M || axis == AXIS_N) && extent == extents->of[axis]);
+  }
+  return (any && are_whole) || op_error(op, "can reduce only all of m, all of n, or both");
+}
+
 static bool verify_kernel(MlirOperation op) {
   const KernelForm *form = kernel_form_of(op);
   Extents extents = axes_of(op_attribute(op, "axes"));
@@ -124,7 +137,8 @@ static bool verify_kernel(MlirOperation op) {
       !(mlirTypeIsAF32(yielded_type(op, PART_SCORE)) && type_is_float(yielded_type(op, PART_V)) &&
         is_i32(yielded_type(op, PART_FIRST_KEY)) && is_i32(yielded_type(op, PART_LAST_KEY))))
     return op_error(op, "needs float values, f32 scores, and i32s for its first and last key");
-  return (!form->parts || verify_scales(op)) && verify_writes(op, form);
+  return (!form->parts || (verify_scales(op) && verify_reduced_axes(op, &extents))) &&
+         verify_writes(op, form);
 }
 
 #define KERNEL_FIELDS .verify = verify_kernel, .argument_name = kernel_argument_name
@@ -165,7 +179,8 @@ const OpDef rock_gemm_op = {
     .regions = {"a", "b", "epilogue"},
     .summary = "A kernel that sums a times b over k, and runs the epilogue on each sum (g, m, n). With "
                "siblings, b also "
-               "takes s, and the epilogue gets a sum for each. Reductions in a are over k.",
+               "takes s, and the epilogue gets a sum for each. Reductions in a are over k. Those in the "
+               "epilogue of any product are over the axes of its attribute `reduces`.",
 };
 
 const OpDef rock_gemm_gemm_op = {

@@ -2,6 +2,7 @@
 
 #include "dialect/rock.h"
 #include "dialect/sized.h"
+#include "scalar/serial.h"
 #include "support/numbers.h"
 
 #include "mlir-c/AffineMap.h"
@@ -29,6 +30,7 @@ static const struct {
     {&rock_size_op, EXPR_INDEX},    {&rock_nonnegative_op, EXPR_NONNEGATIVE},
     {&rock_read_op, EXPR_READ},     {&rock_reduction_op, EXPR_REDUCTION},
     {&rock_prefix_op, EXPR_PREFIX}, {&rock_sorted_op, EXPR_SORTED},
+    {&rock_serial_op, EXPR_SERIAL},
 };
 
 static bool is_opcode(MlirOperation op, MlirStringRef name, const OpcodeRow *row) {
@@ -115,10 +117,32 @@ static const Expr *lift_guard(Lifter *lifter, MlirOperation op) {
   return guard.ptr ? lift_expr(lifter, guard) : expr_bool(lifter->pool, true);
 }
 
+bool is_walk(MlirOperation op) { return op_is(op, "scf.for") && op_attribute(op, ROCK_WALK).ptr; }
+Variable variable_of_loop(MlirOperation loop) { return is_walk(loop) ? VARIABLE_TILE : VARIABLE_TRIP; }
+
+int serial_depth_within(MlirOperation serial) {
+  int64_t depth = 0;
+  FOR_EACH_OP(op, op_block(serial, 0))
+    if (op_is_row(op, &rock_serial_op))
+      depth = larger(depth, serial_depth_within(op) + 1);
+  return (int)depth;
+}
+
+static const Index *variable_of_serial(Lifter *lifter, MlirOperation serial) {
+  return serial_variable(lifter->pool, serial_depth_within(serial), op_integer(serial, "count"));
+}
+
+static const Expr *lift_serial(Lifter *lifter, MlirOperation op) {
+  const Expr *term = lift_expr(lifter, op_operand(mlirBlockGetTerminator(op_block(op, 0)), 0));
+  return expr_serial(combiner_of(op_attribute(op, "combiner")), variable_of_serial(lifter, op), term);
+}
+
 static const Expr *lift_variable(Lifter *lifter, MlirValue value) {
   MlirOperation op = defining_op(value);
   MlirOperation loop =
       op.ptr ? (MlirOperation){} : mlirBlockGetParentOperation(mlirBlockArgumentGetOwner(value));
+  if (op_is_row(loop, &rock_serial_op))
+    return expr_index(variable_of_serial(lifter, loop), type_of(value));
   bool is_tile_number = op_is_row(loop, &rock_blockwise_roles_op);
   if (is_tile_number || (op_is(op, "gpu.block_id") && op_attribute(op, "upper_bound").ptr)) {
     Range range = {0, (is_tile_number ? op_integer(loop, "tiles") : op_integer(op, "upper_bound")) - 1};
@@ -129,7 +153,7 @@ static const Expr *lift_variable(Lifter *lifter, MlirValue value) {
                       USES(op_is_row(op, &rock_blockwise_scalar_op) ? VARIABLE_WORKGROUP : VARIABLE_LOCAL));
   int64_t first = lift_index(lifter, op_operand(loop, 0))->range.low;
   Range range = {first, larger(first, lift_index(lifter, op_operand(loop, 1))->range.high - 1)};
-  return expr_index(index_variable(&lifter->pool->indices, VARIABLE_TRIP, range), type_of(value));
+  return expr_index(index_variable(&lifter->pool->indices, variable_of_loop(loop), range), type_of(value));
 }
 
 static const Expr *lift_op(Lifter *lifter, MlirValue value) {
@@ -147,6 +171,7 @@ static const Expr *lift_op(Lifter *lifter, MlirValue value) {
     const Index *index = lift_map(lifter, op);
     return expr_read(op_field(op, ACCESS_BUFFER), index, lift_guard(lifter, op));
   }
+  case EXPR_SERIAL: return lift_serial(lifter, op);
   case EXPR_PREFIX:
   case EXPR_REDUCTION: shape.integer = combiner_of(op_attribute(op, "combiner")); [[fallthrough]];
   default:

@@ -28,6 +28,13 @@ typedef struct {
 Lifter lifter_create(ExprPool *pool);
 bool can_lift(MlirOperation op);
 
+// Marks an scf.for that takes a workgroup from tile to tile. It alone may hold other loops.
+#define ROCK_WALK "rock.walk"
+bool is_walk(MlirOperation op);
+Variable variable_of_loop(MlirOperation loop);
+
+int serial_depth_within(MlirOperation serial); // of the deepest nest of rock.serial in its body
+
 // A workgroup id and a loop counter become variables. What cannot be lifted becomes an EXPR_VALUE.
 const Expr *lift_expr(Lifter *lifter, MlirValue value);
 const Index *lift_index(Lifter *lifter, MlirValue value);

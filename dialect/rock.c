@@ -18,6 +18,7 @@ static const OpDef *const ops[] = {
     &rock_size_op,
     &rock_read_op,
     &rock_write_op,
+    &rock_serial_op,
     &rock_reduction_op,
     &rock_prefix_op,
     &rock_sorted_op,

@@ -15,7 +15,7 @@ bool is_source_op(MlirOperation op);
 
 // In regions, at every level down to blockwise.
 extern const OpDef rock_index_op, rock_nonnegative_op, rock_as_index_op, rock_size_op, rock_read_op,
-    rock_write_op, rock_reduction_op, rock_prefix_op, rock_sorted_op, rock_yield_op;
+    rock_write_op, rock_serial_op, rock_reduction_op, rock_prefix_op, rock_sorted_op, rock_yield_op;
 enum { ACCESS_INDICES, ACCESS_BUFFER, ACCESS_GUARD, WRITE_VALUE }; // the first is in every op with a map
 
 // Kernel and gridwise levels.

@@ -163,12 +163,16 @@ bool verify_scalar_region(MlirOperation op, int region, Uses axes) {
   return true;
 }
 
-bool verify_combiner(MlirOperation op) {
+bool verify_combines(MlirOperation op, MlirType type) {
   const OpcodeRow *row = &opcodes[combiner_of(op_attribute(op, "combiner"))];
-  bool real = type_is_float(type_of(op_operand(op, 0)));
-  if (!(real ? row->float_op : row->integer_op))
-    return op_error(op, "cannot combine %s by \"%s\"", real ? "floats" : "integers", row->name);
-  return verify_same_element_type(op, op_operand(op, 0), op_result(op, 0));
+  bool real = type_is_float(type);
+  return (real ? row->float_op : row->integer_op) ||
+         op_error(op, "cannot combine %s by \"%s\"", real ? "floats" : "integers", row->name);
+}
+
+bool verify_combiner(MlirOperation op) {
+  return verify_combines(op, type_of(op_operand(op, 0))) &&
+         verify_same_element_type(op, op_operand(op, 0), op_result(op, 0));
 }
 
 bool verify_ordering(MlirOperation op) {

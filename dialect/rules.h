@@ -19,6 +19,7 @@ bool is_lds_memref(MlirType type);
 // These report on `op`.
 bool verify_same_element_type(MlirOperation op, MlirValue a, MlirValue b);
 bool verify_scalar_region(MlirOperation op, int region, Uses axes); // in the form that lift_region reads
+bool verify_combines(MlirOperation op, MlirType type);              // its combiner exists for that type
 bool verify_combiner(MlirOperation op);    // of a reduction from operand 0 to result 0
 bool verify_ordering(MlirOperation op);    // the same of a scan, or of a sort, which has no combiner
 bool verify_direct_copy(MlirOperation op); // of `bytes` for each lane

@@ -1,4 +1,5 @@
 // The ops that scalar regions need beside those of arith and math.
+#include "dialect/kernel.h"
 #include "dialect/rock.h"
 #include "dialect/rules.h"
 #include "scalar/expr.h"
@@ -60,9 +61,31 @@ static bool verify_reduction(MlirOperation op) {
   bool is_in_rows = op_is_row(parent, &rock_reduce_op) || op_is_row(parent, &rock_gridwise_rows_op);
   bool is_in_gemm = op_is_row(parent, &rock_gemm_op) || op_is_row(parent, &rock_gridwise_gemm_op);
   bool is_in_a = is_in_gemm && mlirBlockEqual(mlirOperationGetBlock(op), op_block(parent, 0));
-  if (!is_in_rows && !is_in_a)
-    return op_error(op, "must be inside rock.reduce, rock.gridwise_rows or a GEMM's a");
+  const KernelForm *form = kernel_form_of(parent);
+  bool is_in_epilogue = form && form->parts && op_attribute(parent, "reduces").ptr &&
+                        mlirBlockEqual(mlirOperationGetBlock(op), op_block(parent, form->parts));
+  if (!is_in_rows && !is_in_a && !is_in_epilogue)
+    return op_error(
+        op, "must be inside rock.reduce, rock.gridwise_rows or a GEMM's a, or in an epilogue that reduces");
   return verify_combiner(op);
+}
+
+static bool verify_serial(MlirOperation op) {
+  MlirBlock body = op_block(op, 0);
+  if (mlirBlockGetNumArguments(body) != 1)
+    return op_error(op, "must give its region one index");
+  if (!verify_scalar_region(op, 0, USES(AXIS_K)))
+    return false;
+  FOR_EACH_OP(inner, body)
+    if (op_is_row(inner, &rock_write_op))
+      return op_error(inner, "cannot be part of a serial reduction");
+  MlirOperation yield = mlirBlockGetTerminator(body);
+  MlirType type = type_of(op_result(op, 0));
+  if (mlirOperationGetNumOperands(yield) != 1 || !same_type(type_of(op_operand(yield, 0)), type))
+    return op_error(op, "must yield one term, of the type of its result");
+  if (serial_depth_within(op) >= MAX_SERIAL_DEPTH)
+    return op_error(op, "may be nested at most %d deep", MAX_SERIAL_DEPTH);
+  return verify_combines(op, type);
 }
 
 static bool verify_ordered(MlirOperation op) {
@@ -139,6 +162,17 @@ const OpDef rock_write_op = {
     .summary = "Stores one element at a flat index, unless the guard is false.",
 };
 
+const OpDef rock_serial_op = {
+    .name = "rock.serial",
+    .syntax = "$combiner over $count attr-dict $body : type($result)",
+    .result = {"result", .type = &scalar_type},
+    .attributes = {{"combiner", .rule = &combiner_rule}, {"count", .rule = &positive_rule}},
+    .regions = {"body"},
+    .traits = OP_READS,
+    .verify = verify_serial,
+    .summary = "Combines what its body yields for each index below the count, in order, within one lane.",
+};
+
 const OpDef rock_reduction_op = {
     .name = "rock.reduction",
     .syntax = "$combiner of $value attr-dict : type($value) -> type($result)",
@@ -147,7 +181,8 @@ const OpDef rock_reduction_op = {
     .attributes = {{"combiner", .rule = &combiner_rule}},
     .traits = OP_PURE,
     .verify = verify_reduction,
-    .summary = "Combines a value over the axis k of its kernel.",
+    .summary =
+        "Combines a value over the axis k of its kernel, or in an epilogue over the axes that it reduces.",
 };
 
 const OpDef rock_prefix_op = {

@@ -49,7 +49,9 @@ enum { ARCH, PERF_CONFIG, TUNED, LDS_TRANSPOSE, SPLIT_KV, FUSE, ONE_KERNEL, UNTI
   [SPLIT_KV] = {"split-kv",                                                                                  \
                 "auto, off or a number: among how many workgroups to share an attention's keys"},            \
   [FUSE] = {"fuse", "on or off: whether ops share kernels"},                                                 \
-  [ONE_KERNEL] = {"one-kernel", "on or off, which is the default: whether to mark the module as one kernel"}
+  [ONE_KERNEL] = {                                                                                           \
+      "one-kernel",                                                                                          \
+      "on or off: whether to mark the module as one kernel; by default only one of MIGraphX's is"}
 
 static bool parse_switch(MlirOperation module, const char *name, const char *value, bool *out) {
   *out = strcmp(value, "off") != 0;
@@ -76,9 +78,10 @@ static bool run_step(Step *step, MlirOperation module, const char *const *values
       !parse_splits(module, values[SPLIT_KV], &options.key_splits) ||
       (*values[ARCH] && !settle_chip(module, values[ARCH])))
     return false;
+  if (!*values[ONE_KERNEL])
+    is_one_kernel = options.fuse && is_migraphx_kernel(module);
   if (is_one_kernel)
     op_set_attribute(module, ROCK_ONE_KERNEL, mlirUnitAttrGet(mlirOperationGetContext(module)));
-  options.is_one_kernel = wants_one_kernel(module);
   Arena arena = {};
   bool done = step(expr_pool_create(&arena, mlirOperationGetContext(module)), module, &options);
   arena_free(&arena);

@@ -13,19 +13,24 @@
 #include "layout/axes.h"
 #include "support/table.h"
 
+enum { MAX_SERIAL_DEPTH = 12 };
+
 // An axis is a variable too.
 typedef enum {
   VARIABLE_WORKGROUP = AXIS_COUNT,
   VARIABLE_WAVE,
   VARIABLE_LANE,
+  VARIABLE_TILE,    // of those that one workgroup takes in turn
   VARIABLE_TRIP,    // of the enclosing loop
   VARIABLE_ELEMENT, // of a short vector
   VARIABLE_LOCAL,   // in no index: it marks what must be computed where it is used
-  VARIABLE_COUNT,
+  VARIABLE_SERIAL,  // the first of several: see scalar/serial.h
+  VARIABLE_COUNT = VARIABLE_SERIAL + MAX_SERIAL_DEPTH,
 } Variable;
 
 typedef uint32_t Uses; // a set of variables
 #define USES(variable) ((Uses)1 << (variable))
+enum { SERIAL_VARIABLES = USES(VARIABLE_COUNT) - USES(VARIABLE_SERIAL) };
 
 typedef struct {
   int64_t low, high; // both included
@@ -119,3 +124,8 @@ typedef struct {
 // Solves map(x) = y for the map's one variable, which takes `extent` values. False unless the map only
 // reorders, reverses and spreads out the digits of x.
 bool index_invert(const Index *map, int64_t extent, const Index *y, Inverse *out);
+
+// The same, for a map that matters only where none of `bounds` is negative, and may overlap itself elsewhere.
+// The caller must check that the solution keeps them.
+typedef LIST(const Index *) Indices;
+bool index_invert_within(const Index *map, int64_t extent, Indices bounds, const Index *y, Inverse *out);

@@ -90,6 +90,8 @@ static const Expr *make(ExprPool *pool, Expr expr) {
     expr.uses |= expr.index->uses;
   if (expr.opcode == EXPR_REDUCTION)
     expr.uses &= ~USES(AXIS_K);
+  if (expr.opcode == EXPR_SERIAL)
+    expr.uses &= ~expr.index->uses;
   return table_intern(&pool->indices.interned, &expr, sizeof expr);
 }
 
@@ -179,6 +181,15 @@ const Expr *expr_read(MlirValue source, const Index *index, const Expr *guard) {
                                   .operands = {guard},
                                   .index = index,
                                   .value = source});
+}
+
+const Expr *expr_serial(Opcode combiner, const Index *variable, const Expr *x) {
+  if (!variable->count)
+    return x;
+  return make(
+      x->pool,
+      (Expr){
+          .opcode = EXPR_SERIAL, .type = x->type, .operands = {x}, .index = variable, .integer = combiner});
 }
 
 const Expr *expr_reduction(Opcode combiner, const Expr *x) {
@@ -527,6 +538,7 @@ const Expr *expr_rebuild(const Expr *original, const Expr *const operands[3], co
   case EXPR_INDEX: return expr_index(index, original->type);
   case EXPR_NONNEGATIVE: return expr_nonnegative(index);
   case EXPR_READ: return expr_read(original->value, index, operands[0]);
+  case EXPR_SERIAL: return expr_serial((Opcode)original->integer, original->index, operands[0]);
   case EXPR_REDUCTION: return expr_reduction((Opcode)original->integer, operands[0]);
   case EXPR_PREFIX: return expr_prefix((Opcode)original->integer, operands[0]);
   case EXPR_SORTED: return expr_sorted(operands[0]);

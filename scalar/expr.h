@@ -17,6 +17,7 @@ typedef enum {
   EXPR_NONNEGATIVE, // `index` >= 0
   EXPR_READ,        // element `index` of `value`, or zero where the guard, operand 0, is false
 
+  EXPR_SERIAL,    // a reduction of operand 0 by one lane, along the variable `index`: see serial.h
   EXPR_REDUCTION, // of operand 0 along AXIS_K, by the opcode in `integer`
   EXPR_PREFIX,    // the same, of the elements up to this k
   EXPR_SORTED,    // the kth smallest of operand 0, an integer, along AXIS_K
@@ -113,6 +114,7 @@ const Expr *expr_below_size(const Index *index, const Index *size);
 const Expr *expr_is_live(Spans spans, const Index *place);
 const Expr *expr_read(MlirValue source, const Index *index, const Expr *guard);
 bool is_slot(MlirValue source); // of a ring in LDS, whose contents change from trip to trip
+const Expr *expr_serial(Opcode combiner, const Index *variable, const Expr *x);
 const Expr *expr_reduction(Opcode combiner, const Expr *x);
 const Expr *expr_prefix(Opcode combiner, const Expr *x);
 const Expr *expr_sorted(const Expr *x);

@@ -8,6 +8,7 @@ const OpcodeRow opcodes[OPCODE_COUNT] = {
     [EXPR_INDEX] = {.name = "index"},
     [EXPR_NONNEGATIVE] = {.name = "nonnegative"},
     [EXPR_READ] = {"read", .arity = 1},
+    [EXPR_SERIAL] = {"serial", .arity = 1},
     [EXPR_REDUCTION] = {"reduction", .arity = 1},
     [EXPR_PREFIX] = {"prefix", .arity = 1},
     [EXPR_SORTED] = {"sorted", .arity = 1},

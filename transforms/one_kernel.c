@@ -33,16 +33,19 @@ static bool check_host(Arena *arena, MlirOperation function, Operations launches
   return true;
 }
 
-// The constants come last among the arguments.
+// The constants come last among the arguments. Several may be one global.
 static void embed_constants(Arena *arena, MlirOperation launch, MlirOperation kernel, int kept) {
   LaunchShape shape = launch_shape(arena, launch);
   Values given = shape.arguments;
+  Operations globals = {};
+  for (int i = kept; i < given.count; i++)
+    PUSH(arena, globals, global_of(defining_op(given.at[i])));
   shape.arguments.count = kept;
   set_launch_shape(arena, launch, shape);
   MlirBlock body = op_block(kernel, 0);
   for (int i = given.count - 1; i >= kept; i--) {
-    MlirOperation getter = defining_op(given.at[i]), global = global_of(getter);
-    mlirOperationMoveBefore(global, kernel);
+    MlirOperation getter = defining_op(given.at[i]);
+    mlirOperationMoveBefore(globals.at[i - kept], kernel);
     mlirOperationMoveBefore(getter, mlirBlockGetFirstOperation(body));
     mlirValueReplaceAllUsesOfWith(mlirBlockGetArgument(body, i), given.at[i]);
     mlirBlockEraseArgument(body, (unsigned)i);

@@ -3,4 +3,5 @@
 
 #include "transforms/graph.h"
 
-void optimise_graph(Graph *graph); // some of whose kernels may be fused already
+bool optimise_graph(
+    Graph *graph); // false once it has reported an error // some of whose kernels may be fused already

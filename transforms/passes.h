@@ -7,8 +7,7 @@ typedef struct {
   const char *perf_config; // strings, or KERNEL=string, joined by semicolons; else each op or rock chooses
   const char *tuned;       // CHIP:KERNEL=string, joined likewise; these replace only rock's own choices
   bool fuse, transposed_reads;
-  bool is_one_kernel; // as the module says
-  int key_splits;     // 0 lets rock choose
+  int key_splits; // 0 lets rock choose
 } Options;
 
 // The pool is fresh for each step, so that nothing but the IR passes from one to the next.

@@ -2,6 +2,7 @@
 // storage.
 #include "conversion/migraphx-to-tosa/migraphx.h"
 
+#include "dialect/arch.h"
 #include "runtime/tensor.h"
 #include "support/table.h"
 #include "transforms/passes.h"
@@ -127,6 +128,8 @@ static bool translate_function(Arena *arena, MlirOperation function) {
   op_set_attribute(function, "function_type",
                    mlirTypeAttrGet(mlirFunctionTypeGet(mlirOperationGetContext(function), inputs.count,
                                                        inputs.at, outputs.count, outputs.at)));
+  if (op_attribute(function, "rock.kernel").ptr || op_attribute(function, "kernel").ptr)
+    op_set_attribute(function, ROCK_MIGRAPHX_KERNEL, mlirUnitAttrGet(mlirOperationGetContext(function)));
   return mlirOperationVerify(function);
 }
 

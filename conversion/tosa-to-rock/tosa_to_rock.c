@@ -96,7 +96,8 @@ static bool convert_function(ExprPool *pool, MlirOperation function, const Table
       return false;
   if (conversion.rewrote && fuses) {
     Graph graph = graph_lift(pool, function);
-    optimise_graph(&graph);
+    if (!optimise_graph(&graph))
+      return false;
     graph_rebuild(&graph);
   }
   return true;

@@ -284,3 +284,65 @@ func.func @reshape_converts(%t: tensor<4xf32>) {
   %0 = rock.reshape %t : tensor<4xf32> -> tensor<4xi32>
   return
 }
+
+// -----
+
+func.func @serial(%x: f32, %n: i32, %out: memref<4xf32>) {
+  // expected-error @+1 {{must give its region one index}}
+  %0 = rock.serial "add" over 4 {
+  ^bb0(%i: index, %j: index):
+    rock.yield %x : f32
+  } : f32
+  return
+}
+
+// -----
+
+func.func @serial(%x: f32, %n: i32, %out: memref<4xf32>) {
+  // expected-error @+1 {{must yield one term, of the type of its result}}
+  %0 = rock.serial "add" over 4 {
+  ^bb0(%i: index):
+    rock.yield %n : i32
+  } : f32
+  return
+}
+
+// -----
+
+func.func @serial(%x: f32, %n: i32, %out: memref<4xf32>) {
+  // expected-error @+1 {{cannot combine floats by "xor"}}
+  %0 = rock.serial "xor" over 4 {
+  ^bb0(%i: index):
+    rock.yield %x : f32
+  } : f32
+  return
+}
+
+// -----
+
+func.func @serial(%x: f32, %n: i32, %out: memref<4xf32>) {
+  %0 = rock.serial "add" over 4 {
+  ^bb0(%i: index):
+    // expected-error @+1 {{cannot be part of a serial reduction}}
+    rock.write %x to %out[%i] : f32 -> memref<4xf32>
+    rock.yield %x : f32
+  } : f32
+  return
+}
+
+// -----
+
+func.func @part_of_an_axis(%x: f32) {
+  // expected-error @+1 {{can reduce only all of m, all of n, or both}}
+  rock.gemm #rock.axes<m = 4, n = 4, k = 4> attributes {reduces = #rock.axes<m = 2>} a {
+  ^bb0(%g: index, %m: index, %k: index):
+    rock.yield %x : f32
+  } b {
+  ^bb0(%g: index, %n: index, %k: index):
+    rock.yield %x : f32
+  } epilogue {
+  ^bb0(%g: index, %m: index, %n: index):
+    rock.yield
+  }
+  return
+}

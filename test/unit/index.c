@@ -249,6 +249,34 @@ static void an_inverse_is_right_exactly_where_its_conditions_hold(void **) {
   }
 }
 
+// Rows of `width` columns, each written as stride * step + phase.
+static void check_phases(int64_t width, int64_t stride) {
+  enum { ROWS = 3 };
+  Arena arena = {};
+  IndexPool pool = index_pool(&arena);
+  int64_t steps = (width + stride - 1) / stride, count = stride * ROWS * steps, at[VARIABLE_COUNT] = {};
+  const Index *x = index_variable(&pool, AXIS_M, (Range){0, count - 1}),
+              *y = index_variable(&pool, AXIS_N, (Range){0, (ROWS * width) - 1});
+  const Index *column = index_add_scaled(index_div(x, ROWS * steps), index_mod(x, steps), stride);
+  const Index *map = index_add_scaled(column, index_digit(x, steps, ROWS), width),
+              *room = index_plus(index_scale(column, -1), width - 1);
+  Inverse inverse;
+  assert_int_equal(index_invert_within(map, count, (Indices){}, y, &inverse), width % stride == 0);
+  assert_true(index_invert_within(map, count, (Indices){&room, 1}, y, &inverse));
+  for (; at[AXIS_M] < count; at[AXIS_M]++) {
+    at[AXIS_N] = index_evaluate(map, at);
+    if (index_evaluate(room, at) >= 0)
+      assert_int_equal(index_evaluate(inverse.index, at), at[AXIS_M]);
+  }
+  arena_free(&arena);
+}
+
+static void bounds_can_make_a_map_invertible(void **) {
+  for (int64_t stride = 2; stride <= 4; stride++)
+    for (int64_t width = stride + 1; width <= 12; width++)
+      check_phases(width, stride);
+}
+
 static void a_map_that_loses_something_has_no_inverse(void **) {
   Arena arena = {};
   IndexPool pool = index_pool(&arena);
@@ -274,6 +302,7 @@ int main(void) {
       cmocka_unit_test(reshapes_become_strides),
       cmocka_unit_test(any_chain_of_reshapes_is_the_same_pointer),
       cmocka_unit_test(an_inverse_is_right_exactly_where_its_conditions_hold),
+      cmocka_unit_test(bounds_can_make_a_map_invertible),
       cmocka_unit_test(a_map_that_loses_something_has_no_inverse),
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);

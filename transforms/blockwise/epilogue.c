@@ -2,6 +2,7 @@
 // and early.
 #include "transforms/blockwise/rows.h"
 
+#include "scalar/serial.h"
 #include "transforms/gridwise/tiling.h"
 
 enum { MAX_EARLY_REGISTERS = 32, LOOP_REGISTERS = 36, TILE_AXES = USES(AXIS_M) | USES(AXIS_N) };
@@ -19,7 +20,7 @@ static Exprs independent_reads(Writes writes) {
       nodes_add_index(&places, values.nodes.at[i]->index);
   Exprs all = nodes_with(&values, EXPR_READ), reads = {};
   for (const Expr *const *read = all.at; read < all.at + all.count; read++)
-    if (!((*read)->uses & USES(VARIABLE_LOCAL)) && !table_get(&places.seen, *read))
+    if (!((*read)->uses & USES(VARIABLE_LOCAL)) && !is_serial_term(*read) && !table_get(&places.seen, *read))
       PUSH((*read)->pool->arena, reads, *read);
   return reads;
 }

@@ -285,19 +285,29 @@ static Values finish_totals(Products *p, Values totals) {
   return siblings > 1 ? each : totals;
 }
 
-Window lower_products(Workgroup *w) {
+static Products products_of(Workgroup *w) {
   Products p = {.w = w, .kernel = &w->kernel, .tiling = tiling_of(w->kernel.tiling)};
   p.plan = plan_products(w->chip, p.kernel, &p.tiling);
-  p.tile = place_tile(w, &p.tiling);
+  return p;
+}
+
+Layout layout_of_sums(Workgroup *w) {
+  Products p = products_of(w);
+  Layout layout = merged_layout(&p);
+  layout.registers = digits_without(&layout.registers, AXIS_S);
+  return in_longest_runs(layout);
+}
+
+Values multiply_tile(Workgroup *w, const Window *tile, Writes writes) {
+  Products p = products_of(w);
+  p.tile = *tile;
   if (is_chain(p.kernel))
     await_launches(w);
   choose_steps(&p);
   supply_operands(&p);
 
-  Layout layout = merged_layout(&p);
-  layout.registers = digits_without(&layout.registers, AXIS_S);
-  layout = in_longest_runs(layout);
-  Epilogue epilogue = begin_epilogue(w, &layout, writes_in_window(w, &p.tile, p.kernel->writes));
+  Layout layout = layout_of_sums(w);
+  Epilogue epilogue = begin_epilogue(w, &layout, writes_in_window(w, tile, writes));
 
   Loop loop = loop_begin(w, p.first, p.end, start_totals(&p));
   if (is_chain(p.kernel))
@@ -309,7 +319,17 @@ Window lower_products(Workgroup *w) {
   for (int i = 0; i < COUNT(resident); i++)
     release(w, resident[i]);
 
-  end_epilogue(w, &epilogue,
-               with_first_in_longest_runs(w, finish_totals(&p, totals), (int)p.kernel->extents.of[AXIS_S]));
-  return p.tile;
+  Values sums = with_first_in_longest_runs(w, finish_totals(&p, totals), (int)p.kernel->extents.of[AXIS_S]);
+  if (writes.count)
+    end_epilogue(w, &epilogue, sums);
+  return sums;
+}
+
+Window lower_products(Workgroup *w) {
+  if (w->kernel.reduced)
+    return walk_products(w);
+  Tiling tiling = tiling_of(w->kernel.tiling);
+  Window tile = place_tile(w, &tiling);
+  multiply_tile(w, &tile, w->kernel.writes);
+  return tile;
 }

@@ -2,6 +2,7 @@
 
 #include "dialect/blockwise.h"
 #include "dialect/rock.h"
+#include "scalar/serial.h"
 #include "support/numbers.h"
 
 // Hands what is already computed to a region as its arguments, after those that `tiles` has.
@@ -109,7 +110,8 @@ static Exprs reads_along_rows(Writes writes, const Nodes *nodes) {
   for (const Expr *const *read = all.at; read < all.at + all.count; read++) {
     Nodes within = {};
     nodes_add(&within, *read);
-    if ((*read)->uses & USES(AXIS_K) && !table_get(&in_indices.seen, *read) && !nodes_of_rows(&within).count)
+    bool is_along_row = (*read)->uses & USES(AXIS_K) && !is_serial_term(*read);
+    if (is_along_row && !table_get(&in_indices.seen, *read) && !nodes_of_rows(&within).count)
       PUSH((*read)->pool->arena, reads, *read);
   }
   return reads;

@@ -60,16 +60,22 @@ const Index *trip_variable(const Index *first, const Index *end) {
                         (Range){first->range.low, larger(first->range.low, end->range.high - 1)});
 }
 
-Loop loop_begin(Workgroup *w, const Index *first, const Index *end, Values carried) {
+static Loop open_loop(Workgroup *w, Variable variable, const Index *first, const Index *end, Values carried) {
   MlirValue from = emit_index(&w->emitter, first, w->pool->index),
             to = emit_index(&w->emitter, end, w->pool->index);
   Builder body;
   Loop loop = {.op = build_for(here(&w->emitter), from, to, carried, &body)};
+  if (variable == VARIABLE_TILE)
+    op_set_attribute(loop.op, ROCK_WALK, flag_attribute(w->pool->context, true));
   scope_open(&w->emitter, body, 0);
-  scope_bind(&w->emitter, VARIABLE_TRIP, block_argument(&body, 0));
+  scope_bind(&w->emitter, variable, block_argument(&body, 0));
   for (int i = 0; i < carried.count; i++)
     PUSH(w->pool->arena, loop.carried, block_argument(&body, i + 1));
   return loop;
+}
+
+Loop loop_begin(Workgroup *w, const Index *first, const Index *end, Values carried) {
+  return open_loop(w, VARIABLE_TRIP, first, end, carried);
 }
 
 static Values kept(Workgroup *w, Values values) {
@@ -81,6 +87,11 @@ static Values kept(Workgroup *w, Values values) {
 
 Loop repeat_begin(Workgroup *w, const Index *trips, Values carried) {
   return trips->range.high > 1 ? loop_begin(w, index_constant(&w->pool->indices, 0), trips, carried)
+                               : (Loop){.carried = kept(w, carried)};
+}
+
+Loop walk_begin(Workgroup *w, const Index *tiles, Values carried) {
+  return tiles->range.high > 1 ? open_loop(w, VARIABLE_TILE, index_constant(tiles->pool, 0), tiles, carried)
                                : (Loop){.carried = kept(w, carried)};
 }
 

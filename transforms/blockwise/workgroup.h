@@ -34,6 +34,11 @@ typedef struct {
 // These return the workgroup's tile of the results.
 Window lower_rows(Workgroup *w);
 Window lower_products(Workgroup *w);
+Window walk_products(Workgroup *w); // whose epilogue reduces; the tile has only the other axes
+
+// Computes a tile of a kernel with products, and makes those writes. Returns the epilogue's arguments.
+Values multiply_tile(Workgroup *w, const Window *tile, Writes writes);
+Layout layout_of_sums(Workgroup *w);
 
 // Lets the last workgroup of each cell run the followers' rows of that cell. See gridwise/followers.h.
 void lower_followers(Workgroup *w, const Window *tile, const Kernel *followers, int count,
@@ -130,6 +135,7 @@ typedef struct {
 const Index *trip_variable(const Index *first, const Index *end);
 Loop loop_begin(Workgroup *w, const Index *first, const Index *end, Values carried);
 Loop repeat_begin(Workgroup *w, const Index *trips, Values carried); // from 0; a single trip needs no loop
+Loop walk_begin(Workgroup *w, const Index *tiles, Values carried);   // likewise, by VARIABLE_TILE
 Values loop_end(Workgroup *w, Loop loop, Values carried);
 
 // Between these, tiles are updated only if `condition` holds, in which all lanes of a wave must agree.

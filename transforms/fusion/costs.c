@@ -134,7 +134,11 @@ bool is_cheaper_chained(const Chip *chip, const Kernel *chain, const Kernel *inn
   const Expr *a = chain->parts[PART_A], *v = chain->parts[PART_V];
   const Mma *mma = chip ? best_mma(chip, v, v, MIN_ROWS, 0) : nullptr;
   int64_t row_bytes = size[AXIS_K] * larger(type_bytes(a->type), 2);
-  if (!mma || row_bytes > MAX_ROW_BYTES || size[AXIS_N] > MAX_RESULT_ROW)
+  if (!mma || row_bytes > MAX_ROW_BYTES)
+    return false;
+  if (!may_store) // each piece of a longer result computes the scores again
+    return true;
+  if (size[AXIS_N] > MAX_RESULT_ROW)
     return false;
   const int64_t *stored = inner->extents.of;
   double scores = (double)size[AXIS_G] * (double)size[AXIS_M] * (double)size[AXIS_J];
@@ -151,5 +155,5 @@ bool is_cheaper_chained(const Chip *chip, const Kernel *chain, const Kernel *inn
                  (unit_pace * chip->compute_units);
   double storing = chip->launch_cycles + LOAD_LATENCY +
                    (2 * elements * type_bytes(v->type) / chip->memory_bytes_per_cycle);
-  return !may_store || chained < apart + storing;
+  return chained < apart + storing;
 }

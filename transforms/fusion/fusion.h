@@ -1,7 +1,7 @@
 // The rewrites that leave a graph with few launches and few stored tensors.
 #pragma once
 
-#include "transforms/graph.h"
+#include "transforms/fusion/elements.h"
 
 // A longer chain of expressions is stored instead of inlined, which keeps each walk of one short. A kernel
 // with more reductions would run out of registers.
@@ -39,6 +39,10 @@ gemm_transposed(const Kernel *gemm); // the same results from B times A; it must
 // What `read` takes from a row kernel, computed along the reader's own k. Null unless it walks one row with
 // it.
 const Expr *row_recomputed(const Kernel *rows, const Expr *read);
+
+// For one kernel. The second leaves no tensor that one kernel writes and another reads, or reports an error.
+void reduce_in_epilogues(Graph *graph); // of products, where a row kernel would read their results
+bool separate_kernels(Graph *graph, Elements *elements);
 
 // These decide how tensors lie in memory, once it is known which are stored.
 void choose_orders(Graph *graph); // of the dimensions of temporaries

@@ -183,7 +183,8 @@ Followers find_followers(const Chip *chip, Items agenda, const Item *host, Items
   Followers followers = {};
   Items leaders = {};
   PUSH(arena, leaders, (Item *)host);
-  for (int i = 1; i < window_of(agenda) && followers.count < MAX_FOLLOWERS; i++) {
+  int most = host->kernel.reduced ? 0 : MAX_FOLLOWERS; // its workgroups have no one tile each
+  for (int i = 1; i < window_of(agenda) && followers.count < most; i++) {
     Item *item = agenda.at[i];
     Follower follower;
     if (has_products(&item->kernel) || !may_join(agenda, i, launch, leaders) ||
@@ -204,18 +205,28 @@ static bool is_small(const Chip *chip, const Kernel *rows) {
          bytes <= (double)chip->launch_cycles * chip->bytes_per_cycle && !needs_turning(rows);
 }
 
-// The next item, if it is a row kernel that has nothing to do with `launch`.
+// The next item, if it has nothing to do with `launch`.
 static Item *next_stranger(Items agenda, Items launch) {
   int next = 0;
   while (next < agenda.count && agenda.at[next]->is_taken)
     next++;
-  bool may = next < agenda.count && launch.count < MAX_BESIDE + MAX_FOLLOWERS &&
-             !has_products(&agenda.at[next]->kernel) && may_join(agenda, next, launch, (Items){});
-  return may ? agenda.at[next] : nullptr;
+  return next < agenda.count && may_join(agenda, next, launch, (Items){}) ? agenda.at[next] : nullptr;
+}
+
+Item *take_stranger(Items agenda, Items launch) {
+  Item *item = next_stranger(agenda, launch);
+  if (item)
+    item->is_taken = true;
+  return item;
+}
+
+static Item *next_strange_rows(Items agenda, Items launch) {
+  Item *item = launch.count < MAX_BESIDE + MAX_FOLLOWERS ? next_stranger(agenda, launch) : nullptr;
+  return item && !has_products(&item->kernel) ? item : nullptr;
 }
 
 Item *take_small_work(const Chip *chip, Items agenda, Items launch) {
-  Item *item = next_stranger(agenda, launch);
+  Item *item = next_strange_rows(agenda, launch);
   if (!item || !is_small(chip, &item->kernel))
     return nullptr;
   item->is_taken = true;
@@ -223,7 +234,7 @@ Item *take_small_work(const Chip *chip, Items agenda, Items launch) {
 }
 
 Item *take_large_map(const Chip *chip, Items agenda, Items launch) {
-  Item *item = next_stranger(agenda, launch);
+  Item *item = next_strange_rows(agenda, launch);
   if (!item || item->kernel.kind != KERNEL_MAP || is_small(chip, &item->kernel))
     return nullptr;
   item->is_taken = true;

@@ -35,3 +35,4 @@ Followers find_followers(const Chip *chip, Items agenda, const Item *host, Items
 // These take the next item if it is such a kernel, and has nothing to do with `launch`. Else null.
 Item *take_small_work(const Chip *chip, Items agenda, Items launch);
 Item *take_large_map(const Chip *chip, Items agenda, Items launch);
+Item *take_stranger(Items agenda, Items launch); // of any kind

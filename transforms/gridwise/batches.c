@@ -27,6 +27,8 @@ static bool move_into_rows(Kernel *kernel, int64_t weight, int64_t group) {
 }
 
 void group_batches(Kernel *kernel) {
+  if (kernel->reduced & USES(AXIS_M))
+    return;
   bool may_be_short = live_extent(kernel, AXIS_M)->count && kernel->kind == KERNEL_GEMM;
   if (at_usual_sizes(kernel).extents.of[AXIS_M] < MAX_GROUPED_ROWS || may_be_short)
     try_batch_digits(kernel, move_into_rows);

@@ -194,6 +194,8 @@ Kernel *cut_into_cells(const Chip *chip, const Kernel *host, int64_t split, Foll
 const char *follower_fault(const Kernel *host, const Kernel *first, const Kernel *follower) {
   if (has_products(follower) || !mlirAttributeEqual(first->origin.follows, follower->origin.follows))
     return "only row kernels can follow, and all in the same cells";
+  if (host->reduced)
+    return "nothing can follow a product whose epilogue reduces";
   Cells cells = cells_of(host, follower->origin.follows);
   for (Axis axis = AXIS_G; axis <= AXIS_N; axis++)
     if (tiles_along(host, axis) % cells.tiles_each[axis])

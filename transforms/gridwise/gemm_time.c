@@ -55,9 +55,10 @@ static Occupancy occupancy_of(const Candidate *c, const Trip *trip, int64_t spli
   const Tiling *t = c->tiling;
   int64_t by_lds = chip_unit_lds_bytes(chip) / tiling_lds_bytes(chip, c->gemm, t);
   int64_t by_registers = chip->registers / trip->registers * chip->simds / tiling_waves(t);
-  Occupancy o = {.workgroups = tiles_of(c->gemm, t) * split,
+  int64_t walked = walked_tiles(c->gemm, t);
+  Occupancy o = {.workgroups = ceil_div(tiles_of(c->gemm, t), walked) * split,
                  .together = trip->has_producer ? 1 : larger(1, smaller(by_lds, by_registers)),
-                 .trips = (double)ceil_div(ceil_div(c->gemm->extents.of[AXIS_K], split), t->k)};
+                 .trips = (double)(walked * ceil_div(ceil_div(c->gemm->extents.of[AXIS_K], split), t->k))};
   o.each = ceil_div(o.workgroups, chip->compute_units);
   o.resident = smaller(o.each, o.together);
   return o;
@@ -148,7 +149,9 @@ static double ending_cycles(const Candidate *c, const GemmTraits *traits, const 
     cycles += SETTING_UP_CYCLES;
   if (streams_codes(c)) // it has nothing to widen until its first codes and scales have come
     cycles += 2 * LOAD_LATENCY;
-  return cycles;
+  if (c->gemm->reduced) // the waves meet, and the next tile starts with nothing in flight
+    cycles += MERGE_CYCLES + LOAD_LATENCY;
+  return (double)walked_tiles(c->gemm, t) * cycles;
 }
 
 // Two kinds of work that hide each other, though never wholly.

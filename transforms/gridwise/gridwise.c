@@ -11,7 +11,8 @@ typedef struct {
   const Chip *chip;
   Requests requests;
   const Options *options;
-  Items agenda; // from the first that is not yet taken
+  bool is_one_launch; // with no workspace
+  Items agenda;       // from the first that is not yet taken
 
   // Of the launch that is being built.
   Items launch;
@@ -25,9 +26,13 @@ static Kernel with_layout(Kernel rows, Layout layout) {
   return rows;
 }
 
-static bool tile_product(Planner *p, Kernel *kernel, const Kernel *whole, Config *out) {
-  if (!configure(p->chip, kernel, whole, p->requests, p->options, out))
+// `waves` is 0 if any number will do.
+static bool tile_product(Planner *p, Kernel *kernel, const Kernel *whole, int64_t waves, Config *out) {
+  if (!configure(p->chip, kernel, whole, p->requests, p->options, !p->is_one_launch, out))
     return false;
+  if (waves && !fit_to_waves(p->chip, kernel, waves, &out->tiling))
+    return error_at(kernel->origin.location, "no tiling of this kernel has the %ld waves of its launch",
+                    (long)waves);
   out->tiling.transposed_reads = p->options->transposed_reads;
   kernel->tiling = tiling_attribute(p->builder.context, &out->tiling);
   kernel->origin.perf_config = kernel->origin.schedule_version = (MlirAttribute){};
@@ -87,15 +92,15 @@ static double sorting_after(Planner *p, const Item *host) {
   return operations;
 }
 
-static bool build_siblings(Planner *p) {
-  Items siblings = p->launch;
+// `waves` is 0, unless they lie beside what already has so many.
+static bool build_siblings(Planner *p, Items siblings, int64_t waves) {
   Kernel whole = whole_of(siblings);
   whole.sorting = sorting_after(p, siblings.at[0]);
   for (int i = 0; i < siblings.count; i++) {
     Kernel *kernel = &siblings.at[i]->kernel;
     Config config;
-    kernel->origin.is_beside = i > 0;
-    if (!tile_product(p, kernel, &whole, &config))
+    kernel->origin.is_beside = i > 0 || waves;
+    if (!tile_product(p, kernel, &whole, waves, &config))
       return false;
     build_product(p, siblings.at[i], &config);
   }
@@ -140,8 +145,7 @@ static bool build_row_kernel(Planner *p, const Kernel *kernel, bool is_beside) {
   rows = turn_rows(&rows);
   rows = write_out_window(p->chip, &rows);
   rows = without_holes(&rows);
-  int64_t part_length =
-      p->options->is_one_kernel ? rows.extents.of[AXIS_K] : choose_part_length(p->chip, &rows);
+  int64_t part_length = p->is_one_launch ? rows.extents.of[AXIS_K] : choose_part_length(p->chip, &rows);
   if (part_length == rows.extents.of[AXIS_K]) {
     build_rows(p, &rows, is_beside);
     bool opens_launch = kernel == &p->launch.at[0]->kernel;
@@ -157,22 +161,39 @@ static bool build_row_kernel(Planner *p, const Kernel *kernel, bool is_beside) {
 
 // Row kernels that have nothing to do with each other lie side by side, whatever their size.
 static void build_row_kernels(Planner *p) {
-  bool goes_on = build_row_kernel(p, &p->launch.at[0]->kernel, false);
+  bool goes_on = build_row_kernel(p, &p->launch.at[0]->kernel, false) && !p->is_one_launch;
   for (Item *item; goes_on && p->options->fuse && (item = take_large_map(p->chip, p->agenda, p->launch));) {
     goes_on = build_row_kernel(p, &item->kernel, true);
     PUSH(p->builder.arena, p->launch, item);
   }
 }
 
+static void add_rows_beside(Planner *p, Item *item) {
+  Kernel rows = without_holes(&item->kernel);
+  int64_t count = at_usual_sizes(&rows).extents.of[AXIS_M];
+  Kernel tiled = with_layout(rows, choose_workgroup_rows(p->chip, &rows, count, p->waves));
+  tiled.origin.is_beside = true;
+  kernel_build(&p->builder, &tiled);
+  PUSH(p->builder.arena, p->launch, item);
+}
+
 static void add_small_work(Planner *p) {
-  for (Item *item; p->options->fuse && (item = take_small_work(p->chip, p->agenda, p->launch));) {
-    Kernel rows = without_holes(&item->kernel);
-    int64_t count = at_usual_sizes(&rows).extents.of[AXIS_M];
-    Kernel tiled = with_layout(rows, choose_workgroup_rows(p->chip, &rows, count, p->waves));
-    tiled.origin.is_beside = true;
-    kernel_build(&p->builder, &tiled);
+  for (Item *item; p->options->fuse && (item = take_small_work(p->chip, p->agenda, p->launch));)
+    add_rows_beside(p, item);
+}
+
+// Whatever its size, if there is to be no other launch.
+static bool add_all_other_work(Planner *p) {
+  for (Item *item; (item = take_stranger(p->agenda, p->launch));) {
+    if (!has_products(&item->kernel)) {
+      add_rows_beside(p, item);
+      continue;
+    }
     PUSH(p->builder.arena, p->launch, item);
+    if (!build_siblings(p, (Items){&item, 1}, p->waves))
+      return false;
   }
+  return true;
 }
 
 // If the results lie in another order than the parts, the sum is written out, so that it can go through LDS.
@@ -189,9 +210,11 @@ static bool build_launch(Planner *p) {
   p->combines.count = 0;
   if (!has_products(&p->launch.at[0]->kernel))
     build_row_kernels(p);
-  else if (!build_siblings(p))
+  else if (!build_siblings(p, p->launch, 0))
     return false;
   add_small_work(p);
+  if (p->is_one_launch && !add_all_other_work(p))
+    return false;
   for (int i = 0; i < p->combines.count; i++)
     build_combine(p, &p->combines.at[i], i > 0);
   return true;
@@ -200,7 +223,8 @@ static bool build_launch(Planner *p) {
 // The new kernels go where the last one was, which is after all their buffers.
 static bool plan_run(ExprPool *pool, Operations run, Requests requests, const Options *options) {
   MlirOperation last = run.at[run.count - 1];
-  Planner p = {builder_before(pool->arena, last), require_chip(last), requests, .options = options};
+  Planner p = {builder_before(pool->arena, last), require_chip(last), requests, options,
+               .is_one_launch = wants_one_kernel(last)};
   if (!p.chip || !list_items(pool, p.chip, run, &p.agenda))
     return false;
   for (; p.agenda.count; p.agenda.at++, p.agenda.count--)

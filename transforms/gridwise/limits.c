@@ -137,6 +137,34 @@ void fit_heads(const Chip *chip, const Kernel *attention, Tiling *t) {
     t->n = round_up(ceil_div(values, pieces), side);
 }
 
+// Any number of waves can lie along m.
+bool fit_to_waves(const Chip *chip, const Kernel *kernel, int64_t waves, Tiling *t) {
+  if (tiling_waves(t) == waves)
+    return true;
+  t->m = t->m / t->m_waves * waves;
+  t->n /= t->n_waves;
+  t->j /= t->j_waves;
+  t->k /= t->k_waves;
+  t->m_waves = waves;
+  t->n_waves = t->j_waves = t->k_waves = 1;
+  t->holds_a = has_norm(kernel);
+  if (!tiling_fault(chip, kernel, t))
+    return true;
+  t->m = waves * best_mma(chip, kernel->parts[PART_A], kernel->parts[PART_B], t->mma_size, 0)->form->side;
+  t->slots = 1;
+  t->queries_in_lds = false;
+  if (is_chain(kernel))
+    fit_heads(chip, kernel, t);
+  else
+    t->k = t->mma_depth;
+  return !tiling_fault(chip, kernel, t);
+}
+
+int64_t walked_tiles(const Kernel *kernel, const Tiling *t) {
+  int64_t rows = kernel->reduced & USES(AXIS_M) ? ceil_div(kernel->extents.of[AXIS_M], t->m) : 1;
+  return kernel->reduced & USES(AXIS_N) ? rows * ceil_div(kernel->extents.of[AXIS_N], t->n) : rows;
+}
+
 // Why an instruction cannot serve a kernel, or null.
 static const char *mma_fault(const Chip *chip, const Kernel *kernel, const Mma *mma) {
   const Expr *v = kernel->parts[PART_V];
@@ -249,6 +277,8 @@ const char *tiling_fault(const Chip *chip, const Kernel *kernel, const Tiling *t
   if (!mma)
     return arena_printf(arena, "%s has no %ldx%ldx%ld matrix instruction for %s and %s", chip->name,
                         (long)t->mma_size, (long)t->mma_size, (long)t->mma_depth, a, b);
+  if (kernel->reduced && chip->producer_waves)
+    return "an epilogue cannot reduce on a chip that has producers";
   const char *fault = shape_fault(arena, kernel, mma->form, t);
   if (!fault)
     fault = mma_fault(chip, kernel, mma);
@@ -276,5 +306,7 @@ const char *tiling_fault(const Chip *chip, const Kernel *kernel, const Tiling *t
 const char *config_fault(const Chip *chip, const Kernel *kernel, const Config *config) {
   if (config->split > 1 && has_norm(kernel))
     return "a norm needs all of K, which therefore cannot be split";
+  if (config->split > 1 && kernel->reduced)
+    return "an epilogue that reduces needs whole sums, which therefore cannot be split";
   return tiling_fault(chip, kernel, &config->tiling);
 }

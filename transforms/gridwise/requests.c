@@ -113,7 +113,7 @@ static bool suits_stated_types(const Chip *chip, const Kernel *kernel, const cha
 }
 
 static bool choose_freely(const Chip *chip, Kernel *kernel, const Kernel *whole, const Options *options,
-                          Config *out) {
+                          bool may_split, Config *out) {
   MlirAttribute version = kernel->origin.schedule_version;
   int64_t schedule = SCHEDULE_FREE;
   if (version.ptr)
@@ -121,12 +121,12 @@ static bool choose_freely(const Chip *chip, Kernel *kernel, const Kernel *whole,
   if (schedule < 0 || schedule > LAST_ROCMLIR_SCHEDULE)
     return error_at(kernel->origin.location, "schedule_version must be 1, 2, 3 or 4");
   int split = kernel->kind == KERNEL_ATTENTION ? options->key_splits : 0;
-  *out = choose_config(chip, whole, (int)schedule, options->is_one_kernel ? 1 : split);
+  *out = choose_config(chip, whole, (int)schedule, may_split && !kernel->reduced ? split : 1);
   return out->split || error_at(kernel->origin.location, "no tiling of this kernel fits %s", chip->name);
 }
 
 bool configure(const Chip *chip, Kernel *kernel, const Kernel *whole, Requests requests,
-               const Options *options, Config *out) {
+               const Options *options, bool may_split, Config *out) {
   const Origin *origin = &kernel->origin;
   Match match;
   const char *text = requested_config(requests, kernel, &match);
@@ -144,16 +144,16 @@ bool configure(const Chip *chip, Kernel *kernel, const Kernel *whole, Requests r
   if (!*text && *options->tuned && !origin->schedule_version.ptr)
     text = tuned_config(chip, kernel, options->tuned);
   if (!*text)
-    return choose_freely(chip, kernel, whole, options, out);
+    return choose_freely(chip, kernel, whole, options, may_split, out);
   const char *fault = fault_of(chip, kernel, text, out);
   bool is_for_attentions =
       (match == BY_KIND || is_attribute) && kernel->kind == KERNEL_GEMM_GEMM && is_for_chains(text);
   bool is_excused = match != BY_OWN_NAME && (is_for_attentions || suits_unmerged(chip, kernel, text));
   if (fault && (is_excused || suits_stated_types(chip, kernel, text))) {
     kernel_note(kernel, "ignores '%s', which cannot work with all that is fused here: %s", text, fault);
-    return choose_freely(chip, kernel, whole, options, out);
+    return choose_freely(chip, kernel, whole, options, may_split, out);
   }
-  if (!fault && kernel->kind == KERNEL_ATTENTION && options->key_splits)
+  if (!fault && kernel->kind == KERNEL_ATTENTION && options->key_splits && !kernel->reduced)
     out->split = options->key_splits;
   return !fault || error_at(origin->location, "perf_config '%s' cannot work: %s", text, fault);
 }

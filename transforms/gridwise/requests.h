@@ -17,5 +17,5 @@ Requests parse_requests(Arena *arena, const char *option);
 
 // These report a failure. rock's own choice is made for `whole`, which stands for all that share the launch.
 bool configure(const Chip *chip, Kernel *kernel, const Kernel *whole, Requests requests,
-               const Options *options, Config *out);
+               const Options *options, bool may_split, Config *out);
 bool check_all_applied(MlirLocation location, Requests requests);

@@ -50,6 +50,11 @@ int64_t tiling_spare_lds_bytes(const Chip *chip, const Kernel *kernel, const Til
 // Sets the K and N of an attention's tiling: whole heads, or as much of a value as registers and LDS hold.
 void fit_heads(const Chip *chip, const Kernel *attention, Tiling *tiling);
 
+// Changes a tiling to one of so many waves, with at most as much for each. False if none works.
+bool fit_to_waves(const Chip *chip, const Kernel *kernel, int64_t waves, Tiling *tiling);
+
+int64_t walked_tiles(const Kernel *kernel, const Tiling *tiling); // that each workgroup takes in turn
+
 // Takes the scales off low-bit operands, if an instruction for narrower types then serves.
 void factor_operands(const Chip *chip, Kernel *kernel);
 

@@ -206,6 +206,20 @@ static void interleave(Arena *arena, MlirOperation loop, int64_t budget, bool sh
     advance_loads(arena, loop);
 }
 
+// One that holds a serial reduction spends its time there.
+static Operations loops_of_products(Arena *arena, MlirOperation function) {
+  Operations ops = ops_within(arena, function), loops = {};
+  for (int i = 0; i < ops.count; i++) {
+    Operations body = op_is(ops.at[i], "scf.for") ? ops_of(arena, op_block(ops.at[i], 0)) : (Operations){};
+    bool is_innermost = true;
+    for (int j = 0; j < body.count; j++)
+      is_innermost &= !op_is(body.at[j], "scf.for");
+    if (is_innermost && with_work(arena, body, WORK_MATRIX).count)
+      PUSH(arena, loops, ops.at[i]);
+  }
+  return loops;
+}
+
 bool interleave_loops(ExprPool *pool, MlirOperation module, const Options *) {
   Operations functions =
       functions_with(pool->arena, module,
@@ -220,9 +234,9 @@ bool interleave_loops(ExprPool *pool, MlirOperation module, const Options *) {
         PUSH(pool->arena, loops, ops.at[j]);
     for (int j = 0; j < loops.count; j++)
       load_ahead_where_marked(pool->arena, loops.at[j]);
-    FOR_EACH_OP(op, op_block(functions.at[i], 0))
-      if (op_is(op, "scf.for") && !chip->is_reassembled)
-        interleave(pool->arena, op, budget, waves > chip->simds);
+    loops = chip->is_reassembled ? (Operations){} : loops_of_products(pool->arena, functions.at[i]);
+    for (int j = 0; j < loops.count; j++)
+      interleave(pool->arena, loops.at[j], budget, waves > chip->simds);
   }
   return true;
 }

@@ -267,39 +267,53 @@ static bool is_on_plain_ring(MlirOperation op, const OpDef *def) {
   return op_is_row(op, def) && !ring_of(op_operand(op, 0)).has_signals;
 }
 
+static bool takes_more_tiles(MlirBlock body) {
+  return op_is_row(mlirBlockGetParentOperation(body), &rock_blockwise_roles_op);
+}
+
+static void schedule_block(Scheduler *s, MlirBlock body) {
+  FOR_EACH_OP(op, body) {
+    here(&s->emitter)->before = op;
+    if (op_is(op, "gpu.block_id")) {
+      scope_bind(&s->emitter, VARIABLE_WORKGROUP, op_result(op, 0));
+    } else if (can_lift(op)) {
+      adopt(s, op_result(op, 0));
+    } else if (op_is_row(op, &rock_lds_ring_op) && ring_of(op_result(op, 0)).is_early) {
+      here(&s->emitter)->before = mlirOperationGetNextInBlock(op);
+      prime_early(s, op);
+    } else if (is_walk(op)) {
+      MlirBlock inner = op_block(op, 0);
+      scope_open(&s->emitter, builder_before(s->lifter.pool->arena, mlirBlockGetFirstOperation(inner)), 0);
+      scope_bind(&s->emitter, VARIABLE_TILE, mlirBlockGetArgument(inner, 0));
+      s->primed = (Values){};
+      schedule_block(s, inner);
+      scope_close(&s->emitter);
+    } else if (op_is(op, "scf.for")) {
+      pipeline_loop(s, op);
+    } else if (op_is_row(op, &rock_blockwise_load_tile_op)) {
+      Fill once = {.load = lift_load_tile(&s->lifter, op)};
+      start_fills(s, (Fills){&once, 1}, true);
+      finish_fills(s, (Fills){&once, 1}, true);
+    } else if (is_on_plain_ring(op, &rock_acquire_op)) {
+      build_barrier(here(&s->emitter), 0);
+    } else if (takes_more_tiles(body) && is_on_plain_ring(op, &rock_release_op)) {
+      build_barrier(here(&s->emitter), -1);
+    }
+  }
+}
+
 void schedule_with_barriers(ExprPool *pool, MlirOperation function, MlirBlock body) {
   Scheduler s = {lifter_create(pool),
                  emitter_create(pool, builder_before(pool->arena, mlirBlockGetFirstOperation(body))),
                  workgroup_threads(function), .chip = chip_of(function)};
-  bool takes_more_tiles = op_is_row(mlirBlockGetParentOperation(body), &rock_blockwise_roles_op);
-  if (takes_more_tiles)
+  if (takes_more_tiles(body))
     scope_bind(&s.emitter, VARIABLE_WORKGROUP, mlirBlockGetArgument(body, 0));
   Operations original = ops_within(pool->arena, function), spent = {};
   for (int i = 0; i < original.count; i++)
     if (is_on_plain_ring(original.at[i], &rock_blockwise_load_tile_op) ||
         is_on_plain_ring(original.at[i], &rock_release_op))
       PUSH(pool->arena, spent, original.at[i]);
-  FOR_EACH_OP(op, body) {
-    here(&s.emitter)->before = op;
-    if (op_is(op, "gpu.block_id")) {
-      scope_bind(&s.emitter, VARIABLE_WORKGROUP, op_result(op, 0));
-    } else if (can_lift(op)) {
-      adopt(&s, op_result(op, 0));
-    } else if (op_is_row(op, &rock_lds_ring_op) && ring_of(op_result(op, 0)).is_early) {
-      here(&s.emitter)->before = mlirOperationGetNextInBlock(op);
-      prime_early(&s, op);
-    } else if (op_is(op, "scf.for")) {
-      pipeline_loop(&s, op);
-    } else if (op_is_row(op, &rock_blockwise_load_tile_op)) {
-      Fill once = {.load = lift_load_tile(&s.lifter, op)};
-      start_fills(&s, (Fills){&once, 1}, true);
-      finish_fills(&s, (Fills){&once, 1}, true);
-    } else if (is_on_plain_ring(op, &rock_acquire_op)) {
-      build_barrier(here(&s.emitter), 0);
-    } else if (takes_more_tiles && is_on_plain_ring(op, &rock_release_op)) {
-      build_barrier(here(&s.emitter), -1);
-    }
-  }
+  schedule_block(&s, body);
   for (int i = 0; i < spent.count; i++)
     mlirOperationDestroy(spent.at[i]);
   erase_unused_scalars(function);

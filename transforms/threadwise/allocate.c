@@ -53,7 +53,14 @@ int scratch_start(const Lane *l, MlirOperation op) {
 bool allocate_lds(Lane *l, MlirOperation function, Operations ops) {
   int64_t bytes = end_of_rings(ops);
   l->rings_end = (int)smaller(bytes, l->chip->lds_bytes);
-  find_ops_beside_rings(l, ops);
+  Operations walks = {};
+  FOR_EACH_OP(op, op_block(function, 0))
+    if (is_walk(op))
+      PUSH(l->pool->arena, walks, op);
+  for (int i = 0; i < walks.count; i++) // each has rings of its own
+    find_ops_beside_rings(l, ops_within(l->pool->arena, walks.at[i]));
+  if (!walks.count)
+    find_ops_beside_rings(l, ops);
   for (int i = 0; i < ops.count; i++)
     if (scratch_bytes(l, ops.at[i]))
       bytes = larger(bytes, scratch_start(l, ops.at[i]) + scratch_bytes(l, ops.at[i]));

@@ -39,6 +39,7 @@ enum { PER_LANE = USES(VARIABLE_LANE) | USES(VARIABLE_WAVE) | USES(VARIABLE_LOCA
 
 // Scalars and global memory.
 MlirValue emit_lane_leaf(Emitter *emitter, Builder *b, const Expr *x);
+MlirValue emit_serial(Lane *l, const Expr *serial);
 MlirValue emit_vector(Lane *l, const Expr *x, int width);  // splat, if x is the same for every element
 void load_ahead(Lane *l, const Expr *read, int width);     // starts its loads, and unpacks nothing
 MlirValue load_with_neighbours(Lane *l, const Expr *read); // one element, from a run that others may share

@@ -122,7 +122,8 @@ static Address split_address(const Index *bytes, bool may_step) {
   const Index *lanes = index_part(bytes, PER_LANE), *offset = index_plus(lanes, bytes->constant);
   if (!index_fits(offset, 0, INT32_MAX - GRANULE_BYTES))
     offset = index_plus(lanes, -lanes->range.low);
-  const Index *shared = index_subtract(bytes, offset), *step = index_part(shared, USES(VARIABLE_TRIP));
+  const Index *shared = index_subtract(bytes, offset),
+              *step = index_part(shared, USES(VARIABLE_TRIP) | SERIAL_VARIABLES);
   if (!may_step || !step->count || !index_fits(step, 0, INT32_MAX - GRANULE_BYTES - offset->range.high))
     return (Address){shared, nullptr, offset};
   return (Address){index_subtract(shared, step), step, offset};
@@ -287,6 +288,8 @@ static MlirValue emit_from_runs(Lane *l, Builder *b, const Expr *read) {
 
 MlirValue emit_lane_leaf(Emitter *emitter, Builder *b, const Expr *x) {
   Lane *l = (Lane *)emitter;
+  if (x->opcode == EXPR_SERIAL)
+    return emit_serial(l, x);
   int width = x->uses & USES(VARIABLE_ELEMENT) ? l->width : 1;
   if (x->opcode != EXPR_READ && width == 1)
     return x->opcode == EXPR_INDEX ? emit_integer(l, b, x->index, x->type) : emit_nonnegative(l, b, x->index);

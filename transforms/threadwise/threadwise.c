@@ -81,9 +81,10 @@ static bool lower_for(Lane *l, MlirOperation op) {
   MlirBlock old_body = op_block(op, 0);
   if (!gives_only_tiles(op))
     return false;
-  if (op_is(mlirOperationGetParentOperation(op), "scf.for") ||
-      op_is(mlirOperationGetParentOperation(op), "scf.if") ||
-      !expr_is(lift_expr(&l->lifter, op_operand(op, 2)), 1))
+  MlirOperation parent = mlirOperationGetParentOperation(op);
+  bool is_nested = (op_is(parent, "scf.for") && !is_walk(parent)) || op_is(parent, "scf.if") ||
+                   (is_walk(op) && !op_is(parent, "gpu.func"));
+  if (is_nested || !expr_is(lift_expr(&l->lifter, op_operand(op, 2)), 1))
     return op_error(op, "must be outermost and go in steps of one at the blockwise level");
   int count = (int)mlirOperationGetNumResults(op), *widths = NEW(l->pool->arena, int, count);
   for (int i = 0; i < count; i++)
@@ -93,7 +94,7 @@ static bool lower_for(Lane *l, MlirOperation op) {
               *to = lift_index(&l->lifter, op_operand(op, 1));
   MlirValue first = emit_index(&l->emitter, from, l->pool->i32),
             end = emit_index(&l->emitter, to, l->pool->i32);
-  if (op_is_row(mlirOperationGetParentOperation(op), &rock_blockwise_roles_op)) {
+  if (op_is_row(parent, &rock_blockwise_roles_op)) {
     l->turn = index_add(index_add(l->earlier_trips, l->trips),
                         index_subtract(lift_index(&l->lifter, mlirBlockGetArgument(old_body, 0)), from));
     l->trips = index_add(
@@ -104,7 +105,7 @@ static bool lower_for(Lane *l, MlirOperation op) {
   Builder body;
   MlirOperation loop = build_for(here(&l->emitter), first, end, initial, &body);
   scope_open(&l->emitter, body, 0);
-  scope_bind(&l->emitter, VARIABLE_TRIP, block_argument(&body, 0));
+  scope_bind(&l->emitter, variable_of_loop(op), block_argument(&body, 0));
   for (int i = 0; i < initial.count; i++)
     PUSH(l->pool->arena, arguments, block_argument(&body, i + 1));
   for (int i = 0; i < count; i++)

@@ -43,7 +43,8 @@ static void load_together(Lane *l, Rewrite *rewrite, const Region *region, int w
   for (int i = 0; i < region->writes.count; i++)
     nodes_add(&nodes, region->writes.at[i].value);
   Exprs reads = nodes_with(&nodes, EXPR_READ);
-  if (l->rings_end || l->chip->is_reassembled || reads.count <= FEW_LOADS || reads.count > MANY_LOADS)
+  if (l->rings_end || l->chip->is_reassembled || reads.count <= FEW_LOADS || reads.count > MANY_LOADS ||
+      nodes_with(&nodes, EXPR_SERIAL).count)
     return;
   for (int i = 0; i < reads.count; i++)
     load_ahead(l, rewrite_expr(rewrite, reads.at[i]), width);

@@ -40,6 +40,24 @@ class Value:
         return f"!migraphx.shaped<{lengths}x{self.kind}, {strides}>"
 
 
+def names_and_types(values):
+    return ", ".join(x.name for x in values), ", ".join(x.type for x in values)
+
+
+@dataclass
+class Line:
+    result: Value
+    op: str
+    operands: list
+    fields: str
+
+    @property
+    def text(self):
+        names, types = names_and_types(self.operands)
+        signature = f"{types} {'to' if self.op == 'convert' else '->'} {self.result.type}"
+        return f"{self.result.name} = migraphx.{self.op} {names} {{{self.fields}}} : {signature}"
+
+
 class Module:
     def __init__(self, seed):
         self.random = random.Random(seed)
@@ -73,18 +91,14 @@ class Module:
         array = np.asarray(array).astype(KINDS[kind]).astype(float)
         result = Value(f"%{len(self.lines)}", array, kind, row_major(array.shape))
         fields = ", ".join(f"{key} = {value}" for key, value in attributes.items())
-        names, types = (", ".join(getattr(x, part) for x in operands) for part in ("name", "type"))
-        arrow = "to" if name == "convert" else "->"
-        self.lines.append([result, f"migraphx.{name} {names} {{{fields}}} : {types} {arrow}"])
+        self.lines.append(Line(result, name, operands, fields))
         return result
 
-    def text(self, result):
+    def text(self, results):
+        names, types = names_and_types(results)
         arguments = ", ".join(f"{x.name}: {x.type}" for x in self.arguments)
-        body = "".join(f"  {x.name} = {line} {x.type}\n" for x, line in self.lines)
-        return (
-            f"func.func @main({arguments}) -> {result.type} {{\n"
-            f"{body}  return {result.name} : {result.type}\n}}\n"
-        )
+        body = "".join(f"  {line.text}\n" for line in self.lines)
+        return f"func.func @main({arguments}) -> ({types}) {{\n{body}  return {names} : {types}\n}}\n"
 
     def lengths(self, count, most):
         return [self.random.randint(1, most) for _ in range(count)]
@@ -183,6 +197,40 @@ def largest(m, x):
     return m.op("reduce_max", [x], x.array.max(axis, keepdims=True), axes=[axis])
 
 
+def below_largest(m, x):
+    top, lengths = largest(m, x), list(x.array.shape)
+    wide = m.op("multibroadcast", [top], np.broadcast_to(top.array, lengths), out_lens=lengths)
+    return m.op("sub", [x, wide], x.array - wide.array)
+
+
+def in_f32(m, x):
+    return x if x.kind == "f32" else m.op("convert", [x], x.array, "f32")
+
+
+def small(m, x):
+    """So that sums of it are exact."""
+    x = in_f32(m, x)
+    low, high = (m.argument(x.array.shape, "f32", [bound]) for bound in (-9, 9))
+    return m.op("clip", [x, low, high], np.clip(x.array, -9, 9))
+
+
+def sum_groups(m, x):
+    """Over a run of axes, of which the first may be cut in two."""
+    x = small(m, x)
+    first, end = sorted(m.random.sample(range(x.array.ndim + 1), 2))
+    lengths = x.array.shape
+    groups = m.random.choice([n for n in range(1, lengths[first] + 1) if lengths[first] % n == 0])
+    y = x.array.reshape(*lengths[:first], groups, -1, *lengths[end:])
+    x = m.op("reshape", [x], y, dims=list(y.shape))
+    return m.op("reduce_sum", [x], y.sum(first + 1, keepdims=True), axes=[first + 1])
+
+
+def multiply_again(m, x):
+    x = small(m, flatten(m, x))
+    weights = m.argument([x.array.shape[1], m.random.choice([3, 40, 300])], "f32")
+    return m.op("dot", [x, weights], x.array @ weights.array)
+
+
 def saturated(array, kind):
     return np.clip(array, np.iinfo(KINDS[kind]).min, np.iinfo(KINDS[kind]).max)
 
@@ -201,38 +249,54 @@ def divide_and_truncate(m, x):
     return m.op("convert", [y], saturated(np.trunc(y.array), kind), kind)
 
 
-def make(seed, is_one_kernel):
+def make(seed):
     m = Module(seed)
-    x = m.random.choice([dot, convolution, convolution, nibbles])(m)
-    steps = [transpose, cut, flatten, add_bias, choose, relu] + ([] if is_one_kernel else [largest])
+    sources = [dot, dot, convolution, convolution, nibbles]
+    values = [m.random.choice(sources)(m)]
+    steps = [transpose, cut, flatten, add_bias, choose, relu]
+    steps += [largest, below_largest, sum_groups, multiply_again]
     for step in m.random.sample(steps, m.random.randint(0, 3)):
-        x = step(m, x)
+        values.append(step(m, values[-1]))
     if m.random.random() < 0.4:
-        x = m.random.choice([quantize, divide_and_truncate])(m, x)
-    x.strides = m.strides(x.array.shape)
-    return m, x
+        values.append(m.random.choice([quantize, divide_and_truncate])(m, values[-1]))
+    results = [values[-1]]
+    if m.random.random() < 0.3:
+        results.append(m.random.choice(values))
+    if m.random.random() < 0.1:
+        results.append(m.random.choice(sources)(m))
+    for x in results:
+        x.strides = m.strides(x.array.shape)
+    return m, results
+
+
+def storage_of(result, is_backwards):
+    at = places(result.array.shape, result.strides)
+    storage = np.zeros(at.max() + 1)
+    storage[at] = result.array[..., ::-1] if is_backwards else result.array
+    return storage
 
 
 def agrees(seed, options, folder):
-    m, result = make(seed, options.one_kernel)
-    (folder / "module.mlir").write_text(m.text(result))
-    files = ["--output", folder / "result.npy"]
+    m, results = make(seed)
+    (folder / "module.mlir").write_text(m.text(results))
+    outputs = [folder / f"result{i}.npy" for i in range(len(results))]
+    files = [word for path in outputs for word in ("--output", path)]
     for i, storage in enumerate(m.storages):
         np.save(folder / f"{i}.npy", storage)
         files += ["--input", folder / f"{i}.npy"]
     flags = ["--arch", options.arch] + ["--one-kernel"] * options.one_kernel
     subprocess.run(["rock-compile", folder / "module.mlir", *flags, "-o", folder / "out"], check=True)
     subprocess.run(["rock-run", folder / "out", *files], check=True, stderr=subprocess.DEVNULL)
-    at = places(result.array.shape, result.strides)
-    wanted = np.zeros(at.max() + 1)
-    wanted[at] = result.array[..., ::-1] if options.wrong_oracle else result.array
-    return np.array_equal(np.load(folder / "result.npy"), wanted)
+    return all(
+        np.array_equal(np.load(path), storage_of(result, options.wrong_oracle))
+        for path, result in zip(outputs, results, strict=True)
+    )
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--arch", default="gfx950")
-    parser.add_argument("--one-kernel", action="store_true", help="and so no reduction after a product")
+    parser.add_argument("--one-kernel", action="store_true")
     parser.add_argument("--first", type=int, default=0)
     parser.add_argument("--count", type=int, default=30)
     parser.add_argument("--wrong-oracle", action="store_true", help="expect the last axis backwards")
