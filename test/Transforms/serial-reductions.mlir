@@ -14,6 +14,8 @@
 // RUN: %{check}
 // REDEFINE: %{case} = slice
 // RUN: %{check}
+// REDEFINE: %{case} = scales
+// RUN: %{check}
 // REDEFINE: %{arch} = gfx1201
 // REDEFINE: %{case} = phases
 // RUN: %{check}
@@ -150,6 +152,26 @@ func.func @orders(%x: !x, %old: tensor<1x4x5xi32>, %a: !bytes) -> (tensor<1x4x1x
 func.func @nibbles(%a: !a, %b: !b, %scale: !scale) -> !y {
   %sums = migraphx.quant_dot %a, %b : !a, !b -> !sums
   %y = migraphx.quantizelinear %sums, %scale : !sums, !scale -> !y
+  return %y : !y
+}
+
+//--- scales.mlir
+// Bytes are multiplied as they are, and each block's scale is itself a reduction.
+// CHECK: rock.serial "maximum" over 5
+!bytes = !migraphx.shaped<40x2x128xsi8, 256x128x1>
+!seen = !migraphx.shaped<40x2x5xf32, 10x5x1>
+!scales = !migraphx.shaped<40x2x1xf32, 2x1x1>
+!blocks = !migraphx.shaped<40x2x128xf32, 256x128x1>
+!a = !migraphx.shaped<40x256xf32, 256x1>
+!w = !migraphx.shaped<256x48xsi8, 1x256>
+!b = !migraphx.shaped<256x48xf32, 48x1>
+!y = !migraphx.shaped<40x48xf32, 48x1>
+func.func @scales(%bytes: !bytes, %seen: !seen, %w: !w) -> !y {
+  %scales = migraphx.reduce_max %seen {axes = [2]} : !seen -> !scales
+  %blocks = migraphx.dequantizelinear %bytes, %scales : !bytes, !scales -> !blocks
+  %a = migraphx.reshape %blocks {dims = [40, 256]} : !blocks -> !a
+  %b = migraphx.convert %w : !w to !b
+  %y = migraphx.dot %a, %b : !a, !b -> !y
   return %y : !y
 }
 

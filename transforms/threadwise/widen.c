@@ -4,6 +4,7 @@
 
 #include "scalar/fields.h"
 #include "scalar/packed.h"
+#include "scalar/serial.h"
 
 enum { PACKED_RUN = 32 }; // elements, which fill whole words
 
@@ -31,7 +32,7 @@ static const Expr *read_from_slot(Loads *loads, const Expr *read) {
 
 static const Expr *load(Rewrite *rewrite, const Expr *x) {
   Loads *loads = rewrite->context;
-  if (x->opcode != EXPR_READ)
+  if (x->opcode != EXPR_READ || is_serial_term(x))
     return x;
   if (is_slot(x->value))
     return read_from_slot(loads, x);
