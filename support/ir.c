@@ -147,7 +147,8 @@ MlirType element_type(MlirType type) {
 int64_t element_count(MlirType type) {
   int64_t count = 1;
   for (int i = 0; mlirTypeIsAShaped(type) && i < mlirShapedTypeGetRank(type); i++)
-    count *= mlirShapedTypeGetDimSize(type, i);
+    if (__builtin_mul_overflow(count, mlirShapedTypeGetDimSize(type, i), &count))
+      return INT64_MAX; // a verifier may ask before the type is refused as too large
   return count;
 }
 

@@ -29,7 +29,7 @@ static bool read_type(Arena *arena, MlirType type, MlirLocation location, Stride
   for (int axis = 0; is_known && axis < out->rank; axis++) {
     is_known = out->lengths[axis] >= 1 && out->strides[axis] >= 0;
     elements *= (double)out->lengths[axis];
-    reach += (double)(out->lengths[axis] - 1) * (double)out->strides[axis];
+    reach += ((double)out->lengths[axis] - 1) * (double)out->strides[axis];
   }
   if (!is_known)
     return error_at(location, "%s needs constant strides, and under %d constant lengths of 1 or more",

@@ -346,3 +346,11 @@ func.func @part_of_an_axis(%x: f32) {
   }
   return
 }
+
+// -----
+
+func.func @count_that_would_wrap_to_4(%x: tensor<4611686018427387905x4xf32>) {
+  // expected-error @+1 {{must keep the number of elements}}
+  %0 = rock.reshape %x : tensor<4611686018427387905x4xf32> -> tensor<4xf32>
+  return
+}
