@@ -15,6 +15,7 @@ enum {
   MAX_WAVES = 8,
   MIN_STEPS_FOR_MAX_WAVES = 4,
   WORKING_REGISTERS = 112, // scores, weights, fragments and addresses
+  MERGING_REGISTERS = 8,   // more, where the waves share out the keys
 
   MIN_TILES_TO_SPLIT = 8, // fewer take less time than the launch that would combine them
   MAX_SPLIT = 128,
@@ -197,7 +198,9 @@ static void share_among_waves(const Chip *chip, const Kernel *attention, const M
       1, smaller(chip->simds / t->m_waves, round_up_to_power_of_two(ceil_div(size[AXIS_J], least_keys))));
   t->j = larger(t->j_waves * least_keys, smaller(KEYS_PER_STEP, round_up_to_power_of_two(size[AXIS_J])));
   if (mma_copies(mma) > 1)
-    t->queries_in_lds = registers + staged_registers(chip, attention, t) > chip->lane_registers;
+    t->queries_in_lds =
+        registers + staged_registers(chip, attention, t) + (t->j_waves > 1 ? MERGING_REGISTERS : 0) >
+        chip->lane_registers;
 }
 
 // Each wide load on its way into LDS has about two addresses.

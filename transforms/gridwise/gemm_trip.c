@@ -28,6 +28,7 @@ typedef struct {
   int64_t registers;
   int64_t spare_lds_bytes;
   bool is_direct;
+  bool transposes; // some operand, on its way through registers
 } Demand;
 
 bool widens_codes(const Candidate *c) { return c->sources[PART_A].is_late || c->sources[PART_B].is_late; }
@@ -126,8 +127,9 @@ static void add_passage(const Candidate *c, Source source, Passage passage, Dema
   demand->reading += lds_cycles(chip, chip->write_banks, passage.bytes * (passage.is_transposed ? 2 : 1));
   if (passage.is_transposed && chip->multiplies_on_vector_unit) // an instruction for each word
     demand->computing += passage.bytes / 4 / chip->simd_lanes;
-  if (passage.is_transposed && mma_copies(c->mma) > 1)
+  if (passage.is_transposed && mma_copies(c->mma) > 1 && !demand->transposes) // both operands use the same
     demand->registers += TRANSPOSING_REGISTERS;
+  demand->transposes |= passage.is_transposed;
   if (!source.is_plain)
     demand->computing += passage.elements / PROLOGUE_ELEMENTS_PER_CYCLE;
   int64_t words = (source.is_plain ? 1 : 2) * larger(passage.bytes / 4, passage.loads);
