@@ -25,7 +25,7 @@ RUFF := $(BUILD)/venv/bin/ruff
 LIT := scripts/run_lit.py $(LIT_FLAGS) $(if $(DEVICE),--param device=$(DEVICE))
 sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1)))
 
-.PHONY: all packages demo test test-all test-torch suite package wheel export-tests bench cliffs docs fuzz fuzz-parsers sanitize sanitized models lint format clean
+.PHONY: all packages demo test test-all test-torch suite package wheel export-tests bench cliffs conformance docs fuzz fuzz-parsers sanitize sanitized models lint format clean
 
 all: $(BUILD)/build.ninja
 	@ninja -C $(BUILD)
@@ -102,6 +102,16 @@ bench: all $(BUILD)/bench/venv/ready
 
 cliffs: all
 	@bench/cliffs/hunt.py --bin $(BUILD)/bin --failures $(BUILD)/cliffs --arch $(ARCH) --jobs $$(nproc) $(CLIFFS_FLAGS)
+
+$(BUILD)/conformance/venv/ready: test/conformance/requirements.txt
+	@scripts/install-packages python3-venv
+	/usr/bin/python3 -m venv $(@D)
+	$(@D)/bin/pip install --quiet -r $<
+	@touch $@
+
+conformance: all $(BUILD)/conformance/venv/ready
+	@$(BUILD)/conformance/venv/bin/python -B test/conformance/conformance.py --bin $(BUILD)/bin \
+	  --work $(BUILD)/conformance --jobs $$(nproc) $(CONFORMANCE_FLAGS)
 
 $(BUILD)/models/venv/ready: examples/models/requirements.txt
 	@scripts/install-packages python3-venv
