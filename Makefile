@@ -25,7 +25,7 @@ RUFF := $(BUILD)/venv/bin/ruff
 LIT := scripts/run_lit.py $(LIT_FLAGS) $(if $(DEVICE),--param device=$(DEVICE))
 sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1)))
 
-.PHONY: all packages demo test test-all test-torch suite package wheel export-tests bench cliffs conformance docs fuzz fuzz-parsers sanitize sanitized models lint format clean
+.PHONY: all packages demo test test-all test-torch suite package wheel export-tests bench cliffs conformance mutate docs fuzz fuzz-parsers sanitize sanitized models lint format clean
 
 all: $(BUILD)/build.ninja
 	@ninja -C $(BUILD)
@@ -112,6 +112,10 @@ $(BUILD)/conformance/venv/ready: test/conformance/requirements.txt
 conformance: all $(BUILD)/conformance/venv/ready
 	@$(BUILD)/conformance/venv/bin/python -B test/conformance/conformance.py --bin $(BUILD)/bin \
 	  --work $(BUILD)/conformance --jobs $$(nproc) $(CONFORMANCE_FLAGS)
+
+mutate: | packages
+	@/usr/bin/python3 -B test/mutation/mutate.py --work $(BUILD)/mutants --cmake='$(CMAKE_FLAGS)' --jobs $$(nproc) \
+	  $(MUTATE_FLAGS)
 
 $(BUILD)/models/venv/ready: examples/models/requirements.txt
 	@scripts/install-packages python3-venv
