@@ -6,6 +6,7 @@
 #include "runtime/npy.h"
 #include "runtime/sizes.h"
 #include "simulator/simulator.h"
+#include "support/numbers.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -77,6 +78,60 @@ static void manifest(const char *bytes, size_t size) {
   run_bundle("bundle");
 }
 
+// As a caller would: from the sizes to the inputs' shapes, and from those back to the sizes.
+static void resize_entry(const Bundle *bundle, const BundleEntry *entry, const int64_t *sizes) {
+  Bundle fixed;
+  workspace_bytes(bundle, entry, sizes, &(size_t){}, &(Error){});
+  if (bundle_at_sizes(bundle, entry, sizes, &fixed, &(Error){})) {
+    const int64_t **shapes = NEW(&fixed.arena, const int64_t *, entry->inputs.count);
+    for (int i = 0; i < entry->inputs.count; i++)
+      shapes[i] = fixed.buffers.at[entry->inputs.at[i]].type.shape;
+    sizes_from_shapes(bundle, entry, shapes, (int64_t[MAX_SIZES]){}, &(Error){});
+  }
+  bundle_free(&fixed);
+}
+
+static void resize_entries(const Bundle *bundle) {
+  int64_t least[MAX_SIZES] = {}, most[MAX_SIZES] = {};
+  for (int i = 0; i < bundle->sizes.count; i++) {
+    const Size *size = &bundle->sizes.at[i];
+    least[i] = round_up(size->least, size->multiple);
+    most[i] = size->most / size->multiple * size->multiple;
+  }
+  for (int i = 0; bundle_entry(bundle, i); i++) {
+    const BundleEntry *entry = bundle_entry(bundle, i);
+    resize_entry(bundle, entry, least);
+    resize_entry(bundle, entry, most);
+    for (int plan = 0; plan <= entry->plans.count; plan++)
+      resize_entry(bundle, entry, entry_plan(entry, plan).usual);
+  }
+}
+
+// A manifest of format 2. No kernel runs, so the time goes to its sizes, formulas and plans.
+static void dynamic_manifest(const char *bytes, size_t size) {
+  written("dynamic/launch.json", bytes, size);
+  Bundle bundle;
+  if (bundle_load("dynamic", &bundle, &(Error){}))
+    resize_entries(&bundle);
+  bundle_free(&bundle);
+}
+
+// What format 2 and the options --shape and --size spell as text.
+static void formula(const char *bytes, size_t size) {
+  static const int64_t values[][2] = {{1, 1}, {7, 4096}, {INT32_MAX, INT32_MAX}};
+  Size known[] = {{"B", 1, INT32_MAX, 1}, {"S", 1, INT32_MAX, 1}};
+  Arena arena = {};
+  const char *text = arena_printf(&arena, "%.*s", (int)size, bytes);
+  size_parse(&arena, text, &(Size){}, &(Error){});
+  size_values_parse(&arena, text, &(SizeValues){}, &(Error){});
+  Formulas extents;
+  if (shape_parse(&arena, (Sizes){known, COUNT(known)}, text, &extents, &(Error){}))
+    for (int i = 0; i < extents.count; i++)
+      for (int j = 0; j < COUNT(values); j++)
+        formula_value(extents.at[i], values[j]);
+  arena_free(&arena);
+}
+
 static void code_object(const char *bytes, size_t size) {
   written("bundle/kernels.hsaco", bytes, size);
   run_bundle("bundle");
@@ -101,8 +156,9 @@ static const struct {
   const char *flag;
   Parser *parser;
 } parsers[] = {
-    {"--parser=perf-config", perf_config}, {"--parser=ir", ir},   {"--parser=manifest", manifest},
-    {"--parser=code-object", code_object}, {"--parser=npy", npy}, {"--parser=tuning", tuning},
+    {"--parser=perf-config", perf_config},   {"--parser=ir", ir},           {"--parser=manifest", manifest},
+    {"--parser=code-object", code_object},   {"--parser=npy", npy},         {"--parser=tuning", tuning},
+    {"--parser=format-2", dynamic_manifest}, {"--parser=formula", formula},
 };
 
 static Parser *chosen;
