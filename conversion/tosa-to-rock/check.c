@@ -1,6 +1,7 @@
 // Refuses graphs that rock cannot compile, before any of them is rewritten.
 #include "conversion/tosa-to-rock/patterns.h"
 
+#include "dialect/sized.h"
 #include "runtime/tensor.h"
 #include "scalar/constants.h"
 #include "scalar/packed.h"
@@ -88,16 +89,26 @@ static bool check_aliases(Arena *arena, MlirOperation function) {
   return true;
 }
 
+static bool check_arguments(ExprPool *pool, MlirOperation function, bool with_names) {
+  MlirBlock body = op_block(function, 0);
+  for (int i = 0; i < mlirBlockGetNumArguments(body); i++) {
+    MlirValue argument = mlirBlockGetArgument(body, i);
+    bool has_names = argument_attribute(function, i, ROCK_SHAPE).ptr;
+    if (has_names == with_names &&
+        !check_parameter(pool, mlirValueGetLocation(argument), arena_printf(pool->arena, "argument %d", i),
+                         type_of(argument)))
+      return false;
+  }
+  return true;
+}
+
 bool check_graph(ExprPool *pool, MlirOperation function) {
   Arena arena = {};
   MlirBlock body = op_block(function, 0);
   bool fine = !mlirBlockGetNextInRegion(body).ptr ||
               op_error(function, "has several blocks; rock does not compile control flow");
-  for (int i = 0; fine && i < mlirBlockGetNumArguments(body); i++) {
-    MlirValue argument = mlirBlockGetArgument(body, i);
-    fine = check_parameter(pool, mlirValueGetLocation(argument), arena_printf(&arena, "argument %d", i),
-                           type_of(argument));
-  }
+  // An argument whose sizes have names is still dynamic if another is at fault, so those others come first.
+  fine = fine && check_arguments(pool, function, false) && check_arguments(pool, function, true);
   FOR_EACH_OP(op, body)
     fine = fine && check_op(&arena, op);
   MlirOperation results = mlirBlockGetTerminator(body);
