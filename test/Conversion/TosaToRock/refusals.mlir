@@ -69,6 +69,17 @@ func.func @other_dialect(%x: tensor<6xf32>) -> tensor<6xf32> {
 
 // -----
 
+// It may have an effect, so it is not dropped as other unused ops are.
+func.func @unused_custom(%x: tensor<6xf32>) -> tensor<6xf32> {
+  // expected-error @+1 {{names the operator 'log', which rock does not know}}
+  %unused = tosa.custom %x {domain_name = "mine", implementation_attrs = "", operator_name = "log"}
+      : (tensor<6xf32>) -> tensor<6xf32>
+  %y = tosa.abs %x : (tensor<6xf32>) -> tensor<6xf32>
+  return %y : tensor<6xf32>
+}
+
+// -----
+
 func.func @custom(%x: tensor<6xf32>) -> tensor<6xf32> {
   // expected-error @+1 {{names the operator 'swirl', which rock does not know}}
   %y = tosa.custom %x {domain_name = "mine", implementation_attrs = "", operator_name = "swirl"}
