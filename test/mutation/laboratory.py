@@ -45,13 +45,17 @@ class Laboratory:
     def __init__(self, folder: Path) -> None:
         self.folder, self.source, self.build = folder, folder / "source", folder / "build"
 
-    def copy(self, part: str) -> None:
-        listing = ["git", "ls-files", "--cached", "--others", "--exclude-standard", part]
+    def copy(self, *pathspecs: str) -> None:
+        listing = ["git", "ls-files", "--cached", "--others", "--exclude-standard", *pathspecs]
         for name in subprocess.check_output(listing, cwd=PROJECT, text=True).splitlines():
             original, copy = PROJECT / name, self.source / name
             if original.is_file() and not (copy.exists() and filecmp.cmp(original, copy, shallow=False)):
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(original, copy)
+
+    def refresh_tests(self) -> None:
+        """Not those in C, which may need a newer compiler than the copy."""
+        self.copy("test", ":!*.c", ":!*.h", ":!*.cpp", ":!*CMakeLists.txt")
 
     def configure(self, cmake_flags: str) -> list[str]:
         """Returns the flags that the compiler's files are parsed with."""

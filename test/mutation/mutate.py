@@ -126,7 +126,7 @@ def main() -> int:
     progress = Progress.load(path) if path.exists() else begin(laboratory, options)
     if not options.report:
         progress.save(path)
-        laboratory.copy("test")
+        laboratory.refresh_tests()
         laboratory.make(options.jobs)
         survey(laboratory, progress, path)
         hunt(laboratory, progress, path)
