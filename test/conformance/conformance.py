@@ -5,7 +5,9 @@ import re
 import shutil
 import sys
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import cycle, islice
 from pathlib import Path
 
 import left_out
@@ -41,7 +43,15 @@ class Run:
         self.generator = Generator(options.work / "tests", options.seed)
         self.omitted: dict[str, set[str]] = defaultdict(set)  # operators, by reason
         self.totals: Counter[str] = Counter()
-        self.started = 0
+        self.turns: Iterator[str] = cycle(self.chips)
+
+    def next_chip(self, operator: str, name: str) -> str | None:
+        for chip in islice(self.turns, len(self.chips)):
+            reason = left_out.reason_in(left_out.ON_CHIP.get(chip, {}), name)
+            if not reason:
+                return chip
+            self.omitted[reason].add(f"some {operator} on {chip}")
+        return None
 
     def start_operator(self, pool: ThreadPoolExecutor, operator: str) -> dict[Path, tuple[str, Future[None]]]:
         if reason := left_out.reason_in(left_out.OPERATORS, operator):
@@ -54,9 +64,9 @@ class Run:
             else:
                 kept.append(case)
         for case in self.generator.sample(kept, self.options.each):
-            folder, chip = self.generator.write(case), self.chips[self.started % len(self.chips)]
-            tests[folder] = chip, pool.submit(judge, folder, self.options.bin, chip)
-            self.started += 1
+            if chip := self.next_chip(operator, case.name):
+                folder = self.generator.write(case)
+                tests[folder] = chip, pool.submit(judge, folder, self.options.bin, chip)
         return tests
 
     def finish_test(self, folder: Path, chip: str, verdict: Future[None]) -> str:

@@ -20,6 +20,12 @@ TESTS: dict[str, str] = {
         r"conv\dd_.*(_accbf16|xf8e\dm\d_accf32)"
     ),
 }
+# Another chip takes these, if there is one.
+ON_CHIP = {
+    "gfx90a": {
+        "the matrix instructions of gfx90a take 16-bit denormals as zeros": r"(matmul|conv\dd)_.*xb?f16_",
+    },
+}
 
 
 def reason_in(table: dict[str, str], name: str) -> str | None:

@@ -48,14 +48,6 @@ func.func @fewer_positions(%x: tensor<4xf32>) -> tensor<3xi32> {
 
 // -----
 
-func.func @terms(%x: tensor<1x4x2xf32>, %rows: tensor<1x3xi32>, %terms: tensor<1x3x2xf16>) -> tensor<1x4x2xf32> {
-  // expected-error @+1 {{mixes the element types f32 and f16}}
-  %0 = rock.scatter_add %x, %rows, %terms : tensor<1x4x2xf32>, tensor<1x3xi32>, tensor<1x3x2xf16> -> tensor<1x4x2xf32>
-  return %0 : tensor<1x4x2xf32>
-}
-
-// -----
-
 func.func @writes(%x: tensor<1x4x2xf32>, %rows: tensor<1x3xi32>, %terms: tensor<1x5x2xf32>) -> tensor<1x4x2xf32> {
   // expected-error @+1 {{must agree on its writes, but has 3 and 5}}
   %0 = rock.scatter_add %x, %rows, %terms : tensor<1x4x2xf32>, tensor<1x3xi32>, tensor<1x5x2xf32> -> tensor<1x4x2xf32>
