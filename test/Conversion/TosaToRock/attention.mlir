@@ -5,6 +5,7 @@
 // RUN: %{verify} late_division
 // RUN: %{verify} pytorch
 // RUN: %{verify} dense_window
+// RUN: %{verify} cut_window
 // RUN: %{verify} cache
 // RUN: %{verify} prefix
 // RUN: %{verify} almost_causal
@@ -124,6 +125,19 @@ func.func @dense_window(%q: !q, %k: !k, %v: !v) -> !q {
   %mask = arith.constant dense<[[[0xFF800000, 0.0, 0.0, 0xFF800000, 0xFF800000],
                                  [0xFF800000, 0xFF800000, 0.0, 0.0, 0xFF800000],
                                  [0xFF800000, 0xFF800000, 0xFF800000, 0.0, 0.0]]]> : tensor<1x3x5xf32>
+  %o = call @with_bias(%q, %k, %v, %mask) : (!q, !k, !v, tensor<1x3x5xf32>) -> !q
+  return %o : !q
+}
+
+// The first key cuts this window short, and it is still a diagonal, with no table of bounds.
+// CHECK-LABEL: func.func @cut_window
+// CHECK: } first_key {
+// CHECK-NOT: rock.read
+// CHECK: } last_key {
+func.func @cut_window(%q: !q, %k: !k, %v: !v) -> !q {
+  %mask = arith.constant dense<[[[0.0, 0xFF800000, 0xFF800000, 0xFF800000, 0xFF800000],
+                                 [0.0, 0.0, 0xFF800000, 0xFF800000, 0xFF800000],
+                                 [0xFF800000, 0.0, 0.0, 0xFF800000, 0xFF800000]]]> : tensor<1x3x5xf32>
   %o = call @with_bias(%q, %k, %v, %mask) : (!q, !k, !v, tensor<1x3x5xf32>) -> !q
   return %o : !q
 }
