@@ -27,9 +27,15 @@ static void insert_dialect(void *registry) {
 
 // NOLINTBEGIN(misc-use-internal-linkage): found by name, with no header
 DialectPlugin mlirGetDialectPluginInfo(void) {
-  return (DialectPlugin){PLUGIN_API_VERSION, "rock", LLVM_VERSION_STRING, insert_dialect};
+  return (DialectPlugin){.api_version = PLUGIN_API_VERSION,
+                         .name = "rock",
+                         .version = LLVM_VERSION_STRING,
+                         .register_dialects = insert_dialect};
 }
 PassPlugin mlirGetPassPluginInfo(void) {
-  return (PassPlugin){PLUGIN_API_VERSION, "rock", LLVM_VERSION_STRING, register_rock_passes};
+  return (PassPlugin){.api_version = PLUGIN_API_VERSION,
+                      .name = "rock",
+                      .version = LLVM_VERSION_STRING,
+                      .register_passes = register_rock_passes};
 }
 // NOLINTEND(misc-use-internal-linkage)

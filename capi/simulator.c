@@ -14,7 +14,8 @@ static RockError simulate_main(const Bundle *bundle, void *const *inputs, void *
   Simulation simulation = {};
   Error error;
   bool ok = host_run_begin(bundle, entry, inputs, outputs, chosen.afterLaunch, &run, &error);
-  SimulatorOptions options = {chosen.noChecks, .threads = chosen.threads, .after_launch = run.after_launch};
+  SimulatorOptions options = {
+      .no_checks = chosen.noChecks, .threads = chosen.threads, .after_launch = run.after_launch};
   ok = ok && simulate(bundle, entry, run.inputs, &options, &simulation, &error);
   host_run_end(&run, ok ? simulation.outputs.at : nullptr);
   simulation_free(&simulation);

@@ -1,5 +1,5 @@
-// The threadwise ops whose work goes on while the wave does: bulk copies, the signals that they complete, and
-// products that a group of waves issues together.
+// The threadwise ops whose work goes on while the wave does: TMA copies, the mbarriers that they complete,
+// and products that a group of waves issues together.
 #include "dialect/arch.h"
 #include "dialect/records.h"
 #include "dialect/rock.h"
@@ -14,7 +14,7 @@ static bool verify_signal(MlirOperation op) {
   MlirValue signals = op_field(op, SIGNAL_MEMORY);
   if (type_bits(type_of(signals)) != 64)
     return op_error(op, "must keep its signals in words of 64 bits");
-  return verify_flat(op, signals) && verify_chip_copies_in_bulk(op);
+  return verify_flat(op, signals) && verify_chip_has_tma(op);
 }
 
 static bool verify_bulk_load(MlirOperation op) {
@@ -122,7 +122,7 @@ const OpDef rock_threadwise_describe_op = {
     .name = "rock.threadwise_describe",
     .syntax = "$lds [ $index ] rows_of $row_bytes panels_of $panel_bytes attr-dict : type($lds)",
     .operands = {{"lds", .type = &dense_lds_memref_type}, {"index", .type = &index_type}},
-    .result = {"descriptor", .type = &i64_type},
+    .result = {.name = "descriptor", .type = &i64_type},
     .attributes = {{"row_bytes", .rule = &positive_rule}, {"panel_bytes", .rule = &positive_rule}},
     .traits = OP_PURE,
     .verify = verify_describe,
@@ -137,7 +137,7 @@ const OpDef rock_threadwise_group_mma_op = {
     .operands = {[GROUP_DOWN] = {"down", &i64_type, VARIADIC},
                  [GROUP_ACROSS] = {"across", &registers_type, VARIADIC},
                  [GROUP_ACCUMULATOR] = {"accumulator", &scalar_type, VARIADIC}},
-    .result = {"sums", &scalar_type, VARIADIC},
+    .result = {.name = "sums", .type = &scalar_type, .arity = VARIADIC},
     .attributes = {{"size", .rule = &positive_rule},
                    {"depth", .rule = &positive_rule},
                    {"down_type", .rule = &type_rule},
@@ -153,6 +153,6 @@ const OpDef rock_threadwise_registers_op = {
     .name = "rock.threadwise_registers",
     .syntax = "from $before to $after attr-dict",
     .attributes = {{"before", .rule = &positive_rule}, {"after", .rule = &positive_rule}},
-    .verify = verify_chip_copies_in_bulk,
+    .verify = verify_chip_has_tma,
     .summary = "Changes how many registers each lane of this group of waves may use.",
 };

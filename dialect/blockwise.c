@@ -19,8 +19,8 @@ Ring ring_of(MlirValue ring_or_slot) {
                 .streamed = op_attribute(op, "streamed").ptr,
                 .is_early = op_attribute(op, "early").ptr,
                 .is_held = op_attribute(op, "held").ptr,
-                .has_signals = op_attribute(op, "signals").ptr,
-                .signals_offset_bytes = (int)op_integer_or(op, "signals", 0)};
+                .has_mbarriers = op_attribute(op, "signals").ptr,
+                .mbarriers_offset_bytes = (int)op_integer_or(op, "signals", 0)};
 }
 
 int64_t ring_end_bytes(const Ring *ring) {
@@ -127,7 +127,7 @@ TileLoad lift_load_tile(Lifter *lifter, MlirOperation op) {
 void build_load_tile(Emitter *emitter, const TileLoad *load) {
   MlirValue number = emit_index(emitter, load->trip, emitter->pool->index);
   Builder *b = here(emitter);
-  bool is_staged = !load->direct_bytes && !load->ring.has_signals;
+  bool is_staged = !load->direct_bytes && !load->ring.has_mbarriers;
   MlirOperation op =
       BUILD_OP(b, &rock_blockwise_load_tile_op, .groups = {VALUES(load->ring.value), VALUES(number)},
                .attributes = {

@@ -11,13 +11,13 @@ typedef struct {
   MlirType element;
   int slots, siblings, offset_bytes;
   bool streamed;
-  bool is_early;    // its first fills start where it is declared
-  bool is_held;     // one store fills all its slots, which continue its contiguous axis, and its rows repeat
-  bool has_signals; // one for each slot that says it is full, and then one for each that says it is free
-  int signals_offset_bytes;
+  bool is_early; // its first fills start where it is declared
+  bool is_held;  // one store fills all its slots, which continue its contiguous axis, and its rows repeat
+  bool has_mbarriers; // one for each slot that says it is full, and then one for each that says it is free
+  int mbarriers_offset_bytes;
 } Ring;
 
-enum { SIGNAL_BYTES = 8, SIGNALS_PER_SLOT = 2 };
+enum { MBARRIER_BYTES = 8, MBARRIERS_PER_SLOT = 2 };
 
 Ring ring_of(MlirValue ring_or_slot);
 int64_t ring_end_bytes(const Ring *ring);  // of its slots
@@ -39,7 +39,7 @@ Digit reduce_share(MlirOperation reduce);
 MlirOperation build_tile_map(Emitter *emitter, const Layout *layout, Values tiles, Region region);
 MlirValue build_widened_tile(Emitter *emitter, const Layout *layout, const Expr *element, bool transposed);
 
-// A rock.blockwise_load_tile. With neither direct bytes nor a staging layout, it is a bulk copy.
+// A rock.blockwise_load_tile. With neither direct bytes nor a staging layout, it is a TMA copy.
 typedef struct {
   Ring ring;
   int sibling;

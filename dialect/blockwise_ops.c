@@ -28,7 +28,7 @@ static bool verify_ring(MlirOperation op) {
   if (element_count(type) > (chip->lds_bytes - op_integer(op, "offset")) / lds.element_bytes)
     return op_error(op, "ends past the %d bytes of LDS that %s has", chip->lds_bytes, chip->name);
   if (op_attribute(op, "signals").ptr &&
-      (!lds_is_line_swizzled(&lds) || op_integer(op, "signals") % SIGNAL_BYTES))
+      (!lds_is_line_swizzled(&lds) || op_integer(op, "signals") % MBARRIER_BYTES))
     return op_error(op, "needs a layout that bulk copies can write, and aligned signals");
   if (op_attribute(op, "held").ptr && (siblings > 1 || op_attribute(op, "signals").ptr))
     return op_error(op, "cannot be held and have siblings or signals");
@@ -143,7 +143,7 @@ static bool verify_load_tile(MlirOperation op) {
   MlirAttribute staged = op_attribute(op, "layout");
   if (ring_of(op_operand(op, SLOT_RING)).is_held)
     return op_error(op, "cannot fill a held ring, which takes a store");
-  if (ring_of(op_operand(op, SLOT_RING)).has_signals)
+  if (ring_of(op_operand(op, SLOT_RING)).has_mbarriers)
     return (!staged.ptr && !op_attribute(op, "bytes").ptr) ||
            op_error(op, "fills a ring with signals, which only a bulk copy can");
   if (!op_attribute(op, "bytes").ptr == !staged.ptr)
@@ -313,7 +313,7 @@ static bool verify_scalar(MlirOperation op) {
 }
 
 static bool verify_roles(MlirOperation op) {
-  if (!verify_chip_copies_in_bulk(op))
+  if (!verify_chip_has_tma(op))
     return false;
   if (!op_is(mlirOperationGetParentOperation(op), "gpu.func") ||
       op_integer(op, "workgroups") > op_integer(op, "tiles") || op_integer(op, "tiles") > INT32_MAX)
@@ -329,7 +329,7 @@ static bool verify_roles(MlirOperation op) {
 static bool verify_barrier(MlirOperation op) {
   if (op_integer_or(op, "half", 0) > 1)
     return op_error(op, "must name half 0 or half 1 of the waves");
-  return !op_attribute(op, "waves").ptr || verify_chip_copies_in_bulk(op);
+  return !op_attribute(op, "waves").ptr || verify_chip_has_tma(op);
 }
 
 static const char *role_argument_name(MlirValue) { return "tile"; }
@@ -341,7 +341,7 @@ const OpDef rock_lds_ring_op = {
     .name = "rock.lds_ring",
     .syntax = "$lds at $offset siblings?$siblings ?$streamed ?$early ?$held signals_at?$signals attr-dict : "
               "type($ring)",
-    .result = {"ring", .type = &dense_lds_memref_type},
+    .result = {.name = "ring", .type = &dense_lds_memref_type},
     .attributes = {{"lds", .rule = &lds_rule},
                    {"offset", .rule = &count_rule},
                    {"signals", &count_rule, OPTIONAL},
@@ -385,7 +385,7 @@ const OpDef rock_acquire_op = {
     .name = "rock.acquire",
     .syntax = "$ring [ $trip ] attr-dict : type($ring) -> type($slot)",
     .operands = {SLOT},
-    .result = {"slot", .type = &dense_lds_memref_type},
+    .result = {.name = "slot", .type = &dense_lds_memref_type},
     .verify = verify_acquire,
     .summary = "The slot of a trip, once it is full.",
 };
@@ -407,7 +407,7 @@ const OpDef rock_blockwise_gemm_op = {
                  [GEMM_B] = {"b", .type = &matrix_operand_type},
                  [GEMM_ACCUMULATOR] = {"accumulator", .type = &tile_type},
                  [GEMM_SCALES] = {"scales", &tile_type, VARIADIC}},
-    .result = {"sum", .type = &tile_type},
+    .result = {.name = "sum", .type = &tile_type},
     .attributes = {{"axis", .rule = &axis_rule},
                    {"size", .rule = &positive_rule},
                    {"depth", .rule = &positive_rule},
@@ -426,7 +426,7 @@ const OpDef rock_blockwise_map_op = {
     .name = "rock.blockwise_map",
     .syntax = "$tiles in $layout attr-dict $body :?type($tiles) ->?type($results)",
     .operands = {{"tiles", &tile_type, VARIADIC}},
-    .result = {"results", &tile_type, VARIADIC},
+    .result = {.name = "results", .type = &tile_type, .arity = VARIADIC},
     .attributes = {{"layout", .rule = &layout_rule}},
     .regions = {"body"},
     .verify = verify_map,
@@ -437,7 +437,7 @@ const OpDef rock_blockwise_map_op = {
 const OpDef rock_blockwise_widen_op = {
     .name = "rock.blockwise_widen",
     .syntax = "$layout ?$transposed attr-dict $element : type($tile)",
-    .result = {"tile", .type = &tile_type},
+    .result = {.name = "tile", .type = &tile_type},
     .attributes = {{"layout", .rule = &layout_rule}, {"transposed", &unit_rule, OPTIONAL}},
     .regions = {"element"},
     .verify = verify_widen,
@@ -451,7 +451,7 @@ const OpDef rock_blockwise_reduce_op = {
     .name = "rock.blockwise_reduce",
     .syntax = "$combiner of $tile attr-dict : type($tile) -> type($result)",
     .operands = {{"tile", .type = &tile_type}},
-    .result = {"result", .type = &tile_type},
+    .result = {.name = "result", .type = &tile_type},
     .attributes = {{"combiner", .rule = &combiner_rule}},
     .verify = verify_reduce,
     .summary = "Combines a tile's elements along the axes that the result lacks. Waves that held parts of "
@@ -462,7 +462,7 @@ const OpDef rock_blockwise_scan_op = {
     .name = "rock.blockwise_scan",
     .syntax = "$combiner of $tile attr-dict : type($tile) -> type($result)",
     .operands = {{"tile", .type = &tile_type}},
-    .result = {"result", .type = &tile_type},
+    .result = {.name = "result", .type = &tile_type},
     .attributes = {{"combiner", .rule = &combiner_rule}},
     .verify = verify_ordered,
     .summary = "Combines each element of a tile with those before it along k.",
@@ -472,7 +472,7 @@ const OpDef rock_blockwise_sort_op = {
     .name = "rock.blockwise_sort",
     .syntax = "$tile attr-dict : type($tile) -> type($result)",
     .operands = {{"tile", .type = &tile_type}},
-    .result = {"result", .type = &tile_type},
+    .result = {.name = "result", .type = &tile_type},
     .verify = verify_ordered,
     .summary = "Puts the integers of a tile in rising order along k.",
 };
@@ -481,7 +481,7 @@ const OpDef rock_blockwise_trade_op = {
     .name = "rock.blockwise_trade",
     .syntax = "$tile attr-dict : type($tile) -> type($result)",
     .operands = {{"tile", .type = &tile_type}},
-    .result = {"result", .type = &tile_type},
+    .result = {.name = "result", .type = &tile_type},
     .verify = verify_trade,
     .summary = "The same tile, with a digit of its registers and a digit of its lanes exchanged.",
 };
@@ -490,7 +490,7 @@ const OpDef rock_blockwise_pool_op = {
     .name = "rock.blockwise_pool",
     .syntax = "$tile attr-dict : type($tile) -> type($result)",
     .operands = {{"tile", .type = &tile_type}},
-    .result = {"result", .type = &tile_type},
+    .result = {.name = "result", .type = &tile_type},
     .verify = verify_pool,
     .summary = "The same tile, where two lanes that held neighbouring runs each hold both.",
 };
@@ -515,7 +515,7 @@ const OpDef rock_blockwise_convert_op = {
     .name = "rock.blockwise_convert",
     .syntax = "$tile through $lds attr-dict : type($tile) -> type($result)",
     .operands = {{"tile", .type = &tile_type}},
-    .result = {"result", .type = &tile_type},
+    .result = {.name = "result", .type = &tile_type},
     .attributes = {{"lds", .rule = &lds_rule}},
     .verify = verify_convert,
     .summary = "The same tile in any other layout. It passes through LDS, where it lies as `lds` says.",
@@ -525,7 +525,7 @@ const OpDef rock_blockwise_pick_op = {
     .name = "rock.blockwise_pick",
     .syntax = "$sibling of $tile attr-dict : type($tile) -> type($result)",
     .operands = {{"tile", .type = &tile_type}},
-    .result = {"result", .type = &tile_type},
+    .result = {.name = "result", .type = &tile_type},
     .attributes = {{"sibling", .rule = &count_rule}},
     .verify = verify_pick,
     .summary = "The registers of a tile that belong to one sibling product.",
@@ -535,7 +535,7 @@ const OpDef rock_blockwise_any_op = {
     .name = "rock.blockwise_any",
     .syntax = "$tile attr-dict : type($tile)",
     .operands = {{"tile", .type = &tile_type}},
-    .result = {"in_this_wave", .type = &i1_type},
+    .result = {.name = "in_this_wave", .type = &i1_type},
     .verify = verify_any,
     .summary = "Whether any element that this wave holds is true.",
 };
@@ -544,7 +544,7 @@ const OpDef rock_blockwise_scalar_op = {
     .name = "rock.blockwise_scalar",
     .syntax = "$tile attr-dict : type($tile) -> type($element)",
     .operands = {{"tile", .type = &tile_type}},
-    .result = {"element", .type = &scalar_type},
+    .result = {.name = "element", .type = &scalar_type},
     .verify = verify_scalar,
     .summary = "The value of a tile that holds only one.",
 };

@@ -6,10 +6,11 @@
 
 enum { MAX_CODE_BITS = 8, MAX_GROUP_ELEMENTS = 16, MIN_SHARING = 8 };
 
-OperandAxes operand_axes(const Kernel *kernel, Part part) {
-  if (part == PART_V)
+OperandAxes operand_axes(const Kernel *kernel, RegionName region) {
+  if (region == REGION_V)
     return (OperandAxes){.side = AXIS_N, .depth = AXIS_J};
-  return (OperandAxes){.side = part == PART_B && is_chain(kernel) ? AXIS_J : side_of(part), .depth = AXIS_K};
+  return (OperandAxes){.side = region == REGION_B && is_chain(kernel) ? AXIS_J : side_of(region),
+                       .depth = AXIS_K};
 }
 
 int code_bits(const Codes *codes) {
@@ -126,10 +127,10 @@ Codes codes_in(const Expr *operand, OperandAxes axes) {
   return bits <= MAX_CODE_BITS && is_narrower ? codes : (Codes){};
 }
 
-static Codes codes_of_siblings(const Kernel *kernel, Part part) {
-  OperandAxes axes = operand_axes(kernel, part);
-  if (part != PART_B)
-    return codes_in(kernel->parts[part], axes);
+static Codes codes_of_siblings(const Kernel *kernel, RegionName region) {
+  OperandAxes axes = operand_axes(kernel, region);
+  if (region != REGION_B)
+    return codes_in(kernel->regions[region], axes);
   Codes first = codes_in(sibling_operand(kernel, 0), axes);
   for (int i = 1; first.word_count && i < kernel->extents.of[AXIS_S]; i++) {
     Codes other = codes_in(sibling_operand(kernel, i), axes);
@@ -143,19 +144,19 @@ static Codes codes_of_siblings(const Kernel *kernel, Part part) {
 }
 
 // The choice of a tiling asks thousands of times.
-const Codes *codes_of(const Kernel *kernel, Part part) {
+const Codes *codes_of(const Kernel *kernel, RegionName region) {
   ExprPool *pool = kernel->pool;
-  const Expr *operand = kernel->parts[part];
+  const Expr *operand = kernel->regions[region];
   Codes *known = table_get(&pool->codes, operand);
   if (!known) {
-    known = NEW(pool->arena, Codes, PART_V + 1);
+    known = NEW(pool->arena, Codes, REGION_V + 1);
     table_put(&pool->codes, operand, known);
   }
-  if (!known[part].elements) {
-    known[part] = codes_of_siblings(kernel, part);
-    known[part].elements = (int)larger(known[part].elements, 1);
+  if (!known[region].elements) {
+    known[region] = codes_of_siblings(kernel, region);
+    known[region].elements = (int)larger(known[region].elements, 1);
   }
-  return &known[part];
+  return &known[region];
 }
 
 // A word is needed if any of its elements is.
@@ -185,11 +186,11 @@ bool is_zero_with_words(const Expr *operand, const Codes *codes) {
   return expr_is(rewrite_expr(&zeroed, operand), 0);
 }
 
-int64_t scales_per_row(const Kernel *gemm, Part part, const Expr *read) {
+int64_t scales_per_row(const Kernel *gemm, RegionName region, const Expr *read) {
   const Index *along = index_part(read->index, USES(AXIS_K));
   bool runs_along_depth = along->count == 1 && along->summands[0].stride == 1 && along->uses == USES(AXIS_K);
-  if (!runs_along_depth || gemm->extents.of[side_of(part)] == 1 ||
+  if (!runs_along_depth || gemm->extents.of[side_of(region)] == 1 ||
       sharing_along(read, AXIS_K, 2 * MAX_GROUP_ELEMENTS) <= MAX_GROUP_ELEMENTS)
     return 0;
-  return first_step(read->index, side_of(part));
+  return first_step(read->index, side_of(region));
 }

@@ -22,17 +22,18 @@ typedef struct {
   Axis side, depth;
 } OperandAxes;
 
-OperandAxes operand_axes(const Kernel *kernel, Part part);
+OperandAxes operand_axes(const Kernel *kernel, RegionName region);
 
 // It has none unless all else that it reads is a table, or the same for several neighbours.
 Codes codes_in(const Expr *operand, OperandAxes axes);
-const Codes *codes_of(const Kernel *kernel, Part part); // of its first sibling, if the others' are alike
+const Codes *codes_of(const Kernel *kernel,
+                      RegionName region); // of its first sibling, if the others' are alike
 
 // Puts the read of a group's first word, or one like it, at a place that counts words along the codes' axis.
 const Expr *word_at(const Codes *codes, const Expr *first_word, const Index *place);
 
 // If each row of a GEMM's operand has a row of scales in what `read` takes, how far apart those are. Else 0.
-int64_t scales_per_row(const Kernel *gemm, Part part, const Expr *read);
+int64_t scales_per_row(const Kernel *gemm, RegionName region, const Expr *read);
 
 bool is_zero_with_words(const Expr *operand, const Codes *codes); // whatever else it reads
 

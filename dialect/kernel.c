@@ -27,19 +27,19 @@ const KernelForm kernel_forms[KERNEL_KIND_COUNT] = {
     [KERNEL_GEMM] = {"gemm",
                      &rock_gemm_op,
                      &rock_gridwise_gemm_op,
-                     PART_B + 1,
+                     REGION_B + 1,
                      {{.axes = G | M | K},
                       {.axes = G | N | K | S},
                       {G | M | N, {"product", "a_sum", "b_sum"}}}},
     [KERNEL_GEMM_GEMM] = {"gemm_gemm",
                           &rock_gemm_gemm_op,
                           &rock_gridwise_gemm_gemm_op,
-                          PART_COUNT,
+                          REGION_COUNT,
                           {CHAIN_REGIONS, {G | M | N, {"weighted"}}}},
     [KERNEL_ATTENTION] = {"attention",
                           &rock_attention_op,
                           &rock_gridwise_attention_op,
-                          PART_COUNT,
+                          REGION_COUNT,
                           {CHAIN_REGIONS, {G | M | N | USES(AXIS_PART), {"weighted", "max", "sum"}}}},
 };
 
@@ -56,16 +56,16 @@ bool is_gridwise(MlirOperation op) {
 }
 
 Uses region_axes(const KernelForm *form, int position, const Extents *extents) {
-  Axis optional = form->parts ? AXIS_S : AXIS_G;
+  Axis optional = form->yielding ? AXIS_S : AXIS_G;
   Uses axes = form->regions[position].axes;
   return extents->of[optional] > 1 ? axes : axes & ~USES(optional);
 }
 
-bool has_products(const Kernel *kernel) { return kernel_forms[kernel->kind].parts > PART_B; }
-bool is_chain(const Kernel *kernel) { return kernel_forms[kernel->kind].parts > PART_V; }
+bool has_products(const Kernel *kernel) { return kernel_forms[kernel->kind].yielding > REGION_B; }
+bool is_chain(const Kernel *kernel) { return kernel_forms[kernel->kind].yielding > REGION_V; }
 
 bool has_norm(const Kernel *kernel) {
-  return kernel->kind == KERNEL_GEMM && expr_find_all(kernel->parts[PART_A], EXPR_REDUCTION).count;
+  return kernel->kind == KERNEL_GEMM && expr_find_all(kernel->regions[REGION_A], EXPR_REDUCTION).count;
 }
 
 bool orders_rows(const Kernel *kernel) {
@@ -86,15 +86,15 @@ const Index *kernel_axis(const Kernel *kernel, Axis axis) {
 }
 
 MlirType product_type(const Kernel *kernel) {
-  bool is_real = type_is_float(kernel->parts[PART_A]->type) || kernel->scales[PART_A];
+  bool is_real = type_is_float(kernel->regions[REGION_A]->type) || kernel->scales[REGION_A];
   return is_real ? kernel->pool->f32 : kernel->pool->i32;
 }
 
 bool scales_sums(const Kernel *kernel) {
-  return kernel->scales[PART_A] && type_is_float(kernel->scales[PART_A]->type);
+  return kernel->scales[REGION_A] && type_is_float(kernel->scales[REGION_A]->type);
 }
 
-bool has_exponents(const Kernel *kernel) { return kernel->scales[PART_A] && !scales_sums(kernel); }
+bool has_exponents(const Kernel *kernel) { return kernel->scales[REGION_A] && !scales_sums(kernel); }
 
 Strings strings_of(Arena *arena, MlirAttribute array) {
   Strings strings = {};
@@ -131,7 +131,7 @@ Kernel kernel_lift(ExprPool *pool, MlirOperation op) {
   Kernel kernel = {.kind = (KernelKind)(form - kernel_forms),
                    .pool = pool,
                    .extents = axes_of(op_attribute(op, "axes")),
-                   .reduced = form->parts ? reduced_axes_of(op) : 0,
+                   .reduced = form->yielding ? reduced_axes_of(op) : 0,
                    .origin = {.location = mlirOperationGetLocation(op),
                               .fused = strings_of(pool->arena, op_attribute(op, "fused")),
                               .notes = strings_of(pool->arena, op_attribute(op, "notes")),
@@ -144,11 +144,11 @@ Kernel kernel_lift(ExprPool *pool, MlirOperation op) {
                               .follows = is_gridwise(op) ? op_attribute(op, "follows") : (MlirAttribute){}},
                    .tiling = is_gridwise(op) ? op_attribute(op, "tiling") : (MlirAttribute){}};
   Lifter lifter = lifter_create(pool);
-  for (int i = 0; i <= form->parts; i++) {
+  for (int i = 0; i <= form->yielding; i++) {
     Region region =
         lift_region(&lifter, op_block(op, i), region_axes(form, i, &kernel.extents), &kernel.extents);
-    if (i < form->parts)
-      kernel.parts[i] = region.yields.at[0];
+    if (i < form->yielding)
+      kernel.regions[i] = region.yields.at[0];
     if (region.yields.count > 1)
       kernel.scales[i] = region.yields.at[1];
     kernel.writes = region.writes;
@@ -166,7 +166,7 @@ static Types argument_types(const Kernel *kernel, int position, const Region *re
     nodes_add(&all, region->yields.at[i]);
   for (int i = 0; i < region->writes.count; i++)
     nodes_add_write(&all, &region->writes.at[i]);
-  MlirType type = position == PART_SCORE ? product_type(kernel) : epilogue_argument(kernel, 0)->type;
+  MlirType type = position == REGION_SCORE ? product_type(kernel) : epilogue_argument(kernel, 0)->type;
   Types types = {};
   for (int i = 0; i < all.nodes.count; i++)
     while (all.nodes.at[i]->opcode == EXPR_ARGUMENT && types.count <= all.nodes.at[i]->integer)
@@ -174,12 +174,12 @@ static Types argument_types(const Kernel *kernel, int position, const Region *re
   return types;
 }
 
-static Region region_of_part(const Kernel *kernel, Part part) {
-  Region region = {};
-  PUSH(kernel->pool->arena, region.yields, kernel->parts[part]);
-  if (part <= PART_B && kernel->scales[part])
-    PUSH(kernel->pool->arena, region.yields, kernel->scales[part]);
-  return region;
+static Region region_named(const Kernel *kernel, RegionName region) {
+  Region built = {};
+  PUSH(kernel->pool->arena, built.yields, kernel->regions[region]);
+  if (region <= REGION_B && kernel->scales[region])
+    PUSH(kernel->pool->arena, built.yields, kernel->scales[region]);
+  return built;
 }
 
 MlirOperation kernel_build(Builder *b, const Kernel *kernel) {
@@ -205,8 +205,8 @@ MlirOperation kernel_build(Builder *b, const Kernel *kernel) {
                                              {"follows", origin->follows}});
   Emitter emitter = emitter_create(kernel->pool, *b);
   scope_close(&emitter); // each region stands alone
-  for (int i = 0; i <= form->parts; i++) {
-    Region region = i < form->parts ? region_of_part(kernel, i) : (Region){.writes = kernel->writes};
+  for (int i = 0; i <= form->yielding; i++) {
+    Region region = i < form->yielding ? region_named(kernel, i) : (Region){.writes = kernel->writes};
     emit_region(&emitter, op, i, region_axes(form, i, &kernel->extents), argument_types(kernel, i, &region),
                 region);
   }
@@ -223,8 +223,8 @@ Rewrite at_output_position(const Kernel *kernel, const Index *position) {
 Kernel kernel_rewritten(const Kernel *kernel, Rewrite *rewrite) {
   Kernel result = *kernel;
   result.writes = (Writes){};
-  for (int i = 0; i < kernel_forms[kernel->kind].parts; i++)
-    result.parts[i] = rewrite_expr(rewrite, kernel->parts[i]);
+  for (int i = 0; i < kernel_forms[kernel->kind].yielding; i++)
+    result.regions[i] = rewrite_expr(rewrite, kernel->regions[i]);
   for (int i = 0; i < COUNT(kernel->scales) && kernel->scales[i]; i++)
     result.scales[i] = rewrite_expr(rewrite, kernel->scales[i]);
   for (int i = 0; i < kernel->writes.count; i++)
@@ -235,8 +235,8 @@ Kernel kernel_rewritten(const Kernel *kernel, Rewrite *rewrite) {
 Exprs kernel_nodes(const Kernel *kernel, Opcode opcode) {
   Arena scratch = {};
   Nodes all = {.seen.arena = &scratch};
-  for (int i = 0; i < kernel_forms[kernel->kind].parts; i++)
-    nodes_add(&all, kernel->parts[i]);
+  for (int i = 0; i < kernel_forms[kernel->kind].yielding; i++)
+    nodes_add(&all, kernel->regions[i]);
   for (int i = 0; i < COUNT(kernel->scales) && kernel->scales[i]; i++)
     nodes_add(&all, kernel->scales[i]);
   for (int i = 0; i < kernel->writes.count; i++)
@@ -290,14 +290,14 @@ bool sums_an_operand(const Kernel *gemm) {
   return may && (epilogue_uses(gemm, ARGUMENT_A_SUM) || epilogue_uses(gemm, ARGUMENT_B_SUM));
 }
 
-Axis side_of(Part operand) { return operand == PART_A ? AXIS_M : AXIS_N; }
+Axis side_of(RegionName operand) { return operand == REGION_A ? AXIS_M : AXIS_N; }
 
 const Expr *of_sibling(const Expr *x, int sibling) {
   return expr_substitute(x, AXIS_S, index_constant(&x->pool->indices, sibling));
 }
 
 const Expr *sibling_operand(const Kernel *gemm, int sibling) {
-  return of_sibling(gemm->parts[PART_B], sibling);
+  return of_sibling(gemm->regions[REGION_B], sibling);
 }
 
 const Expr *by_sibling(Exprs each) {
@@ -343,8 +343,8 @@ const char *kernel_stem(const Kernel *kernel) {
       &kernel_forms[kernel->kind == KERNEL_REDUCE && kernel->extents.of[AXIS_K] == 1 ? KERNEL_MAP
                                                                                      : kernel->kind];
   text_printf(&stem, "%s", kernel->origin.combines ? "combine" : form->name);
-  if (form->parts)
-    text_printf(&stem, "_%s", type_text(stem.arena, kernel->parts[PART_A]->type));
+  if (form->yielding)
+    text_printf(&stem, "_%s", type_text(stem.arena, kernel->regions[REGION_A]->type));
   for (Axis axis = 0; axis < AXIS_COUNT; axis++)
     if (kernel->extents.of[axis] > 1)
       text_printf(&stem, "_%s%ld", axis_name(axis), (long)kernel->extents.of[axis]);

@@ -29,7 +29,15 @@ typedef enum {
   KERNEL_KIND_COUNT
 } KernelKind;
 
-typedef enum { PART_A, PART_B, PART_V, PART_SCORE, PART_FIRST_KEY, PART_LAST_KEY, PART_COUNT } Part;
+typedef enum {
+  REGION_A,
+  REGION_B,
+  REGION_V,
+  REGION_SCORE,
+  REGION_FIRST_KEY,
+  REGION_LAST_KEY,
+  REGION_COUNT
+} RegionName;
 
 // The arguments of the last region. A GEMM's second and third are the sums of A and of B alone, but with
 // siblings it has one for each product instead.
@@ -49,8 +57,8 @@ typedef struct {
 typedef struct {
   const char *name;
   const OpDef *op, *gridwise_op;
-  int parts; // the first regions, which each yield a value; the one after them writes
-  RegionForm regions[PART_COUNT + 1];
+  int yielding; // the first regions, which each yield a value; the one after them writes
+  RegionForm regions[REGION_COUNT + 1];
 } KernelForm;
 
 extern const KernelForm kernel_forms[KERNEL_KIND_COUNT];
@@ -78,8 +86,8 @@ typedef struct {
   KernelKind kind;
   ExprPool *pool;
   Extents extents;
-  const Expr *parts[PART_COUNT];
-  const Expr *scales[PART_B + 1]; // both, or neither
+  const Expr *regions[REGION_COUNT];
+  const Expr *scales[REGION_B + 1]; // both, or neither
   Writes writes;
   Uses reduced; // m, n or both, if its epilogue has reductions
   Origin origin;
@@ -121,7 +129,7 @@ const Expr *common_guard(const Kernel *kernel); // what all of its writes need
 const Expr *epilogue_argument(const Kernel *kernel, int position);
 bool epilogue_uses(const Kernel *kernel, int argument);
 bool sums_an_operand(const Kernel *gemm);                     // for a zero point
-Axis side_of(Part operand);                                   // of a GEMM: m for A, and n for B
+Axis side_of(RegionName operand);                             // of a GEMM: m for A, and n for B
 const Expr *sibling_operand(const Kernel *gemm, int sibling); // its B
 const Expr *of_sibling(const Expr *x, int sibling);
 const Expr *by_sibling(Exprs each); // the choice among them, along s

@@ -16,7 +16,7 @@ static const char *value_name(MlirOperation op, int position, int argument) {
   int64_t siblings = axes_of(op_attribute(op, "axes")).of[AXIS_S];
   if (argument >= MAX_KERNEL_ARGUMENTS)
     return nullptr;
-  if (siblings > 1 && position == form->parts)
+  if (siblings > 1 && position == form->yielding)
     return argument < siblings ? form->regions[position].arguments[ARGUMENT_PRODUCT] : nullptr;
   return form->regions[position].arguments[argument];
 }
@@ -43,12 +43,12 @@ static MlirType yielded_type(MlirOperation op, int region) {
 static MlirValue yielded_scale(MlirOperation op, int region) {
   MlirOperation yield = mlirBlockGetTerminator(op_block(op, region));
   bool has_one =
-      op_is_row(op, &rock_gridwise_gemm_op) && region <= PART_B && mlirOperationGetNumOperands(yield) == 2;
+      op_is_row(op, &rock_gridwise_gemm_op) && region <= REGION_B && mlirOperationGetNumOperands(yield) == 2;
   return has_one ? op_operand(yield, 1) : (MlirValue){};
 }
 
 static bool verify_scales(MlirOperation op) {
-  MlirValue a = yielded_scale(op, PART_A), b = yielded_scale(op, PART_B);
+  MlirValue a = yielded_scale(op, REGION_A), b = yielded_scale(op, REGION_B);
   if (!a.ptr && !b.ptr)
     return true;
   bool are_alike = a.ptr && b.ptr && same_type(type_of(a), type_of(b));
@@ -61,17 +61,17 @@ static bool verify_region(MlirOperation op, const KernelForm *form, int position
   MlirBlock block = op_block(op, position);
   if (!verify_scalar_region(op, position, axes_of_region(op, position)))
     return false;
-  int yields = yielded_scale(op, position).ptr ? 2 : position < form->parts;
+  int yields = yielded_scale(op, position).ptr ? 2 : position < form->yielding;
   if (mlirOperationGetNumOperands(mlirBlockGetTerminator(block)) != yields)
     return op_error(op, "must yield %s from its '%s' region",
-                    position < form->parts ? "one value" : "nothing", name);
+                    position < form->yielding ? "one value" : "nothing", name);
   int indices = __builtin_popcount(axes_of_region(op, position));
   for (int i = 0; indices + i < mlirBlockGetNumArguments(block); i++) {
     MlirType type = type_of(mlirBlockGetArgument(block, indices + i));
     if (!value_name(op, position, i))
       return op_error(op, "gives its '%s' region too many arguments", name);
-    bool real =
-        position == PART_COUNT || type_is_float(yielded_type(op, PART_A)) || yielded_scale(op, PART_A).ptr;
+    bool real = position == REGION_COUNT || type_is_float(yielded_type(op, REGION_A)) ||
+                yielded_scale(op, REGION_A).ptr;
     if (type_bits(type) != 32 || type_is_float(type) != real)
       return op_error(op, "must take '%s' as an %s", value_name(op, position, i), real ? "f32" : "i32");
   }
@@ -81,11 +81,11 @@ static bool verify_region(MlirOperation op, const KernelForm *form, int position
 // The i-th write to a tensor makes the i-th result.
 static bool verify_writes(MlirOperation op, const KernelForm *form) {
   int results = 0, writes = 0;
-  for (int position = 0; position <= form->parts; position++)
+  for (int position = 0; position <= form->yielding; position++)
     FOR_EACH_OP(write, op_block(op, position)) {
       if (!op_is_row(write, &rock_write_op))
         continue;
-      if (position < form->parts)
+      if (position < form->yielding)
         return op_error(write, "must be in the kernel's last region");
       MlirType buffer = type_of(op_field(write, ACCESS_BUFFER));
       writes++;
@@ -119,7 +119,7 @@ static bool verify_kernel(MlirOperation op) {
   const KernelForm *form = kernel_form_of(op);
   Extents extents = axes_of(op_attribute(op, "axes"));
   Uses axes = 0;
-  for (int position = 0; position <= form->parts; position++) {
+  for (int position = 0; position <= form->yielding; position++) {
     if (!verify_region(op, form, position))
       return false;
     axes |= form->regions[position].axes;
@@ -127,17 +127,18 @@ static bool verify_kernel(MlirOperation op) {
   for (Axis axis = 0; axis < AXIS_COUNT; axis++)
     if (extents.of[axis] > 1 && !(axes & USES(axis)))
       return op_error(op, "has no axis '%s'", axis_name(axis));
-  if (!form->parts && extents.of[AXIS_G] > 1 && !is_gridwise(op))
+  if (!form->yielding && extents.of[AXIS_G] > 1 && !is_gridwise(op))
     return op_error(op, "has no axis 'g'");
   if (extents.of[AXIS_S] > MAX_SIBLINGS)
     return op_error(op, "may have at most %d sibling products", MAX_SIBLINGS);
-  if (form->parts && type_is_float(yielded_type(op, PART_A)) != type_is_float(yielded_type(op, PART_B)))
+  if (form->yielding &&
+      type_is_float(yielded_type(op, REGION_A)) != type_is_float(yielded_type(op, REGION_B)))
     return op_error(op, "cannot multiply a float by an integer");
-  if (form->parts > PART_SCORE &&
-      !(mlirTypeIsAF32(yielded_type(op, PART_SCORE)) && type_is_float(yielded_type(op, PART_V)) &&
-        is_i32(yielded_type(op, PART_FIRST_KEY)) && is_i32(yielded_type(op, PART_LAST_KEY))))
+  if (form->yielding > REGION_SCORE &&
+      !(mlirTypeIsAF32(yielded_type(op, REGION_SCORE)) && type_is_float(yielded_type(op, REGION_V)) &&
+        is_i32(yielded_type(op, REGION_FIRST_KEY)) && is_i32(yielded_type(op, REGION_LAST_KEY))))
     return op_error(op, "needs float values, f32 scores, and i32s for its first and last key");
-  return (!form->parts || (verify_scales(op) && verify_reduced_axes(op, &extents))) &&
+  return (!form->yielding || (verify_scales(op) && verify_reduced_axes(op, &extents))) &&
          verify_writes(op, form);
 }
 
@@ -203,8 +204,8 @@ const OpDef rock_attention_op = {
 };
 
 const OpDef rock_gridwise_rows_op = {
-    "rock.gridwise_rows",
-    "$axes by $tiling attr-dict $body",
+    .name = "rock.gridwise_rows",
+    .syntax = "$axes by $tiling attr-dict $body",
     ON_A_GRID(layout_rule),
     .regions = {"body"},
     .summary =
@@ -212,24 +213,24 @@ const OpDef rock_gridwise_rows_op = {
 };
 
 const OpDef rock_gridwise_gemm_op = {
-    "rock.gridwise_gemm",
-    "$axes by $tiling " GEMM_SYNTAX,
+    .name = "rock.gridwise_gemm",
+    .syntax = "$axes by $tiling " GEMM_SYNTAX,
     ON_A_GRID(tiling_rule),
     .regions = {"a", "b", "epilogue"},
     .summary = "A GEMM on buffers, with its tiling.",
 };
 
 const OpDef rock_gridwise_gemm_gemm_op = {
-    "rock.gridwise_gemm_gemm",
-    "$axes by $tiling " CHAIN_SYNTAX,
+    .name = "rock.gridwise_gemm_gemm",
+    .syntax = "$axes by $tiling " CHAIN_SYNTAX,
     ON_A_GRID(tiling_rule),
     .regions = CHAIN_REGIONS,
     .summary = "Two products in a row on buffers, with their tiling.",
 };
 
 const OpDef rock_gridwise_attention_op = {
-    "rock.gridwise_attention",
-    "$axes by $tiling " CHAIN_SYNTAX,
+    .name = "rock.gridwise_attention",
+    .syntax = "$axes by $tiling " CHAIN_SYNTAX,
     ON_A_GRID(tiling_rule),
     .regions = CHAIN_REGIONS,
     .summary = "An attention on buffers, with its tiling.",
@@ -245,7 +246,7 @@ const OpDef rock_reshape_op = {
     .name = "rock.reshape",
     .syntax = "$source attr-dict : type($source) -> type($result)",
     .operands = {{"source", .type = &tensor_type}},
-    .result = {"result", .type = &tensor_type},
+    .result = {.name = "result", .type = &tensor_type},
     .traits = OP_PURE,
     .verify = verify_reshape,
     .summary = "The same elements in another shape, at no cost.",

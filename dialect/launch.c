@@ -115,7 +115,7 @@ MlirValue build_view_placeholder(Builder *b, MlirType type, int argument, MlirAt
       .attributes = {{"rock.view", view}, {"rock.of_argument", integer_attribute(b->context, 64, argument)}});
 }
 
-bool launch_view(Values arguments, int position, MlirValue *out_buffer, BulkView *out_view) {
+bool launch_view(Values arguments, int position, MlirValue *out_buffer, TmaView *out_view) {
   MlirOperation op = defining_op(arguments.at[position]);
   if (!op_is(op, "llvm.mlir.poison"))
     return false;
@@ -125,7 +125,7 @@ bool launch_view(Values arguments, int position, MlirValue *out_buffer, BulkView
   if (!has_view || !has_argument || mlirIntegerAttrGetValueInt(argument) >= position)
     return false;
   *out_buffer = arguments.at[mlirIntegerAttrGetValueInt(argument)];
-  *out_view = bulk_view_of(view);
+  *out_view = tma_view_of(view);
   return true;
 }
 

@@ -21,10 +21,10 @@ void launch_note(Arena *arena, MlirOperation launch, const char *note); // for -
 // A kernel's name: its kind and shape, then a digest of its code, so that only equal kernels share one.
 const char *name_with_digest(Arena *arena, const char *stem, MlirStringRef code);
 
-// Only a driver can encode a view for bulk copies. The launch passes a placeholder, which names the view and
+// Only a driver can encode a view for TMA copies. The launch passes a placeholder, which names the view and
 // the argument that it is of. Reading one is false for any other argument.
 MlirValue build_view_placeholder(Builder *b, MlirType type, int argument, MlirAttribute view);
-bool launch_view(Values arguments, int position, MlirValue *out_buffer, BulkView *out_view);
+bool launch_view(Values arguments, int position, MlirValue *out_buffer, TmaView *out_view);
 
 // The next op of its block that does more than make a buffer or a constant. Null if there is none.
 MlirOperation next_launching_op(MlirOperation op);

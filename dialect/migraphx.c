@@ -15,7 +15,7 @@ static const char *shaped_fault(const MlirAttribute *parameters) {
 }
 
 static const TypeDef shaped_def = {
-    "shaped", {TYPE_EXTENTS, TYPE_ELEMENT, TYPE_NUMBERS}, .fault = shaped_fault};
+    .name = "shaped", .parts = {TYPE_EXTENTS, TYPE_ELEMENT, TYPE_NUMBERS}, .fault = shaped_fault};
 
 bool is_strided(MlirType type) { return bridge_type_parameter(&shaped_def, type, LENGTHS).ptr; }
 
@@ -50,7 +50,7 @@ static bool is_list(MlirAttribute attribute) {
   return fine;
 }
 
-static const TypeRule shaped = {"a !migraphx.shaped", .accepts = is_strided};
+static const TypeRule shaped = {.description = "a !migraphx.shaped", .accepts = is_strided};
 static const AttributeRule list = {"a list of integers", is_list},
                            elements = {"dense elements", mlirAttributeIsADenseElements};
 
@@ -123,8 +123,8 @@ static const OpDef *const ops[] = {
     nullptr,
 };
 
-const DialectDef migraphx_dialect = {"migraphx",
-                                     ops,
+const DialectDef migraphx_dialect = {.name = "migraphx",
+                                     .ops = ops,
                                      .records = (const RecordDef *const[]){nullptr},
                                      .dependencies = (const char *const[]){"func", nullptr},
                                      .type = &shaped_def,

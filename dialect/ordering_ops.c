@@ -40,7 +40,7 @@ const OpDef rock_threadwise_arrive_op = {
     .syntax = "$counters [ $cell ] of $arrivals attr-dict : type($counters)",
     .operands = {[ARRIVAL_COUNTERS] = {"counters", .type = &global_memref_type},
                  [ARRIVAL_CELL] = {"cell", .type = &index_type}},
-    .result = {"earlier", .type = &i32_type},
+    .result = {.name = "earlier", .type = &i32_type},
     .attributes = {{"arrivals", .rule = &positive_rule}},
     .verify = verify_counters,
     .summary =

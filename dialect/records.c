@@ -60,8 +60,8 @@ static const char *axes_fault(MlirAttribute fields) {
 }
 
 const RecordDef axes_record = {
-    "axes",
-    {NUMBER("g"), NUMBER("m"), NUMBER("n"), NUMBER("k"), NUMBER("j"), NUMBER("part"), NUMBER("s")},
+    .name = "axes",
+    .fields = {NUMBER("g"), NUMBER("m"), NUMBER("n"), NUMBER("k"), NUMBER("j"), NUMBER("part"), NUMBER("s")},
     .fault = axes_fault,
     .summary = "The extents of a kernel's axes: batch g, rows m, columns n, depth k, keys j, their parts, "
                "and sibling products s. One that is left out is 1.",
@@ -101,11 +101,11 @@ static const char *tiling_fault(MlirAttribute fields) {
 #define REQUIRED(name) {name, &positive_rule, EXACTLY_ONE}
 
 const RecordDef tiling_record = {
-    "tiling",
-    {REQUIRED("m"), REQUIRED("n"), REQUIRED("k"), REQUIRED("j"), REQUIRED("m_waves"), REQUIRED("n_waves"),
-     REQUIRED("j_waves"), REQUIRED("mma_size"), REQUIRED("mma_depth"), REQUIRED("slots"), NUMBER("direct"),
-     NUMBER("transposed_reads"), NUMBER("queries_in_lds"), REQUIRED("band"), NUMBER("k_waves"),
-     NUMBER("holds_a")},
+    .name = "tiling",
+    .fields = {REQUIRED("m"), REQUIRED("n"), REQUIRED("k"), REQUIRED("j"), REQUIRED("m_waves"),
+               REQUIRED("n_waves"), REQUIRED("j_waves"), REQUIRED("mma_size"), REQUIRED("mma_depth"),
+               REQUIRED("slots"), NUMBER("direct"), NUMBER("transposed_reads"), NUMBER("queries_in_lds"),
+               REQUIRED("band"), NUMBER("k_waves"), NUMBER("holds_a")},
     .aliased = true,
     .fault = tiling_fault,
     .summary =
@@ -128,35 +128,35 @@ Tiling tiling_of(MlirAttribute attribute) {
 }
 
 const RecordDef tensor_map_record = {
-    "tensor_map",
-    {NUMBER("offset"),
-     REQUIRED("columns"),
-     REQUIRED("rows"),
-     REQUIRED("planes"),
-     REQUIRED("row_stride"),
-     REQUIRED("plane_stride"),
-     REQUIRED("box_columns"),
-     REQUIRED("box_rows"),
-     {"live_columns", &size_rule, OPTIONAL},
-     {"live_rows", &size_rule, OPTIONAL}},
+    .name = "tensor_map",
+    .fields = {NUMBER("offset"),
+               REQUIRED("columns"),
+               REQUIRED("rows"),
+               REQUIRED("planes"),
+               REQUIRED("row_stride"),
+               REQUIRED("plane_stride"),
+               REQUIRED("box_columns"),
+               REQUIRED("box_rows"),
+               {"live_columns", &size_rule, OPTIONAL},
+               {"live_rows", &size_rule, OPTIONAL}},
     .aliased = true,
     .summary = "A buffer seen as planes of rows, and the box that a bulk copy takes from it, in elements.",
 };
 
 typedef union {
-  BulkView view;
-  int64_t numbers[sizeof(BulkView) / sizeof(int64_t)];
-} BulkNumbers;
+  TmaView view;
+  int64_t numbers[sizeof(TmaView) / sizeof(int64_t)];
+} TmaNumbers;
 
-MlirAttribute bulk_view_attribute(MlirContext context, const BulkView *view) {
+MlirAttribute tma_view_attribute(MlirContext context, const TmaView *view) {
   MlirAttribute values[MAX_FIELDS] = {};
-  int count = fill_numbers(context, &tensor_map_record, (BulkNumbers){.view = *view}.numbers, 0, values);
+  int count = fill_numbers(context, &tensor_map_record, (TmaNumbers){.view = *view}.numbers, 0, values);
   memcpy(&values[count], view->live, sizeof view->live);
   return make_record(context, &tensor_map_record, values, MAX_FIELDS);
 }
 
-BulkView bulk_view_of(MlirAttribute attribute) {
-  BulkNumbers read = {};
+TmaView tma_view_of(MlirAttribute attribute) {
+  TmaNumbers read = {};
   MlirAttribute fields = bridge_record_fields(&tensor_map_record, attribute);
   read_numbers(&tensor_map_record, fields, 0, read.numbers);
   read.view.live[0] = field_of(fields, "live_columns");
@@ -199,10 +199,10 @@ static const char *layout_fault(MlirAttribute fields) {
 }
 
 const RecordDef layout_record = {
-    "layout",
-    {{"registers", &string_rule, OPTIONAL},
-     {"lanes", &string_rule, EXACTLY_ONE},
-     {"waves", &string_rule, OPTIONAL}},
+    .name = "layout",
+    .fields = {{"registers", &string_rule, OPTIONAL},
+               {"lanes", &string_rule, EXACTLY_ONE},
+               {"waves", &string_rule, OPTIONAL}},
     .aliased = true,
     .fault = layout_fault,
     .summary = "Which element of a tile each register, lane and wave holds.",
@@ -242,8 +242,8 @@ static const char *read_lds(MlirAttribute fields, LdsLayout *out) {
 static const char *lds_fault(MlirAttribute fields) { return read_lds(fields, &(LdsLayout){}); }
 
 const RecordDef lds_record = {
-    "lds",
-    {{"offsets", &string_rule, EXACTLY_ONE}, {"flips", &pairs_rule, OPTIONAL}},
+    .name = "lds",
+    .fields = {{"offsets", &string_rule, EXACTLY_ONE}, {"flips", &pairs_rule, OPTIONAL}},
     .aliased = true,
     .fault = lds_fault,
     .summary =

@@ -20,12 +20,12 @@ typedef struct {
   int64_t direct;           // operands go straight to LDS if a lane can move this many bytes; 0 for never
   int64_t transposed_reads; // whether operands that call for them may use them
   int64_t queries_in_lds;   // rather than in registers
-  int64_t band;             // rows of tiles that are walked together
+  int64_t raster;           // rows of tiles that are walked together
   int64_t k_waves;          // of a GEMM, that share out each step along K
   int64_t holds_a;          // a GEMM keeps all of its rows of A in LDS, and computes them once
 } Tiling;
 
-// A buffer seen as planes of rows, from which a bulk copy takes one box. What lies outside reads as zeros.
+// A buffer seen as planes of rows, from which a TMA copy takes one box. What lies outside reads as zeros.
 // Its numbers count elements, and all is in the order of the record's fields.
 typedef struct {
   int64_t offset;
@@ -33,7 +33,7 @@ typedef struct {
   int64_t row_stride, plane_stride;
   int64_t box_columns, box_rows;
   MlirAttribute live[2]; // the columns and the rows at the sizes of a run, where they depend on those
-} BulkView;
+} TmaView;
 
 Extents unit_extents(void);
 MlirAttribute axes_attribute(MlirContext context, const Extents *extents);
@@ -42,8 +42,8 @@ Extents axes_of(MlirAttribute attribute);
 MlirAttribute tiling_attribute(MlirContext context, const Tiling *tiling);
 Tiling tiling_of(MlirAttribute attribute);
 
-MlirAttribute bulk_view_attribute(MlirContext context, const BulkView *view);
-BulkView bulk_view_of(MlirAttribute attribute);
+MlirAttribute tma_view_attribute(MlirContext context, const TmaView *view);
+TmaView tma_view_of(MlirAttribute attribute);
 
 MlirAttribute layout_attribute(MlirContext context, const Layout *layout);
 Layout layout_of(MlirAttribute attribute);

@@ -86,4 +86,5 @@ static const char *const dependencies[] = {"amdgpu", "arith",  "bufferization", 
                                            "llvm",   "math",   "memref",        "nvvm",   "rocdl",
                                            "scf",    "tensor", "tosa",          "vector", nullptr};
 
-const DialectDef rock_dialect = {"rock", ops, records, dependencies, .number = 0};
+const DialectDef rock_dialect = {
+    .name = "rock", .ops = ops, .records = records, .dependencies = dependencies, .number = 0};

@@ -59,23 +59,29 @@ static bool is_registers(MlirType type) {
                              !mlirVectorTypeIsScalable(type) && is_static(type));
 }
 
-const TypeRule scalar_type = {"an integer or a float", .accepts = is_scalar};
-const TypeRule index_type = {"an index", .implied = mlirIndexTypeGet};
-const TypeRule i1_type = {"an i1", .implied = make_i1};
-const TypeRule i32_type = {"an i32", .implied = make_i32};
-const TypeRule i64_type = {"an i64", .implied = make_i64};
-const TypeRule lane_offset_type = {"an i32 or an i64", .accepts = is_lane_offset};
-const TypeRule tensor_type = {"a tensor of static shape", .accepts = is_tensor};
-const TypeRule buffer_type = {"a tensor of static shape or a flat memref", .accepts = is_buffer};
-const TypeRule readable_type = {"a tensor of static shape or a flat memref, or a slot",
+const TypeRule scalar_type = {.description = "an integer or a float", .accepts = is_scalar};
+const TypeRule index_type = {.description = "an index", .implied = mlirIndexTypeGet};
+const TypeRule i1_type = {.description = "an i1", .implied = make_i1};
+const TypeRule i32_type = {.description = "an i32", .implied = make_i32};
+const TypeRule i64_type = {.description = "an i64", .implied = make_i64};
+const TypeRule lane_offset_type = {.description = "an i32 or an i64", .accepts = is_lane_offset};
+const TypeRule tensor_type = {.description = "a tensor of static shape", .accepts = is_tensor};
+const TypeRule buffer_type = {.description = "a tensor of static shape or a flat memref",
+                              .accepts = is_buffer};
+const TypeRule readable_type = {.description = "a tensor of static shape or a flat memref, or a slot",
                                 .accepts = is_readable};
-const TypeRule global_memref_type = {"a flat memref in global memory", .accepts = is_global_memref};
-const TypeRule lds_memref_type = {"a memref in the workgroup address space", .accepts = is_lds_memref};
-const TypeRule dense_lds_memref_type = {"a dense memref of static shape in the workgroup address space",
+const TypeRule global_memref_type = {.description = "a flat memref in global memory",
+                                     .accepts = is_global_memref};
+const TypeRule lds_memref_type = {.description = "a memref in the workgroup address space",
+                                  .accepts = is_lds_memref};
+const TypeRule dense_lds_memref_type = {.description =
+                                            "a dense memref of static shape in the workgroup address space",
                                         .accepts = is_dense_lds_memref};
-const TypeRule tile_type = {"a tensor of the shape of its #rock.layout", .accepts = is_scalar_tile};
-const TypeRule matrix_operand_type = {"a register tile or an LDS slot", .accepts = is_matrix_operand};
-const TypeRule registers_type = {"a scalar or a 1-D vector", .accepts = is_registers};
+const TypeRule tile_type = {.description = "a tensor of the shape of its #rock.layout",
+                            .accepts = is_scalar_tile};
+const TypeRule matrix_operand_type = {.description = "a register tile or an LDS slot",
+                                      .accepts = is_matrix_operand};
+const TypeRule registers_type = {.description = "a scalar or a 1-D vector", .accepts = is_registers};
 
 static bool is_integer(MlirAttribute value) {
   return mlirAttributeIsAInteger(value) &&
@@ -192,7 +198,7 @@ bool verify_direct_copy(MlirOperation op) {
   return chip && op_error(op, "moves a number of bytes that %s cannot load straight into LDS", chip->name);
 }
 
-bool verify_chip_copies_in_bulk(MlirOperation op) {
+bool verify_chip_has_tma(MlirOperation op) {
   const Chip *chip = require_chip(op);
   return chip &&
          (chip->producer_waves || op_error(op, "needs a chip with bulk copies, which %s lacks", chip->name));

@@ -23,7 +23,7 @@ bool verify_combines(MlirOperation op, MlirType type);              // its combi
 bool verify_combiner(MlirOperation op);    // of a reduction from operand 0 to result 0
 bool verify_ordering(MlirOperation op);    // the same of a scan, or of a sort, which has no combiner
 bool verify_direct_copy(MlirOperation op); // of `bytes` for each lane
-bool verify_chip_copies_in_bulk(MlirOperation op);
+bool verify_chip_has_tma(MlirOperation op);
 const Mma *verify_matrix_instruction(MlirOperation op); // of `size` and `depth`; null on failure
 
 // The axis, or else the entry of `names`, that an argument of such a region stands for.

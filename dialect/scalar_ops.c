@@ -62,8 +62,8 @@ static bool verify_reduction(MlirOperation op) {
   bool is_in_gemm = op_is_row(parent, &rock_gemm_op) || op_is_row(parent, &rock_gridwise_gemm_op);
   bool is_in_a = is_in_gemm && mlirBlockEqual(mlirOperationGetBlock(op), op_block(parent, 0));
   const KernelForm *form = kernel_form_of(parent);
-  bool is_in_epilogue = form && form->parts && op_attribute(parent, "reduces").ptr &&
-                        mlirBlockEqual(mlirOperationGetBlock(op), op_block(parent, form->parts));
+  bool is_in_epilogue = form && form->yielding && op_attribute(parent, "reduces").ptr &&
+                        mlirBlockEqual(mlirOperationGetBlock(op), op_block(parent, form->yielding));
   if (!is_in_rows && !is_in_a && !is_in_epilogue)
     return op_error(
         op, "must be inside rock.reduce, rock.gridwise_rows or a GEMM's a, or in an epilogue that reduces");
@@ -103,7 +103,7 @@ const OpDef rock_index_op = {
     .name = "rock.index",
     .syntax = "affine($indices) attr-dict : type($result)",
     .operands = {INDICES},
-    .result = {"result", .type = &scalar_type},
+    .result = {.name = "result", .type = &scalar_type},
     .attributes = {{"map", .rule = &index_map_rule}},
     .traits = OP_PURE,
     .verify = verify_index,
@@ -114,7 +114,7 @@ const OpDef rock_nonnegative_op = {
     .name = "rock.nonnegative",
     .syntax = "affine($indices) attr-dict",
     .operands = {INDICES},
-    .result = {"result", .type = &i1_type},
+    .result = {.name = "result", .type = &i1_type},
     .attributes = {{"map", .rule = &index_map_rule}},
     .traits = OP_PURE,
     .verify = verify_map,
@@ -125,7 +125,7 @@ const OpDef rock_as_index_op = {
     .name = "rock.as_index",
     .syntax = "$value from $low to $high attr-dict : type($value)",
     .operands = {{"value", .type = &scalar_type}},
-    .result = {"result", .type = &index_type},
+    .result = {.name = "result", .type = &index_type},
     .attributes = {{"low", .rule = &integer_rule}, {"high", .rule = &integer_rule}},
     .traits = OP_PURE,
     .verify = verify_as_index,
@@ -135,7 +135,7 @@ const OpDef rock_as_index_op = {
 const OpDef rock_size_op = {
     .name = "rock.size",
     .syntax = "$size attr-dict : type($result)",
-    .result = {"result", .type = &scalar_type},
+    .result = {.name = "result", .type = &scalar_type},
     .attributes = {{"size", .rule = &size_rule}},
     .traits = OP_PURE,
     .verify = verify_size,
@@ -146,7 +146,7 @@ const OpDef rock_read_op = {
     .name = "rock.read",
     .syntax = "$buffer affine($indices) if?$guard attr-dict : type($buffer) -> type($result)",
     .operands = {ACCESS(readable_type)},
-    .result = {"result", .type = &scalar_type},
+    .result = {.name = "result", .type = &scalar_type},
     .attributes = {{"map", .rule = &index_map_rule}},
     .traits = OP_READS,
     .verify = verify_read,
@@ -165,7 +165,7 @@ const OpDef rock_write_op = {
 const OpDef rock_serial_op = {
     .name = "rock.serial",
     .syntax = "$combiner over $count attr-dict $body : type($result)",
-    .result = {"result", .type = &scalar_type},
+    .result = {.name = "result", .type = &scalar_type},
     .attributes = {{"combiner", .rule = &combiner_rule}, {"count", .rule = &positive_rule}},
     .regions = {"body"},
     .traits = OP_READS,
@@ -177,7 +177,7 @@ const OpDef rock_reduction_op = {
     .name = "rock.reduction",
     .syntax = "$combiner of $value attr-dict : type($value) -> type($result)",
     .operands = {{"value", .type = &scalar_type}},
-    .result = {"result", .type = &scalar_type},
+    .result = {.name = "result", .type = &scalar_type},
     .attributes = {{"combiner", .rule = &combiner_rule}},
     .traits = OP_PURE,
     .verify = verify_reduction,
@@ -189,7 +189,7 @@ const OpDef rock_prefix_op = {
     .name = "rock.prefix",
     .syntax = "$combiner of $value attr-dict : type($value) -> type($result)",
     .operands = {{"value", .type = &scalar_type}},
-    .result = {"result", .type = &scalar_type},
+    .result = {.name = "result", .type = &scalar_type},
     .attributes = {{"combiner", .rule = &combiner_rule}},
     .traits = OP_PURE,
     .verify = verify_ordered,
@@ -200,7 +200,7 @@ const OpDef rock_sorted_op = {
     .name = "rock.sorted",
     .syntax = "$value attr-dict : type($value) -> type($result)",
     .operands = {{"value", .type = &scalar_type}},
-    .result = {"result", .type = &scalar_type},
+    .result = {.name = "result", .type = &scalar_type},
     .traits = OP_PURE,
     .verify = verify_ordered,
     .summary = "The kth smallest of the values that an integer takes along the axis k of its kernel.",

@@ -20,11 +20,11 @@ static const char *size_fault(MlirAttribute fields) {
 }
 
 const RecordDef size_record = {
-    "size",
-    {{"formula", &string_rule, EXACTLY_ONE},
-     {"least", &integer_rule, EXACTLY_ONE},
-     {"most", &integer_rule, EXACTLY_ONE},
-     {"usual", &integer_rule, EXACTLY_ONE}},
+    .name = "size",
+    .fields = {{"formula", &string_rule, EXACTLY_ONE},
+               {"least", &integer_rule, EXACTLY_ONE},
+               {"most", &integer_rule, EXACTLY_ONE},
+               {"usual", &integer_rule, EXACTLY_ONE}},
     .aliased = true,
     .fault = size_fault,
     .summary =

@@ -21,9 +21,11 @@ static bool is_tensor_of_positions(MlirType type) {
   return is_tensor_of_numbers(type) && !type_is_float(type) && type_bits(type) >= 32;
 }
 
-static const TypeRule numbers_type = {"a ranked tensor of i8, i16, i32, i64, or floats of 16 bits or more",
-                                      .accepts = is_tensor_of_numbers};
-static const TypeRule positions_type = {"a ranked tensor of i32 or i64", .accepts = is_tensor_of_positions};
+static const TypeRule numbers_type = {
+    .description = "a ranked tensor of i8, i16, i32, i64, or floats of 16 bits or more",
+    .accepts = is_tensor_of_numbers};
+static const TypeRule positions_type = {.description = "a ranked tensor of i32 or i64",
+                                        .accepts = is_tensor_of_positions};
 
 // Extents are checked once they are known.
 static bool verify_ranks(MlirOperation op, const int *of_operands, int of_results) {
@@ -81,7 +83,7 @@ const OpDef rock_scan_op = {
     .name = "rock.scan",
     .syntax = "$combiner of $input along $axis attr-dict : type($input) -> type($result)",
     .operands = {{"input", .type = &numbers_type}},
-    .result = {"result", .type = &numbers_type},
+    .result = {.name = "result", .type = &numbers_type},
     .attributes = {{"combiner", .rule = &string_rule}, {"axis", .rule = &count_rule}},
     .traits = OP_PURE,
     .verify = verify_scan,
@@ -93,7 +95,7 @@ const OpDef rock_sort_op = {
     .name = "rock.sort",
     .syntax = "$input along $axis ?$descending attr-dict : type($input) -> type($results)",
     .operands = {{"input", .type = &numbers_type}},
-    .result = {"results", &numbers_type, VARIADIC},
+    .result = {.name = "results", .type = &numbers_type, .arity = VARIADIC},
     .attributes = {{"axis", .rule = &count_rule}, {"descending", &unit_rule, OPTIONAL}},
     .traits = OP_PURE,
     .verify = verify_sort,
@@ -105,7 +107,7 @@ const OpDef rock_top_k_op = {
     .name = "rock.top_k",
     .syntax = "$count ?$smallest of $input along $axis attr-dict : type($input) -> type($results)",
     .operands = {{"input", .type = &numbers_type}},
-    .result = {"results", &numbers_type, VARIADIC},
+    .result = {.name = "results", .type = &numbers_type, .arity = VARIADIC},
     .attributes = {{"count", .rule = &positive_rule},
                    {"axis", .rule = &count_rule},
                    {"smallest", &unit_rule, OPTIONAL}},
@@ -118,7 +120,7 @@ const OpDef rock_histogram_op = {
     .name = "rock.histogram",
     .syntax = "$bins attr-dict : type($bins) -> type($counts)",
     .operands = {{"bins", .type = &positions_type}},
-    .result = {"counts", .type = &positions_type},
+    .result = {.name = "counts", .type = &positions_type},
     .traits = OP_PURE,
     .verify = verify_histogram,
     .summary =
@@ -131,7 +133,7 @@ const OpDef rock_scatter_add_op = {
     .operands = {{"base", .type = &numbers_type},
                  {"rows", .type = &positions_type},
                  {"terms", .type = &numbers_type}},
-    .result = {"result", .type = &numbers_type},
+    .result = {.name = "result", .type = &numbers_type},
     .traits = OP_PURE,
     .verify = verify_scatter_add,
     .summary = "As tosa.scatter, on [N, K, C], [N, W] and [N, W, C], but it adds, and a row may come several "
@@ -144,7 +146,7 @@ const OpDef rock_grouped_matmul_op = {
     .operands = {{"a", .type = &numbers_type},
                  {"b", .type = &numbers_type},
                  {"ends", .type = &positions_type}},
-    .result = {"result", .type = &numbers_type},
+    .result = {.name = "result", .type = &numbers_type},
     .traits = OP_PURE,
     .verify = verify_grouped_matmul,
     .summary = "Multiplies each group of the rows of [R, K] by its own matrix of [E, K, N]. A group starts "
@@ -156,7 +158,8 @@ static bool is_static_tensor(MlirType type) {
   return mlirTypeIsARankedTensor(type) && mlirShapedTypeHasStaticShape(type);
 }
 
-static const TypeRule static_tensor_type = {"a tensor of constant extents", .accepts = is_static_tensor};
+static const TypeRule static_tensor_type = {.description = "a tensor of constant extents",
+                                            .accepts = is_static_tensor};
 static const AttributeRule strides_rule = {"an array of i64", mlirAttributeIsADenseI64Array};
 
 static int64_t stride_of(MlirOperation op, int axis) {
@@ -204,7 +207,7 @@ const OpDef rock_strided_view_op = {
     .name = "rock.strided_view",
     .syntax = "$storage by $strides attr-dict : type($storage) -> type($result)",
     .operands = {{"storage", .type = &static_tensor_type}},
-    .result = {"result", .type = &static_tensor_type},
+    .result = {.name = "result", .type = &static_tensor_type},
     .attributes = {{"strides", .rule = &strides_rule}},
     .traits = OP_PURE,
     .verify = verify_strided_view,
@@ -215,7 +218,7 @@ const OpDef rock_strided_store_op = {
     .name = "rock.strided_store",
     .syntax = "$input by $strides attr-dict : type($input) -> type($storage)",
     .operands = {{"input", .type = &static_tensor_type}},
-    .result = {"storage", .type = &static_tensor_type},
+    .result = {.name = "storage", .type = &static_tensor_type},
     .attributes = {{"strides", .rule = &strides_rule}},
     .traits = OP_PURE,
     .verify = verify_strided_store,
@@ -270,7 +273,7 @@ const OpDef rock_transposed_convolution_op = {
                  {"bias", .type = &static_tensor_type},
                  {"image_zero", .type = &static_tensor_type},
                  {"filter_zero", .type = &static_tensor_type}},
-    .result = {"result", .type = &static_tensor_type},
+    .result = {.name = "result", .type = &static_tensor_type},
     .attributes = {{"stride", .rule = &strides_rule},
                    {"dilation", .rule = &strides_rule},
                    {"out_pad", .rule = &strides_rule},

@@ -69,14 +69,17 @@ static void draw_tile(const Figure *f) {
                               "reads. The first is bright, with a colour for each 16 lanes.",
                               rows, axis_name(f->down), columns, f->read->element_type, axis_name(f->across),
                               registers / run));
-  svg_box(f->svg, (Box){GUTTER, top, columns * cell, rows * cell}, grey, nullptr);
+  svg_box(f->svg, (Box){.x = GUTTER, .y = top, .width = columns * cell, .height = rows * cell}, grey,
+          nullptr);
   for (int reg = 0; reg < registers; reg += run)
     for (int lane = 0; lane < f->lanes; lane++) {
       Point first = layout_point(&f->read->fetch, reg, lane, 0);
-      svg_box(
-          f->svg,
-          (Box){GUTTER + (first.at[f->across] * cell), top + (first.at[f->down] * cell), run * cell, cell},
-          reg ? colours[lane / LANES_PER_COLOUR].pale : lane_colour(lane), describe_run(f, reg, lane));
+      svg_box(f->svg,
+              (Box){.x = GUTTER + (first.at[f->across] * cell),
+                    .y = top + (first.at[f->down] * cell),
+                    .width = run * cell,
+                    .height = cell},
+              reg ? colours[lane / LANES_PER_COLOUR].pale : lane_colour(lane), describe_run(f, reg, lane));
     }
 }
 
@@ -118,15 +121,18 @@ static Box draw_registers(const Figure *f, const Grid *grid, const Layout *layou
   Point first = layout_point(layout, 0, lane, 0), last = layout_point(layout, f->read->run - 1, lane, 0);
   const int *columns = grid->columns.positions, *rows = grid->rows.positions;
   int column = columns[first.at[f->across]], row = rows[first.at[f->down]];
-  Box box = {grid->left + (column * grid->cell_width), grid->top + (row * CELL),
-             (columns[last.at[f->across]] - column + 1) * grid->cell_width,
-             (rows[last.at[f->down]] - row + 1) * CELL};
+  Box box = {.x = grid->left + (column * grid->cell_width),
+             .y = grid->top + (row * CELL),
+             .width = (columns[last.at[f->across]] - column + 1) * grid->cell_width,
+             .height = (rows[last.at[f->down]] - row + 1) * CELL};
   svg_box(f->svg, box, lane_colour(lane), nullptr);
   return box;
 }
 
 static void draw_first_read(const Figure *f) {
-  Grid grid = {ruler_along(f, f->across), ruler_along(f, f->down), GUTTER,
+  Grid grid = {.columns = ruler_along(f, f->across),
+               .rows = ruler_along(f, f->down),
+               .left = GUTTER,
                .cell_width = (int)larger(CELL, MIN_RUN_WIDTH / f->read->run)};
   int top = caption(f, "The first read: lane (bold) and first bank (b).");
   grid.top = top + LINE;
@@ -160,11 +166,12 @@ static void draw_phase(const Figure *f, const int *addresses, int phase, int top
       continue;
     int x = GUTTER + (bank_at(f, addresses[lane]) * BANK_WIDTH), y = top + (cycles[lane] * CELL);
     if (cycles[lane] == rows) {
-      svg_box(f->svg, (Box){GUTTER, y, f->banks->banks * BANK_WIDTH, CELL}, grey, nullptr);
+      svg_box(f->svg, (Box){.x = GUTTER, .y = y, .width = f->banks->banks * BANK_WIDTH, .height = CELL}, grey,
+              nullptr);
       svg_label(f->svg, GUTTER - 4, y + TEXT_DROP, LABEL_RIGHT, "%s",
                 rows++ ? "conflict" : arena_printf(f->arena, "phase %d", phase));
     }
-    svg_box(f->svg, (Box){x, y, width, CELL}, lane_colour(lane), nullptr);
+    svg_box(f->svg, (Box){.x = x, .y = y, .width = width, .height = CELL}, lane_colour(lane), nullptr);
     svg_label(f->svg, x + (width / 2), y + TEXT_DROP, LABEL_CENTRE, "%d", lane);
   }
 }

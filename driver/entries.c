@@ -42,7 +42,7 @@ static bool declare_sizes(Arena *arena, MlirOperation module, OptionValues texts
       else
         sizes.at[number] = size;
     }
-  Builder b = {arena, .context = mlirOperationGetContext(module)};
+  Builder b = {.arena = arena, .context = mlirOperationGetContext(module)};
   Strings ranges = {};
   for (const Size *size = sizes.at; size < sizes.at + sizes.count; size++) {
     const char *multiple = size->multiple > 1 ? arena_printf(arena, "/%ld", (long)size->multiple) : "";

@@ -100,7 +100,11 @@ static void explain_entry(Explainer *e, const char *name, const BundleEntry *ent
 
 const char *explain(Source *source, const Compiled *compiled) {
   const Bundle *bundle = &compiled->bundle;
-  Explainer e = {source, compiled->module, bundle, chip_of(compiled->module), .text.arena = &source->arena};
+  Explainer e = {.source = source,
+                 .module = compiled->module,
+                 .bundle = bundle,
+                 .chip = chip_of(compiled->module),
+                 .text.arena = &source->arena};
   Error error;
   if (!back_end_of(e.chip)->ships_assembly &&
       !code_object_load(&source->arena, bundle->code, &e.code, &error)) {

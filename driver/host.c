@@ -85,11 +85,12 @@ static bool read_code(Reader *r, MlirOperation launch) {
       mlirGPUObjectAttrGetObject(mlirArrayAttrGetElement(op_attribute(binary, "objects"), 0));
   if (r->bundle->code.name && r->bundle->code.data != code.data)
     return op_error(launch, "launches from a second binary, but a bundle has one");
-  r->bundle->code = (BundleFile){back_end_of(chip_of(launch))->file_name, code.data, code.length};
+  r->bundle->code =
+      (BundleFile){.name = back_end_of(chip_of(launch))->file_name, .data = code.data, .size = code.length};
   return true;
 }
 
-static TensorMap tensor_map_of(const BulkView *view, int64_t bytes) {
+static TensorMap tensor_map_of(const TmaView *view, int64_t bytes) {
   return (TensorMap){.offset = view->offset * bytes,
                      .element_bytes = bytes,
                      .rank = 3,
@@ -110,12 +111,12 @@ static bool read_argument(Reader *r, Values arguments, int position, LaunchArgum
     out->kind = type_bits(type_of(value)) > 32 ? ARGUMENT_I64 : ARGUMENT_I32;
     return read_size(r, value, op_attribute(defining_op(value), "size"), &out->formula);
   }
-  BulkView view = {};
+  TmaView view = {};
   bool is_view = launch_view(arguments, position, &value, &view);
   const int *index = table_get(&r->buffers, value.ptr);
   if (!index)
     return false;
-  *out = (LaunchArgument){is_view ? ARGUMENT_TENSOR_MAP : ARGUMENT_BUFFER, .integer = *index};
+  *out = (LaunchArgument){.kind = is_view ? ARGUMENT_TENSOR_MAP : ARGUMENT_BUFFER, .integer = *index};
   if (is_view)
     out->map = tensor_map_of(&view, type_bytes(type_of(value)));
   return read_size(r, value, view.live[0], &out->map_extents[0]) &&
@@ -281,7 +282,10 @@ bool read_host_code(MlirOperation module, const Chip *chip, bool by_name, Bundle
   if (!functions.count)
     return error_at(mlirOperationGetLocation(module), "there is no function to compile");
   bundle->arch = chip->name;
-  Reader r = {bundle, &bundle->arena, mlirSymbolTableCreate(module), {.arena = &bundle->arena}};
+  Reader r = {.bundle = bundle,
+              .arena = &bundle->arena,
+              .symbols = mlirSymbolTableCreate(module),
+              .buffers = {.arena = &bundle->arena}};
   bool ok = read_bundle_sizes(module, bundle) && read_functions(&r, functions, by_name, out_main_function);
   mlirSymbolTableDestroy(r.symbols);
   return ok && (bundle->code.name || error_at(mlirOperationGetLocation(functions.at[0]),

@@ -129,10 +129,11 @@ STEP_PASS(rock_to_amdgpu, "rock-to-amdgpu", "Select AMD instructions");
 STEP_PASS(rock_to_nvvm, "rock-to-nvvm", "Select NVIDIA instructions");
 
 static const PassDef pipeline_pass = {
-    "rock-pipeline",
-    "Lower from any level to a linked code object",
-    {COMMON_OPTIONS, [UNTIL] = {"until", "stop at kernel, gridwise, blockwise, threadwise or target"}},
-    run_pipeline};
+    .name = "rock-pipeline",
+    .summary = "Lower from any level to a linked code object",
+    .options = {COMMON_OPTIONS,
+                [UNTIL] = {"until", "stop at kernel, gridwise, blockwise, threadwise or target"}},
+    .run = run_pipeline};
 
 const PassDef *const rock_passes[] = {&migraphx_to_tosa_pass,
                                       &tosa_to_rock_pass,

@@ -22,7 +22,7 @@ static bool take_position(const char **text, int64_t *out_position) {
 
 bool parse_setting(const char *text, Setting *out) {
   const char *colon = strrchr(text, ':'), *rest = colon ? colon + 1 : text;
-  *out = (Setting){text, .function = mlirStringRefCreate(text, colon ? (size_t)(colon - text) : 0)};
+  *out = (Setting){.text = text, .function = mlirStringRefCreate(text, colon ? (size_t)(colon - text) : 0)};
   if (!take_position(&rest, &out->position) || *rest != '=')
     return false;
   bool names_an_argument = !strncmp(rest + 1 + (rest[1] == '%'), "arg", strlen("arg"));

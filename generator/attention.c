@@ -188,7 +188,8 @@ static Softmax write_softmax(Graph *g, Tensor logits, int axis, Tensor sink) {
   Tensor sum = tosa_reduce(g, "sum", powers, axis);
   if (sink.name)
     sum = tosa_binary(g, "add", sum, tosa_unary(g, "exp", tosa_binary(g, "sub", sink, shift)));
-  return (Softmax){tosa_binary(g, "mul", powers, tosa_unary(g, "reciprocal", sum)), shift, sum};
+  return (Softmax){
+      .weights = tosa_binary(g, "mul", powers, tosa_unary(g, "reciprocal", sum)), .shift = shift, .sum = sum};
 }
 
 static Tensor log_sum_exp(Graph *g, Softmax softmax) {
@@ -210,10 +211,10 @@ static Softmax combine_splits(const Attention *a, Softmax partial, Tensor *outpu
 bool write_attention(Graph *g, const Common *common, const AttentionProblem *p, Error *error) {
   if (!check(common, p, error))
     return false;
-  Attention a = {g,
-                 p,
-                 common->batch,
-                 (p->keys + p->splits - 1) / p->splits,
+  Attention a = {.g = g,
+                 .p = p,
+                 .batch = common->batch,
+                 .keys_per_split = (p->keys + p->splits - 1) / p->splits,
                  .q_layout = layout_of(p, p->transpose_q),
                  .k_layout = layout_of(p, !p->transpose_k), // rocmlir-gen's plain K is [element, key]
                  .v_layout = layout_of(p, p->transpose_v),

@@ -198,7 +198,7 @@ bool write_convolution(Graph *g, const Common *common, const ConvolutionProblem 
                        Error *error) {
   static Lettered (*const directions[])(const Convolution *) = {
       [ROLE_FILTER] = backward_weight, [ROLE_INPUT] = backward_data, [ROLE_OUTPUT] = forward};
-  Convolution c = {g, common, .p = p};
+  Convolution c = {.g = g, .common = common, .p = p};
   if (!read_convolution(&c, error))
     return false;
   graph_result(g, tosa_cast(g, arranged(&c, directions[result](&c), c.layouts[result]), common->result),
@@ -208,7 +208,7 @@ bool write_convolution(Graph *g, const Common *common, const ConvolutionProblem 
 
 bool convolution_as_rows(Graph *g, const Common *common, const ConvolutionProblem *p, Tensor *out_rows,
                          Error *error) {
-  Convolution c = {g, common, .p = p};
+  Convolution c = {.g = g, .common = common, .p = p};
   if (!read_convolution(&c, error))
     return false;
   int64_t pixels = p->images;

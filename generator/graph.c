@@ -58,10 +58,12 @@ static Tensor write_op(Graph *g, const char *op, Tensor result, const char *attr
 }
 #define OP(g, op, result, attributes, ...) write_op(g, op, result, attributes, (Tensor[]){__VA_ARGS__, {}})
 
-Graph graph_start(Arena *arena) { return (Graph){arena, .arguments.arena = arena, .body.arena = arena}; }
+Graph graph_start(Arena *arena) {
+  return (Graph){.arena = arena, .arguments.arena = arena, .body.arena = arena};
+}
 
 Tensor graph_argument(Graph *g, const char *name, Dims shape, const char *element, const char *attributes) {
-  Tensor x = {arena_printf(g->arena, "%%%s", name), shape, element};
+  Tensor x = {.name = arena_printf(g->arena, "%%%s", name), .shape = shape, .element = element};
   text_printf(&g->arguments, "%s\n      %s: %s%s", g->argument_count++ ? "," : "", x.name,
               type_spelling(g, x), braced(g, attributes));
   return x;

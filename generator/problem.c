@@ -63,7 +63,8 @@ static bool resolve_types(const Problem *problem, const Chip *chip, Common *comm
                 "-t is '%s', but takes f32, f16, bf16, i8, i4, fp8, bf8, fp6, bf6, fp4, or a pair such as "
                 "fp8_bf8, fp8_fp4 or bf16_i4",
                 problem->type);
-  *common = (Common){problem->batch, info_of(a), info_of(b), a->result, nullptr};
+  *common = (Common){
+      .batch = problem->batch, .a = info_of(a), .b = info_of(b), .result = a->result, .tuning = nullptr};
   if (problem->gemm.is_scaled && common->a->kind != NUMBER_FLOAT)
     common->result = "f32";
   if (problem->operation == OPERATION_ATTENTION && !strcmp(a->element, "i8"))

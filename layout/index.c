@@ -173,7 +173,9 @@ static Split split_at(const Index *x, int64_t unit) {
       high[highs++] = (Summand){x->summands[i].stride / unit, x->summands[i].term};
   const Index *rest = make_index(x->pool, x->constant, low, lows);
   int64_t carried = floor_div(rest->range.low, unit);
-  return (Split){unit, make_index(x->pool, carried, high, highs), index_plus(rest, -carried * unit)};
+  return (Split){.unit = unit,
+                 .high = make_index(x->pool, carried, high, highs),
+                 .low = index_plus(rest, -carried * unit)};
 }
 
 // The coarsest split, at a factor of `divisor`, whose low part never carries. Its unit is 1 if there is none.
@@ -211,7 +213,9 @@ static const Index *quotient_of(const Index *x, int64_t divisor) {
   if (inner && x->constant == 0 && inner->number % divisor == 0)
     return index_digit(inner->operand, divisor, inner->number / divisor);
   Range range = {0, x->range.high / divisor};
-  return index_of_new_term(x->pool, (Term){TERM_QUOTIENT, x->uses, range, .number = divisor, .operand = x});
+  return index_of_new_term(
+      x->pool,
+      (Term){.kind = TERM_QUOTIENT, .uses = x->uses, .range = range, .number = divisor, .operand = x});
 }
 
 const Index *index_div(const Index *x, int64_t divisor) {
@@ -236,8 +240,11 @@ const Index *index_mod(const Index *x, int64_t divisor) {
       return index_mod(combine(others, inner.term->operand, inner.stride), divisor);
     }
   }
-  return index_of_new_term(
-      x->pool, (Term){TERM_REMAINDER, x->uses, {0, divisor - 1}, .number = divisor, .operand = x});
+  return index_of_new_term(x->pool, (Term){.kind = TERM_REMAINDER,
+                                           .uses = x->uses,
+                                           .range = {0, divisor - 1},
+                                           .number = divisor,
+                                           .operand = x});
 }
 
 const Index *index_digit(const Index *x, int64_t weight, int64_t extent) {

@@ -13,7 +13,7 @@ typedef struct {
 
 static bool as_digit(Summand summand, int64_t extent, MovedDigit *out) {
   const Term *term = summand.term;
-  *out = (MovedDigit){1, term->range.high + 1, summand.stride, term};
+  *out = (MovedDigit){.weight = 1, .extent = term->range.high + 1, .stride = summand.stride, .term = term};
   if (term->kind == TERM_REMAINDER)
     term = index_as_term(term->operand);
   if (term && term->kind == TERM_QUOTIENT) {

@@ -242,9 +242,9 @@ static Digits digits_with_bit_moved(const Digits *digits, Axis axis, int from, i
 }
 
 Layout layout_with_bit_moved(const Layout *layout, Axis axis, int from, int to) {
-  return (Layout){digits_with_bit_moved(&layout->registers, axis, from, to),
-                  digits_with_bit_moved(&layout->lanes, axis, from, to),
-                  digits_with_bit_moved(&layout->waves, axis, from, to)};
+  return (Layout){.registers = digits_with_bit_moved(&layout->registers, axis, from, to),
+                  .lanes = digits_with_bit_moved(&layout->lanes, axis, from, to),
+                  .waves = digits_with_bit_moved(&layout->waves, axis, from, to)};
 }
 
 static void push_regrouped(Digits *out, const Digits *digits, Axis axis, int elements, int units,
@@ -276,8 +276,9 @@ int layout_extent(const Layout *layout, Axis axis) {
 }
 
 Layout layout_renamed(const Layout *layout, Axis from, Axis to) {
-  return (Layout){digits_renamed(&layout->registers, from, to), digits_renamed(&layout->lanes, from, to),
-                  digits_renamed(&layout->waves, from, to)};
+  return (Layout){.registers = digits_renamed(&layout->registers, from, to),
+                  .lanes = digits_renamed(&layout->lanes, from, to),
+                  .waves = digits_renamed(&layout->waves, from, to)};
 }
 
 // The digit that moves `axis` by `stride`, and where it sits. Its extent is 0 if there is none.
@@ -292,7 +293,7 @@ static Place find_digit(const Layout *layout, Axis axis, int stride) {
     int step = 1;
     FOR_EACH_DIGIT(digit, lists[i]) {
       if (digit->axis == axis && digit->stride == stride)
-        return (Place){digit->extent, step, lists[i]};
+        return (Place){.extent = digit->extent, .step = step, .owner = lists[i]};
       step *= digit->extent;
     }
   }

@@ -129,9 +129,11 @@ static const Index *term_times_size(IndexPool *pool, const Term *term, const Ter
   const Term *last = is_product ? term->size : term;
   if (last->formula && strcmp(last->formula, size->formula) > 0)
     return times_size(times_size(is_product ? term->operand : index_constant(pool, 1), size), last);
-  return index_of_new_term(pool,
-                           (Term){TERM_TIMES_SIZE, term->uses, range_of_product(term->range, size->range),
-                                  .operand = index_of_term(pool, term), .size = size});
+  return index_of_new_term(pool, (Term){.kind = TERM_TIMES_SIZE,
+                                        .uses = term->uses,
+                                        .range = range_of_product(term->range, size->range),
+                                        .operand = index_of_term(pool, term),
+                                        .size = size});
 }
 
 static const Index *times_size(const Index *x, const Term *size) {
@@ -190,11 +192,14 @@ static Division divide_by_size(const Index *x, const Term *size) {
   const Term *sole = index_as_term(rest);
   if (rest->range.high < size->range.low || (sole && sole->kind == TERM_MOD_SIZE && sole->size == size))
     return (Division){whole, rest};
-  Term quotient = {
-      TERM_DIV_SIZE, rest->uses, {0, rest->range.high / size->range.low}, .operand = rest, .size = size};
-  Term remainder = {TERM_MOD_SIZE,
-                    rest->uses,
-                    {0, smaller(rest->range.high, size->range.high - 1)},
+  Term quotient = {.kind = TERM_DIV_SIZE,
+                   .uses = rest->uses,
+                   .range = {0, rest->range.high / size->range.low},
+                   .operand = rest,
+                   .size = size};
+  Term remainder = {.kind = TERM_MOD_SIZE,
+                    .uses = rest->uses,
+                    .range = {0, smaller(rest->range.high, size->range.high - 1)},
                     .operand = rest,
                     .size = size};
   return (Division){index_add(whole, index_of_new_term(pool, quotient)), index_of_new_term(pool, remainder)};

@@ -67,10 +67,10 @@ static bool run_back_end(MlirOperation module, const char *const *values) {
 }
 
 static const PassDef back_end = {
-    "rock-migraphx-back-end",
-    "Attach the code of one kernel to the module",
-    {[ARCH] = {"arch", "the chip"}, [CANDIDATE] = {"candidate", "of the tuning space"}},
-    run_back_end};
+    .name = "rock-migraphx-back-end",
+    .summary = "Attach the code of one kernel to the module",
+    .options = {[ARCH] = {"arch", "the chip"}, [CANDIDATE] = {"candidate", "of the tuning space"}},
+    .run = run_back_end};
 
 // A client loads all that is registered into each of its many contexts, so upstream's other dialects stay
 // out.
@@ -91,7 +91,8 @@ void mlirRegisterRocMLIRPasses(void) {
 
 MlirType rocmlirMIXRShapedTypeGet(intptr_t rank, const int64_t *shape, const int64_t *strides,
                                   MlirType elementType) {
-  return strided_type((Strided){(int)rank, shape, strides, elementType});
+  return strided_type(
+      (Strided){.rank = (int)rank, .lengths = shape, .strides = strides, .element = elementType});
 }
 
 MlirType rocmlirMIXRShapedTypeAsTensor(MlirType shaped) {

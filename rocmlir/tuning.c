@@ -130,7 +130,7 @@ bool mlirRockTuningUpdateTable(MlirRockTuningTable handle, MlirStringRef key, Ml
     PUSH(&table->arena, table->winners,
          (Winner){string_copy(&table->arena, key), string_copy(&table->arena, candidate), time});
   else if (wins)
-    *known = (Winner){known->key, string_copy(&table->arena, candidate), time};
+    *known = (Winner){.key = known->key, .candidate = string_copy(&table->arena, candidate), .time = time};
   pthread_mutex_unlock(&table->lock);
   return wins;
 }

@@ -50,15 +50,22 @@ void rockBundleDestroy(RockBundle bundle) {
 
 RockBundleInfo rockBundleGetInfo(RockBundle bundle) {
   const Bundle *b = bundle_of(bundle);
-  return (RockBundleInfo){b->arch, b->code.data, b->code.size, b->buffers.count, 1 + b->entries.count};
+  return (RockBundleInfo){.arch = b->arch,
+                          .code = b->code.data,
+                          .codeBytes = b->code.size,
+                          .numBuffers = b->buffers.count,
+                          .numEntries = 1 + b->entries.count};
 }
 
 RockBufferInfo rockBundleGetBuffer(RockBundle bundle, int buffer) {
   if (buffer < 0 || buffer >= bundle_of(bundle)->buffers.count)
     return (RockBufferInfo){};
   const BundleBuffer *b = &bundle_of(bundle)->buffers.at[buffer];
-  return (RockBufferInfo){element_info(b->type.element)->name, b->type.rank, b->type.shape,
-                          tensor_bytes(&b->type), b->data};
+  return (RockBufferInfo){.elementType = element_info(b->type.element)->name,
+                          .rank = b->type.rank,
+                          .shape = b->type.shape,
+                          .bytes = tensor_bytes(&b->type),
+                          .data = b->data};
 }
 
 RockEntryInfo rockBundleGetEntry(RockBundle bundle, int entry) {
@@ -67,8 +74,13 @@ RockEntryInfo rockBundleGetEntry(RockBundle bundle, int entry) {
     return (RockEntryInfo){};
   size_t bytes;
   workspace_bytes(bundle_of(bundle), e, nullptr, &bytes, &(Error){});
-  return (RockEntryInfo){
-      e->name, e->inputs.count, e->outputs.count, e->launches.count, e->inputs.at, e->outputs.at, bytes};
+  return (RockEntryInfo){.name = e->name,
+                         .numInputs = e->inputs.count,
+                         .numOutputs = e->outputs.count,
+                         .numLaunches = e->launches.count,
+                         .inputs = e->inputs.at,
+                         .outputs = e->outputs.at,
+                         .workspaceBytes = bytes};
 }
 
 RockLaunchInfo rockBundleGetLaunch(RockBundle bundle, int entry, int launch) {
@@ -92,7 +104,7 @@ RockSizeInfo rockBundleGetSize(RockBundle bundle, int size) {
   if (size < 0 || size >= bundle_of(bundle)->sizes.count)
     return (RockSizeInfo){};
   const Size *s = &bundle_of(bundle)->sizes.at[size];
-  return (RockSizeInfo){s->name, s->least, s->most, s->multiple};
+  return (RockSizeInfo){.name = s->name, .least = s->least, .most = s->most, .multiple = s->multiple};
 }
 
 static const BundleEntry *entry_numbered(const Bundle *bundle, int entry, Error *error) {

@@ -57,7 +57,7 @@ static bool read_file(Reader *r, const char *name, BundleFile *out_file) {
   if (!map_file(arena_printf(&r->bundle->arena, "%s/%s", r->folder, name), &mapping, r->error))
     return false;
   PUSH(&r->bundle->arena, r->bundle->mappings, mapping);
-  *out_file = (BundleFile){keep(r, name), mapping.bytes, mapping.size};
+  *out_file = (BundleFile){.name = keep(r, name), .data = mapping.bytes, .size = mapping.size};
   return true;
 }
 
@@ -345,7 +345,7 @@ static bool read_folder(const char *folder, Bundle *out_bundle, Error *error) {
   unmap(&text);
   if (!json)
     return fail(error, "%s:%d:%d: %s", path, why.line, why.column, why.text);
-  bool ok = read_manifest(&(Reader){out_bundle, folder, error}, json);
+  bool ok = read_manifest(&(Reader){.bundle = out_bundle, .folder = folder, .error = error}, json);
   json_decref(json);
   return ok || fail(error, "%s: %s", path, error->message);
 }

@@ -210,7 +210,7 @@ static BundleFile manifest_file(Writer *w, json_t *manifest) {
     text_printf(&text, "\n ]");
   }
   text_printf(&text, "\n}\n");
-  return (BundleFile){manifest_name, text.chars, text.length};
+  return (BundleFile){.name = manifest_name, .data = text.chars, .size = text.length};
 }
 
 static const char *staged_path(Writer *w, const char *name) { return path_of(w, prefixed(w, name)); }

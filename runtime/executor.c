@@ -53,7 +53,7 @@ static bool count_bytes(void *context, int buffer) {
 
 bool workspace_bytes(const Bundle *bundle, const BundleEntry *entry, const int64_t *sizes, size_t *out_bytes,
                      Error *error) {
-  Tally tally = {bundle, sizes, .error = error};
+  Tally tally = {.bundle = bundle, .sizes = sizes, .error = error};
   bool ok = sizes_check(bundle, entry, sizes, error) &&
             visit_temporaries(bundle, entry, entry_plan(entry, plan_at(entry, sizes)).launches, count_bytes,
                               &tally);
@@ -172,7 +172,7 @@ static bool add_to_list(void *context, int buffer) {
 
 static PreparedPlan prepare_plan(Executor *executor, Launches launches) {
   Arena *arena = &executor->arena;
-  PreparedPlan plan = {launches_copy(arena, launches),
+  PreparedPlan plan = {.launches = launches_copy(arena, launches),
                        .prepared = NEW(arena, PreparedLaunch, launches.count)};
   for (int i = 0; i < launches.count; i++)
     plan.prepared[i] = prepare_launch(executor, &plan.launches.at[i]);
@@ -344,7 +344,7 @@ static bool enqueue_launch(const Executor *executor, int index, DriverStream str
   const Gpu *gpu = executor->module->gpu;
   const Launch *launch = &executor->plan->launches.at[index];
   PreparedLaunch prepared = executor->plan->prepared[index];
-  CudaLaunchAttributeLayout early = {.id = CUDA_LAUNCH_EARLY, .value = 1};
+  CudaLaunchAttributeLayout early = {.id = CUDA_DEPENDENT_LAUNCH, .value = 1};
   CudaLaunch c = {
       .shared_bytes = launch->dynamic_lds, .stream = stream, .attributes = &early, .attribute_count = 1};
   for (int axis = 0; axis < 3; axis++) {

@@ -21,7 +21,9 @@ static const char *bound_path(Arena *arena, const char *folder) {
   return arena_printf(arena, "%s/bound.npy", folder);
 }
 
-static TensorType bounds_type(int results) { return (TensorType){ELEMENT_F64, 1, {results}}; }
+static TensorType bounds_type(int results) {
+  return (TensorType){.element = ELEMENT_F64, .rank = 1, .shape = {results}};
+}
 
 static bool save_result(FileBatch *batch, const char *folder, int position, const ExpectedResult *result,
                         Error *error) {

@@ -48,7 +48,7 @@ bool size_is_valid(const Size *size, Error *error) {
 
 bool size_parse(Arena *arena, const char *text, Size *out_size, Error *error) {
   const char *rest = text + name_length(text);
-  *out_size = (Size){arena_printf(arena, "%.*s", (int)(rest - text), text), .multiple = 1};
+  *out_size = (Size){.name = arena_printf(arena, "%.*s", (int)(rest - text), text), .multiple = 1};
   bool is_read = take(&rest, "=") && take_number(&rest, &out_size->least);
   out_size->most = out_size->least;
   is_read = is_read && (!take(&rest, "..") || take_number(&rest, &out_size->most));
@@ -101,7 +101,7 @@ static Formula *parse_call(Parser *p, FormulaKind kind) {
   const Formula *left = parse_sum(p), *right = left;
   if (left && kind <= FORMULA_MAXIMUM)
     right = take_word(p, ",") ? parse_sum(p) : nullptr;
-  return take_word(p, ")") ? node(p, (Formula){kind, .left = left, .right = right}) : nullptr;
+  return take_word(p, ")") ? node(p, (Formula){.kind = kind, .left = left, .right = right}) : nullptr;
 }
 
 static Formula *parse_factor(Parser *p) {
@@ -122,7 +122,7 @@ static Formula *parse_factor(Parser *p) {
   size_t length = name_length(p->rest);
   if (!length)
     return take_number(&p->rest, &leaf.number) ? node(p, leaf) : nullptr;
-  leaf = (Formula){FORMULA_SIZE, .number = size_number(p->sizes, p->rest, length)};
+  leaf = (Formula){.kind = FORMULA_SIZE, .number = size_number(p->sizes, p->rest, length)};
   p->unknown = leaf.number < 0 ? p->rest : nullptr;
   p->rest += length;
   return leaf.number < 0 ? nullptr : node(p, leaf);
@@ -144,7 +144,7 @@ static FormulaKind take_operator(Parser *p, FormulaKind first, FormulaKind last)
 static Formula *parse_product(Parser *p) {
   Formula *product = parse_factor(p);
   for (FormulaKind kind; product && (kind = take_operator(p, FORMULA_MULTIPLY, FORMULA_REMAINDER));)
-    product = node(p, (Formula){kind, .left = product, .right = parse_factor(p)});
+    product = node(p, (Formula){.kind = kind, .left = product, .right = parse_factor(p)});
   return product;
 }
 
@@ -152,12 +152,12 @@ static Formula *parse_sum(Parser *p) {
   p->rest += strspn(p->rest, " ");
   Formula *sum = *p->rest == '-' ? node(p, (Formula){}) : parse_product(p);
   for (FormulaKind kind; sum && (kind = take_operator(p, FORMULA_ADD, FORMULA_SUBTRACT));)
-    sum = node(p, (Formula){kind, .left = sum, .right = parse_product(p)});
+    sum = node(p, (Formula){.kind = kind, .left = sum, .right = parse_product(p)});
   return sum;
 }
 
 const Formula *formula_parse(Arena *arena, Sizes sizes, const char *text, Error *error) {
-  Parser p = {arena, sizes, .rest = text};
+  Parser p = {.arena = arena, .sizes = sizes, .rest = text};
   Formula *formula = parse_sum(&p);
   if (formula && !*p.rest) {
     formula->text = arena_printf(arena, "%s", text);

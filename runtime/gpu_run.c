@@ -165,7 +165,7 @@ static bool time_runs(Run *run, GpuTiming *timing) {
 
 bool gpu_run(const Gpu *gpu, const Bundle *bundle, const BundleEntry *entry, const Tensor *inputs,
              const GpuRunOptions *options, Tensor *out_outputs, Error *error) {
-  Run run = {gpu, bundle, entry, .error = error};
+  Run run = {.gpu = gpu, .bundle = bundle, .entry = entry, .error = error};
   for (int i = 0; out_outputs && i < entry->outputs.count; i++)
     out_outputs[i] = (Tensor){};
   DriverContext earlier = gpu_enter(gpu);

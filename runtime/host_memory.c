@@ -22,7 +22,7 @@ bool host_run_begin(const Bundle *bundle, const BundleEntry *entry, void *const 
   for (int i = 0; i < entry->inputs.count; i++) {
     if (!inputs || !inputs[i])
       return fail(error, "input %d is null", i);
-    run->inputs[i] = (Tensor){bundle->buffers.at[entry->inputs.at[i]].type, .data = inputs[i]};
+    run->inputs[i] = (Tensor){.type = bundle->buffers.at[entry->inputs.at[i]].type, .data = inputs[i]};
   }
   for (int i = 0; i < entry->outputs.count; i++)
     if (!outputs || (!outputs[i] && position_in(entry->inputs, entry->outputs.at[i]) < 0))

@@ -124,7 +124,7 @@ static bool adopt(Mapping *file, const TensorType *expected, Tensor *out_tensor,
   if (type->element != expected->element || stored.big_endian || stored.fortran_order ||
       (uintptr_t)stored.tensor.data % 16)
     return tensor_create(expected, out_tensor, error) && convert(&stored, out_tensor, error);
-  *out_tensor = (Tensor){*expected, stored.tensor.data, *file};
+  *out_tensor = (Tensor){.type = *expected, .data = stored.tensor.data, .owned = *file};
   *file = (Mapping){};
   return true;
 }

@@ -74,7 +74,7 @@ static bool read_shape(const Bundle *bundle, const BundleBuffer *buffer, int inp
     if (!shape || !extent || extent->kind != FORMULA_SIZE)
       continue;
     int64_t number = extent->number;
-    Witness here = {input, axis, true};
+    Witness here = {.input = input, .axis = axis, .is_needed = true};
     if (!sizes[number]) {
       sizes[number] = shape[axis];
       witnesses[number] = here;
@@ -205,7 +205,7 @@ static void forget_formulas(Launches launches) {
   for (Launch *launch = launches.at; launch < launches.at + launches.count; launch++) {
     launch->workgroups = nullptr;
     for (LaunchArgument *a = launch->arguments.at; a < launch->arguments.at + launch->arguments.count; a++)
-      *a = (LaunchArgument){a->kind, a->integer, a->real, .map = a->map};
+      *a = (LaunchArgument){.kind = a->kind, .integer = a->integer, .real = a->real, .map = a->map};
   }
 }
 
@@ -220,9 +220,9 @@ static bool resize_buffers(Bundle *fixed, const int64_t *sizes, Error *error) {
     TensorType type = buffer->type;
     if (is_used && !buffer_type_at(buffer, sizes, &type, error))
       return false;
-    *buffer = (BundleBuffer){type,
-                             buffer->data,
-                             buffer->zeroed,
+    *buffer = (BundleBuffer){.type = type,
+                             .data = buffer->data,
+                             .zeroed = buffer->zeroed,
                              .counters = buffer->counters,
                              .unaligned = buffer->unaligned,
                              .gaps = buffer->gaps};
@@ -233,7 +233,9 @@ static bool resize_buffers(Bundle *fixed, const int64_t *sizes, Error *error) {
 bool bundle_at_sizes(const Bundle *bundle, const BundleEntry *entry, const int64_t *sizes, Bundle *out_bundle,
                      Error *error) {
   Bundle *fixed = out_bundle;
-  *fixed = (Bundle){bundle->arch, bundle->code, .main = {.inputs = entry->inputs, .outputs = entry->outputs}};
+  *fixed = (Bundle){.arch = bundle->arch,
+                    .code = bundle->code,
+                    .main = {.inputs = entry->inputs, .outputs = entry->outputs}};
   if (!sizes_check(bundle, entry, sizes, error))
     return false;
   for (int i = 0; i < bundle->buffers.count; i++)

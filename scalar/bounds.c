@@ -69,5 +69,7 @@ static const Expr *bound_of(Bounding *b, const Expr *x, bool upper) {
 
 const Expr *expr_bound(const Expr *x, int variable, const Index *const ends[2], Opcode side) {
   Arena *arena = x->pool->arena;
-  return bound_of(&(Bounding){variable, ends, {.arena = arena}, {.arena = arena}}, x, side == EXPR_MAXIMUM);
+  return bound_of(
+      &(Bounding){.variable = variable, .ends = ends, .lower = {.arena = arena}, .upper = {.arena = arena}},
+      x, side == EXPR_MAXIMUM);
 }

@@ -130,7 +130,8 @@ static Node *node_for(Evaluator *evaluator, const Expr *x) {
   if (node)
     return node;
   node = NEW(x->pool->arena, Node, 1);
-  *node = (Node){x, .from = kind_of(opcodes[x->opcode].arity ? x->operands[0]->type : x->type),
+  *node = (Node){.x = x,
+                 .from = kind_of(opcodes[x->opcode].arity ? x->operands[0]->type : x->type),
                  .to = kind_of(x->type)};
   for (int i = 0; i < opcodes[x->opcode].arity; i++)
     node->operands[i] = node_for(evaluator, x->operands[i]);
@@ -211,7 +212,7 @@ static Number value_of(Evaluator *evaluator, Node *node) {
 
 Evaluator *evaluator_create(const Expr *x, int64_t reduced_extent) {
   Evaluator *evaluator = NEW(x->pool->arena, Evaluator, 1);
-  *evaluator = (Evaluator){{.arena = x->pool->arena}, .reduced_extent = reduced_extent};
+  *evaluator = (Evaluator){.nodes = {.arena = x->pool->arena}, .reduced_extent = reduced_extent};
   evaluator->root = node_for(evaluator, x);
   return evaluator;
 }

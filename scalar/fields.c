@@ -35,10 +35,10 @@ static Bit trace_shift(const Expr *x, int place, int depth) {
     constant = amount->index->constant;
     const Index *varying = index_plus(amount->index, -constant);
     if (constant <= 0 || varying->range.low < 0 || amount->index->range.high >= type_bits(x->type))
-      return (Bit){x, place, false};
+      return (Bit){.source = x, .place = place, .is_inverted = false};
     shifted = expr_binary(x->opcode, shifted, expr_index(varying, x->type));
   } else if (amount->opcode != EXPR_CONSTANT || constant < 0 || constant >= type_bits(x->type)) {
-    return (Bit){x, place, false};
+    return (Bit){.source = x, .place = place, .is_inverted = false};
   }
   int from = place + (int)(x->opcode == EXPR_SHIFT_LEFT ? -constant : constant);
   return trace_extended(shifted, from, x->opcode == EXPR_SHIFT_RIGHT, depth);
@@ -50,7 +50,7 @@ static Bit trace_logic(const Expr *x, int place, int depth) {
     return other;
   Bit own = trace(x->operands[0], place, depth);
   if (own.source && other.source)
-    return (Bit){x, place, false};
+    return (Bit){.source = x, .place = place, .is_inverted = false};
   bool constant = own.source ? other.is_inverted : own.is_inverted;
   Bit rest = own.source ? own : other;
   rest.is_inverted ^= x->opcode == EXPR_XOR && constant;
@@ -64,7 +64,7 @@ static Bit trace_quotient(const Expr *x, int place, int depth) {
   bool is_shift = divisor->opcode == EXPR_CONSTANT && divisor->integer > 0 &&
                   __builtin_popcountll((uint64_t)divisor->integer) == 1 && expr_range(dividend).low >= 0;
   if (!is_shift)
-    return (Bit){x, place, false};
+    return (Bit){.source = x, .place = place, .is_inverted = false};
   return trace_extended(dividend, place + __builtin_ctzll((uint64_t)divisor->integer), false, depth);
 }
 
@@ -72,14 +72,14 @@ static Bit trace_quotient(const Expr *x, int place, int depth) {
 static Bit trace_choice(const Expr *x, int place, int depth) {
   Bit chosen = expr_is(x->operands[2], 0) ? trace(x->operands[1], place, depth) : (Bit){.is_inverted = true};
   if (chosen.is_inverted)
-    return (Bit){x, place, false};
+    return (Bit){.source = x, .place = place, .is_inverted = false};
   if (chosen.source)
     chosen.source = expr_select(x->operands[0], chosen.source, expr_like(chosen.source, 0));
   return chosen;
 }
 
 static Bit trace(const Expr *x, int place, int depth) {
-  Bit itself = {x, place, false};
+  Bit itself = {.source = x, .place = place, .is_inverted = false};
   bool is_integer = !type_is_float(x->type);
   if (x->opcode == EXPR_CONSTANT && (is_integer || expr_is(x, 0)))
     return (Bit){.is_inverted = (x->integer >> place) & 1};
@@ -121,7 +121,7 @@ static Bit bit_of(const Expr *x, int place) {
 bool find_field(const Expr *x, bool is_signed, Field *out) {
   int bits = type_bits(x->type), place = 0;
   Bit first = bit_of(x, 0), last = {};
-  *out = (Field){first.source, .offset = first.place};
+  *out = (Field){.word = first.source, .offset = first.place};
   for (; first.source && place < bits && place <= MAX_FIELD_BITS; place++) {
     Bit bit = bit_of(x, place);
     if (bit.source != first.source || bit.place != first.place + place)
@@ -148,7 +148,7 @@ const Expr *byte_of_nibbles(const Expr *x, Axis axis, const Index *even) {
   for (int place = 0; place < 8 && type_bits(x->type) == 4; place++) {
     Bit bit = trace(expr_substitute(x, axis, index_plus(even, place / 4)), place % 4, MAX_DEPTH);
     byte = place ? byte : bit.source;
-    if (!bits_equal(bit, (Bit){byte, place, false}))
+    if (!bits_equal(bit, (Bit){.source = byte, .place = place, .is_inverted = false}))
       return nullptr;
   }
   return byte && byte->opcode == EXPR_READ && type_bits(byte->type) == 8 ? byte : nullptr;
@@ -173,7 +173,7 @@ const Expr *word_of_elements(Exprs elements, int first) {
     while (own < count && (moves[own].source != bit.source || moves[own].distance != place - bit.place))
       own++;
     if (bit.source && own == count)
-      moves[count++] = (Move){bit.source, .distance = place - bit.place};
+      moves[count++] = (Move){.source = bit.source, .distance = place - bit.place};
     if (bit.source)
       moves[own].mask |= 1U << place;
   }

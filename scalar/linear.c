@@ -20,8 +20,9 @@ typedef struct {
 static const Sum *as_sum(Table *sums, const Expr *x);
 
 static Sum sum_plus_scaled(const Sum *a, const Sum *b, int64_t factor) {
-  return (Sum){index_add_scaled(a->known, b->known, factor), index_add_scaled(a->loaded, b->loaded, factor),
-               a->through_float || b->through_float};
+  return (Sum){.known = index_add_scaled(a->known, b->known, factor),
+               .loaded = index_add_scaled(a->loaded, b->loaded, factor),
+               .through_float = a->through_float || b->through_float};
 }
 
 static bool is_moderate(const Sum *sum) {
@@ -48,7 +49,8 @@ static bool sum_of_arithmetic(Table *sums, const Expr *x, const Sum *zero, Sum *
 static bool take_apart(Table *sums, const Expr *x, Sum *out) {
   IndexPool *pool = &x->pool->indices;
   bool real = type_is_float(x->type), may_wrap = type_bits(x->type) < 32;
-  const Sum zero = {index_constant(pool, 0), index_constant(pool, 0), real};
+  const Sum zero = {
+      .known = index_constant(pool, 0), .loaded = index_constant(pool, 0), .through_float = real};
   *out = zero;
   switch (x->opcode) {
   case EXPR_INDEX: out->known = x->index; return true;
@@ -83,7 +85,7 @@ static const Sum *as_sum(Table *sums, const Expr *x) {
     if (type_is_float(x->type))
       return nullptr;
     IndexPool *pool = &x->pool->indices;
-    *sum = (Sum){index_constant(pool, 0),
+    *sum = (Sum){.known = index_constant(pool, 0),
                  .loaded = index_symbol(pool, x, x->uses, (Range){INT32_MIN, INT32_MAX})};
   }
   table_put(sums, x, sum);

@@ -41,7 +41,7 @@ static const Index *note_extent(void *context, const Term *term) {
 }
 
 static int64_t extent_within(const Expr *x, Axis axis) {
-  AxisSearch search = {&x->pool->indices, axis, 1};
+  AxisSearch search = {.pool = &x->pool->indices, .axis = axis, .extent = 1};
   Nodes all = {};
   nodes_add(&all, x);
   for (int i = 0; i < all.nodes.count; i++)

@@ -62,7 +62,8 @@ static bool find_row(Syntax *syntax, AluRow *out_row) {
 
 static bool find_type(const Processor *processor, const char *name, ValueType *out_type) {
   if (name_listed("fp8 bf8", name)) {
-    *out_type = (ValueType){VALUE_FLOAT, 8, *name == 'f' ? processor->fp8 : processor->bf8};
+    *out_type = (ValueType){
+        .kind = VALUE_FLOAT, .bits = 8, .element = *name == 'f' ? processor->fp8 : processor->bf8};
     return true;
   }
   for (int i = 0; i < COUNT(value_types); i++)

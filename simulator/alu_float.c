@@ -64,8 +64,12 @@ typedef struct {
 } DivisionLimits;
 
 INLINED DivisionLimits division_limits(unsigned bits) {
-  return bits == 64 ? (DivisionLimits){128, 768, 0x1p-1022, 0x1p-969}
-                    : (DivisionLimits){64, 96, 0x1p-126, 0x1p-103};
+  return bits == 64 ? (DivisionLimits){.step = 128,
+                                       .huge_gap = 768,
+                                       .least_normal = 0x1p-1022,
+                                       .tiny_numerator = 0x1p-969}
+                    : (DivisionLimits){
+                          .step = 64, .huge_gap = 96, .least_normal = 0x1p-126, .tiny_numerator = 0x1p-103};
 }
 
 // Scales `x`, which is the numerator or the denominator. The flag says that their quotient has changed.

@@ -40,8 +40,8 @@ bool crew_hire(Arena *arena, Crew *crew, Error *error) {
   if (models && !(crew->durations = NEW(arena, Duration, crew->dispatch->workgroups)))
     return fail(error, "out of memory for a model of %lld workgroups", (long long)crew->dispatch->workgroups);
   do {
-    Worker worker = {workgroup_create(arena, crew->dispatch),
-                     {NEW(arena, InstructionCount, crew->dispatch->program.count)},
+    Worker worker = {.group = workgroup_create(arena, crew->dispatch),
+                     .totals = {NEW(arena, InstructionCount, crew->dispatch->program.count)},
                      .profile.stalls = NEW(arena, int64_t, crew->dispatch->program.count)};
     if (!worker.group || !worker.totals.instructions)
       return fail(error, "out of memory for the state of a workgroup of kernel %s",
@@ -94,7 +94,7 @@ bool crew_run(Crew *crew, int64_t tasks, Task *task, void *context, Error *error
   Shift shifts[MAX_WORKERS], *first_failed = shifts;
   int started = 0;
   for (; started < crew->workers.count; started++) {
-    shifts[started] = (Shift){&job, &crew->workers.at[started], tasks};
+    shifts[started] = (Shift){.job = &job, .worker = &crew->workers.at[started], .failed_task = tasks};
     if (started > 0 && pthread_create(&shifts[started].thread, nullptr, work, &shifts[started]) != 0)
       break; // the others will do its share
   }

@@ -99,7 +99,8 @@ static void rank_stall(Arena *arena, const Instruction *instruction, double shar
     if (rank < LONGEST_STALLS)
       ranks[rank] = ranks[rank - 1];
   if (rank < LONGEST_STALLS)
-    ranks[rank] = (Stall){instruction->offset, arena_printf(arena, "%s", instruction->text), share};
+    ranks[rank] = (Stall){
+        .offset = instruction->offset, .text = arena_printf(arena, "%s", instruction->text), .share = share};
 }
 
 CycleModel crew_cycles(Arena *arena, const Crew *crew) {

@@ -67,7 +67,7 @@ static bool run_slice(Worker *worker, int64_t workgroup, void *context) {
       atomics_undo(group);
   }
   group->lds_written = nullptr;
-  estimate->samples[workgroup] = (Sample){path_hash(group), workgroup, 1};
+  estimate->samples[workgroup] = (Sample){.path = path_hash(group), .workgroup = workgroup, .alike = 1};
   tally_bytes(worker);
   return ok;
 }
@@ -102,8 +102,10 @@ static int64_t merge_alike(Sample *samples, int64_t count, int64_t *out_stand_in
 bool estimate_launch(Arena *arena, Crew *crew, Error *error) {
   Program program = crew->dispatch->program;
   int64_t workgroups = crew->dispatch->workgroups;
-  Estimate estimate = {crew, NEW(arena, Slice, crew->workers.count), NEW(arena, Sample, workgroups),
-                       NEW(arena, int64_t, workgroups)};
+  Estimate estimate = {.crew = crew,
+                       .slices = NEW(arena, Slice, crew->workers.count),
+                       .samples = NEW(arena, Sample, workgroups),
+                       .stand_ins = NEW(arena, int64_t, workgroups)};
   if (!estimate.samples || !estimate.stand_ins)
     return fail(error, "out of memory for an estimate of %lld workgroups", (long long)workgroups);
   for (Slice *slice = estimate.slices; slice < estimate.slices + crew->workers.count; slice++) {

@@ -40,7 +40,8 @@ typedef struct {
 
 static Usage usage_of(const MemoryRegion *region) {
   Claim *claims = (Claim *)region->usage.bytes;
-  return (Usage){claims, (Stamp *)(claims + region->size), claims + 2 * region->size};
+  return (Usage){
+      .claims = claims, .stamps = (Stamp *)(claims + region->size), .rereads = claims + 2 * region->size};
 }
 
 static uint32_t holder_of(uint32_t claim) { return claim >> CLAIM_FLAG_BITS; }

@@ -205,8 +205,11 @@ bool decode_lane_move(Syntax *syntax, Instruction *instruction) {
   for (int i = 0; i < COUNT(moves); i++) {
     if (!name_listed(moves[i].mnemonics, syntax->mnemonic))
       continue;
-    MoveForm form = {syntax->operands[0].operand, word_operand(syntax, 1), word_operand(syntax, 2),
-                     word_operand(syntax, 3), moves[i].distance};
+    MoveForm form = {.result = syntax->operands[0].operand,
+                     .first = word_operand(syntax, 1),
+                     .second = word_operand(syntax, 2),
+                     .third = word_operand(syntax, 3),
+                     .parameter = moves[i].distance};
     instruction->execute = moves[i].execute;
     instruction->traits = moves[i].traits | TRAIT_CROSSES_LANES;
     note_use(instruction, form.first, ROLE_SOURCE);

@@ -166,8 +166,11 @@ bool lds_races_record(Wave *wave, const LdsAccess *access) {
   if (!access->lanes)
     return true;
   LoggedAccess *entry = &log->entries[log->count++ % LOG_LENGTH];
-  *entry = (LoggedAccess){*access, low, high + (uint32_t)access->bytes, wave->current,
-                          wave->issued[wave->current->queue]};
+  *entry = (LoggedAccess){.access = *access,
+                          .low = low,
+                          .high = high + (uint32_t)access->bytes,
+                          .by = wave->current,
+                          .ticket = wave->issued[wave->current->queue]};
   if (!check_own_wave(wave, entry, &races->logs[wave->index][!is_load]))
     return false;
   if (wave->has_signalled) // too late for this barrier
@@ -189,7 +192,7 @@ void lds_races_signal(Wave *wave) {
 static OpenBytes emptied(OpenBytes open) {
   for (size_t byte = open.low; byte < open.high; byte++)
     open.readers[byte] = open.writers[byte] = 0;
-  return (OpenBytes){open.readers, open.writers, .low = UINT32_MAX};
+  return (OpenBytes){.readers = open.readers, .writers = open.writers, .low = UINT32_MAX};
 }
 
 void lds_races_publish(Workgroup *group) {

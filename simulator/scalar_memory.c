@@ -56,8 +56,10 @@ bool decode_scalar_load(Syntax *syntax, Instruction *instruction) {
   width = width ? width : after_prefix(syntax->mnemonic, "s_buffer_load_");
   if (!width || !syntax->operands[0].operand.count)
     return false;
-  ScalarLoadForm form = {syntax->operands[0].operand, syntax->operands[1].operand,
-                         syntax->operands[2].operand, take_number(syntax, "offset", 0)};
+  ScalarLoadForm form = {.result = syntax->operands[0].operand,
+                         .base = syntax->operands[1].operand,
+                         .offset = syntax->operands[2].operand,
+                         .immediate = take_number(syntax, "offset", 0)};
   if (!transfer_named(width, &form.transfer)) // it is wider than any vector load
     form.transfer.bytes = 4 * form.result.count;
   take_all(syntax, "glc dlc th scope");

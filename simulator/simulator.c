@@ -189,7 +189,10 @@ static bool run_launch(Run *run, int index, Simulation *simulation) {
                        .checks = run->checks,
                        .first_workgroup_number = run->workgroups_run + 1,
                        .max_steps = run->options->max_steps ? run->options->max_steps : default_max_steps};
-  Crew crew = {&dispatch, run->options, {launch->kernel, index, run->entry->launches.count}};
+  Crew crew = {
+      .dispatch = &dispatch,
+      .options = run->options,
+      .progress = {.kernel = launch->kernel, .launch = index, .launches = run->entry->launches.count}};
   Arena arena = {};
   bool ok = (prepare(run, &arena, &dispatch) ||
              fail(run->error, "launch %d of kernel %s: %s", index, launch->kernel, run->error->message)) &&
@@ -231,7 +234,11 @@ static bool check_written(Run *run, int output) {
 bool simulate(const Bundle *bundle, const BundleEntry *entry, const Tensor *inputs,
               const SimulatorOptions *options, Simulation *out_simulation, Error *error) {
   *out_simulation = (Simulation){};
-  Run run = {bundle, entry, options, .checks = !options->no_checks && !options->estimate, .error = error};
+  Run run = {.bundle = bundle,
+             .entry = entry,
+             .options = options,
+             .checks = !options->no_checks && !options->estimate,
+             .error = error};
   run.tensors = NEW(&run.arena, Tensor, bundle->buffers.count);
   bool ok =
       check_input_types(bundle, entry, inputs, error) && load_code(&run) && lay_out_memory(&run, inputs);

@@ -209,8 +209,10 @@ void note_use_of_half(Instruction *instruction, Operand operand, RegisterHalf ha
       return;
     }
   if (operand.count)
-    instruction->uses[instruction->use_count++] =
-        (RegisterUse){(int16_t)operand.first, (uint8_t)operand.count, (uint8_t)role, half};
+    instruction->uses[instruction->use_count++] = (RegisterUse){.first = (int16_t)operand.first,
+                                                                .count = (uint8_t)operand.count,
+                                                                .role = (uint8_t)role,
+                                                                .half = half};
 }
 
 void note_use(Instruction *instruction, Operand operand, Role role) {

@@ -113,15 +113,21 @@ Occupancy occupancy_of(const Dispatch *dispatch) {
 static Cost matrix_cost(const Processor *processor, const Instruction *instruction) {
   int cycles = PASS_CYCLES * instruction->passes;
   int blocked = instruction->traits & TRAIT_F32_MATRIX ? cycles : processor->matrix_blocks_vector_cycles;
-  return (Cost){PORT_VECTOR, (int)smaller(blocked, cycles), PIPE_MATRIX, cycles,
-                cycles + processor->family->pace.matrix_latency};
+  return (Cost){.port = PORT_VECTOR,
+                .cycles = (int)smaller(blocked, cycles),
+                .pipe = PIPE_MATRIX,
+                .pipe_cycles = cycles,
+                .result_cycles = cycles + processor->family->pace.matrix_latency};
 }
 
 static Cost transcendental_cost(const Processor *processor, int least_cycles) {
   const Pace *pace = &processor->family->pace;
   int cycles = (int)larger(processor->transcendental_cycles, least_cycles);
-  return (Cost){PORT_VECTOR, pace->has_transcendental_pipe ? least_cycles : cycles, PIPE_TRANSCENDENTAL,
-                cycles, cycles + pace->transcendental_latency};
+  return (Cost){.port = PORT_VECTOR,
+                .cycles = pace->has_transcendental_pipe ? least_cycles : cycles,
+                .pipe = PIPE_TRANSCENDENTAL,
+                .pipe_cycles = cycles,
+                .result_cycles = cycles + pace->transcendental_latency};
 }
 
 static Cost vector_cost(const Processor *processor, const Instruction *instruction) {
@@ -135,8 +141,11 @@ static Cost vector_cost(const Processor *processor, const Instruction *instructi
                   mnemonic))
     cycles = pace->slow_multiply;
   bool excludes_matrix = name_listed("v_pk_add_f32 v_pk_mul_f32 v_pk_fma_f32", mnemonic);
-  return (Cost){PORT_VECTOR, cycles, excludes_matrix ? PIPE_MATRIX : PIPE_NONE, cycles,
-                cycles + pace->vector_latency};
+  return (Cost){.port = PORT_VECTOR,
+                .cycles = cycles,
+                .pipe = excludes_matrix ? PIPE_MATRIX : PIPE_NONE,
+                .pipe_cycles = cycles,
+                .result_cycles = cycles + pace->vector_latency};
 }
 
 static Cost cost_of(const Processor *processor, const Instruction *instruction) {
@@ -466,8 +475,11 @@ Elapsed time_workgroup(const Workgroup *group, int copies, int64_t weight, Profi
   Cost *costs = NEW(&arena, Cost, dispatch->program.count);
   for (int i = 0; i < dispatch->program.count; i++)
     costs[i] = cost_of(processor, &dispatch->program.at[i]);
-  ComputeUnit unit = {dispatch, processor->family, costs, NEW(&arena, Runner, copies * dispatch->waves),
-                      copies * dispatch->waves};
+  ComputeUnit unit = {.dispatch = dispatch,
+                      .family = processor->family,
+                      .costs = costs,
+                      .runners = NEW(&arena, Runner, copies * dispatch->waves),
+                      .count = copies * dispatch->waves};
   unit.profile.stalls = NEW(&arena, int64_t, dispatch->program.count);
   for (int i = 0; i < unit.family->halves; i++)
     unit.halves[i].l1_lines = line_cache_create(&arena, processor->l1_bytes / processor->line_bytes);

@@ -28,7 +28,9 @@ static bool width_named(const char *name, int length, RegisterHalf half, Transfe
   snprintf(width, sizeof width, "%.*s", length, name);
   for (int i = 0; i < COUNT(widths); i++)
     if (name_listed(widths[i].names, width)) {
-      *out_transfer = (Transfer){widths[i].bytes, widths[i].sign_extends, .half = half != HALF_NONE,
+      *out_transfer = (Transfer){.bytes = widths[i].bytes,
+                                 .sign_extends = widths[i].sign_extends,
+                                 .half = half != HALF_NONE,
                                  .shift = half == HALF_HIGH ? 16 : 0};
       return true;
     }

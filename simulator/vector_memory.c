@@ -30,7 +30,8 @@ INLINED Descriptor read_descriptor(const Wave *wave, const MemoryForm *form) {
   if (form->space != SPACE_BUFFER)
     return (Descriptor){.is_scratch = form->space == SPACE_SCRATCH};
   uint64_t low = wave_scalar(wave, form->descriptor);
-  return (Descriptor){low % (1ULL << 48), wave->sgprs[form->descriptor.first + 2], low >> 63};
+  return (Descriptor){
+      .base = low % (1ULL << 48), .size = wave->sgprs[form->descriptor.first + 2], .is_scratch = low >> 63};
 }
 
 // The range check takes each dword on its own. Returns how many bytes pass, from an access at `offset`.

@@ -1,12 +1,19 @@
 #include "support/build.h"
 
 Builder builder_before(Arena *arena, MlirOperation op) {
-  return (Builder){arena, mlirOperationGetContext(op), mlirOperationGetLocation(op),
-                   mlirOperationGetBlock(op), op};
+  return (Builder){.arena = arena,
+                   .context = mlirOperationGetContext(op),
+                   .location = mlirOperationGetLocation(op),
+                   .block = mlirOperationGetBlock(op),
+                   .before = op};
 }
 
 Builder builder_at_end(const Builder *outer, MlirBlock block) {
-  return (Builder){outer->arena, outer->context, outer->location, block, {}};
+  return (Builder){.arena = outer->arena,
+                   .context = outer->context,
+                   .location = outer->location,
+                   .block = block,
+                   .before = {}};
 }
 
 MlirOperation build_op(Builder *b, const char *name, const OpParts *parts) {

@@ -111,7 +111,8 @@ static bool compile_kernels(Arena *arena, MlirOperation gpu_module, Batch *batch
 
 static bool replace_by_binary(Arena *arena, MlirOperation gpu_module, const Chip *chip, Progress progress) {
   Builder b = builder_before(arena, gpu_module);
-  Batch batch = {chip, CODE_OBJECT_FILE, progress, .lock = PTHREAD_MUTEX_INITIALIZER};
+  Batch batch = {
+      .chip = chip, .form = CODE_OBJECT_FILE, .progress = progress, .lock = PTHREAD_MUTEX_INITIALIZER};
   const BackEnd *back_end = back_end_of(chip);
   Pieces objects = {};
   Text linked = {.arena = arena};
@@ -148,7 +149,8 @@ bool compile_to_assembly(Operations gpu_modules, const Chip *chip, Text *out_ass
   bool ok = true;
   for (int i = 0; ok && i < gpu_modules.count; i++)
     ok = compile_kernels(&arena, gpu_modules.at[i],
-                         &(Batch){chip, CODE_ASSEMBLY, .lock = PTHREAD_MUTEX_INITIALIZER}, &listings);
+                         &(Batch){.chip = chip, .form = CODE_ASSEMBLY, .lock = PTHREAD_MUTEX_INITIALIZER},
+                         &listings);
   for (int i = 0; i < listings.count; i++)
     append_to_text(listings.at[i], out_assembly);
   arena_free(&arena);

@@ -196,14 +196,14 @@ static const AmdFamily rdna4 = {RDNA_FAMILY, .rounds_by_mixing = true};
 #define RDNA_COMMON                                                                                          \
   .vendor = VENDOR_AMD, .wave_size = 32, .max_waves = 32, .dies = 1, .simds = 4, .simd_lanes = 32,           \
   .registers = 1536, .lane_registers = 256, .streamed_bytes_per_cycle = 40, .launch_cycles = 12000,          \
-  .arrival_cycles = 2500, .band = 8, .tile_step = 32, .access_alignment = 4, .lds_bytes = 64 * 1024,         \
+  .arrival_cycles = 2500, .raster = 8, .tile_step = 32, .access_alignment = 4, .lds_bytes = 64 * 1024,       \
   .lds_arrays = 2, .ring_alignment = 16, .max_slots = 2, .evening_rounds = 8,                                \
   .multiplies_on_vector_unit = true, .lane_swaps = 16, .transposed_reads = no_transposed_reads,              \
   .paired_types = {"f16"}
 
 #define CDNA_COMMON                                                                                          \
   .vendor = VENDOR_AMD, .family = &cdna, .lds_arrays = 1, .wave_size = 64, .max_waves = 16, .simds = 4,      \
-  .simd_lanes = 16, .streamed_bytes_per_cycle = 20, .registers = 512, .lane_registers = 512, .band = 8,      \
+  .simd_lanes = 16, .streamed_bytes_per_cycle = 20, .registers = 512, .lane_registers = 512, .raster = 8,    \
   .access_alignment = 4, .ring_alignment = 16, .max_slots = 4, .write_banks = cdna_write_banks,              \
   .paired_types = {"f16"}
 
@@ -303,7 +303,7 @@ static const Chip chips[] = {
      .visit_bytes = 20,
      .launch_cycles = 2000,
      .arrival_cycles = 1000,
-     .band = 16,
+     .raster = 16,
      .tile_step = 64,
      .access_alignment = 16,
      .lds_bytes = 227 * 1024,

@@ -86,7 +86,7 @@ typedef struct {
   int visit_bytes;              // that each visit to a row of a matrix costs beyond its own, if that is known
   int launch_cycles;            // that one more launch adds
   int arrival_cycles;           // for a workgroup to hand its results to another
-  int band;                     // rows of tiles to walk together, so that their operands stay in a cache
+  int raster;                   // rows of tiles to walk together, so that their operands stay in a cache
   int tile_step; // of the sides of a default tile: finer ones fill the chip more evenly, but load less well
   int access_alignment;           // in bytes: a wider access of global memory needs no more
   int lds_bytes, ring_alignment;  // the first for one workgroup

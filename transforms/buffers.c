@@ -36,8 +36,8 @@ static MlirValue append_copy(Assignment *a, MlirValue tensor) {
 static bool may_overwrite(const Assignment *a, const Kernel *writer, const Write *write, MlirValue old) {
   const Graph *graph = &a->graph;
   bool in_step = writer->kind != KERNEL_REDUCE; // a reduction reads in one sweep and writes in the next
-  for (int i = 0; i < kernel_forms[writer->kind].parts; i++) {
-    Exprs reads = expr_find_all(writer->parts[i], EXPR_READ);
+  for (int i = 0; i < kernel_forms[writer->kind].yielding; i++) {
+    Exprs reads = expr_find_all(writer->regions[i], EXPR_READ);
     for (int j = 0; j < reads.count; j++)
       if (mlirValueEqual(reads.at[j]->value, old))
         return false;
@@ -132,9 +132,9 @@ static void pack_for_products(Assignment *a) {
   Repacking repacking = {a, {.arena = a->graph.pool->arena}};
   Kernels kernels = a->graph.kernels;
   for (int i = 0; i < kernels.count; i++)
-    for (Part part = PART_A; has_products(kernels.at[i]) && part <= PART_B; part++)
-      kernels.at[i]->parts[part] = rewrite_expr(&(Rewrite){.visit = read_packed_copy, .context = &repacking},
-                                                kernels.at[i]->parts[part]);
+    for (RegionName region = REGION_A; has_products(kernels.at[i]) && region <= REGION_B; region++)
+      kernels.at[i]->regions[region] = rewrite_expr(
+          &(Rewrite){.visit = read_packed_copy, .context = &repacking}, kernels.at[i]->regions[region]);
   graph_tidy(&a->graph);
 }
 
@@ -276,10 +276,10 @@ static void assign_function(ExprPool *pool, Globals *globals, MlirOperation func
   MlirBlock body = op_block(function, 0);
   MlirOperation results = mlirBlockGetTerminator(body);
   int tensor_arguments = (int)mlirBlockGetNumArguments(body);
-  Assignment a = {graph_lift(pool, function),
-                  builder_before(pool->arena, results),
-                  {.arena = pool->arena},
-                  {.arena = pool->arena},
+  Assignment a = {.graph = graph_lift(pool, function),
+                  .builder = builder_before(pool->arena, results),
+                  .buffers = {.arena = pool->arena},
+                  .readers = {.arena = pool->arena},
                   .globals = globals};
   order_readers_first(&a);
   separate_updates(&a);
@@ -302,7 +302,9 @@ bool assign_buffers(ExprPool *pool, MlirOperation module, const Options *) {
   Operations graphs = graph_functions(pool->arena, module);
   if (!check_kernel_level(graphs))
     return false;
-  Globals globals = {mlirSymbolTableCreate(module), {.arena = pool->arena}, {.arena = pool->arena}};
+  Globals globals = {.symbols = mlirSymbolTableCreate(module),
+                     .keys = {.arena = pool->arena},
+                     .names = {.arena = pool->arena}};
   for (int i = 0; i < graphs.count; i++)
     assign_function(pool, &globals, graphs.at[i]);
   mlirSymbolTableDestroy(globals.symbols);

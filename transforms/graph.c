@@ -20,7 +20,7 @@ static void bypass_reshapes(MlirOperation function) {
 }
 
 Graph graph_lift(ExprPool *pool, MlirOperation function) {
-  Graph graph = {pool, function, .producers = {.arena = pool->arena}};
+  Graph graph = {.pool = pool, .function = function, .producers = {.arena = pool->arena}};
   bypass_reshapes(function);
   FOR_EACH_OP(op, op_block(function, 0))
     if (kernel_form_of(op))
@@ -46,8 +46,8 @@ bool is_update(const Write *write) { return !op_is(defining_op(write->buffer), "
 
 bool is_dynamic(const Kernel *kernel) {
   bool found = false;
-  for (int i = 0; i < kernel_forms[kernel->kind].parts; i++)
-    found = found || expr_has_sizes(kernel->parts[i]);
+  for (int i = 0; i < kernel_forms[kernel->kind].yielding; i++)
+    found = found || expr_has_sizes(kernel->regions[i]);
   for (const Write *write = kernel->writes.at; write < kernel->writes.at + kernel->writes.count; write++)
     found = found || is_sized_tensor(type_of(write->buffer)) || expr_has_sizes(write->guard) ||
             expr_has_sizes(write->value);

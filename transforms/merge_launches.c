@@ -64,7 +64,8 @@ static int position_for(Merger *m, MlirValue argument) {
 }
 
 static bool add_member(Merger *m, MlirOperation module, MlirOperation launch) {
-  Member member = {launch, kernel_of(module, launch), .shape = launch_shape(m->arena, launch)};
+  Member member = {
+      .launch = launch, .kernel = kernel_of(module, launch), .shape = launch_shape(m->arena, launch)};
   int64_t lanes = member.shape.block[0], workgroups = m->workgroups + member.shape.grid[0];
   bool fits =
       !m->members.count || (lanes == m->members.at[0].shape.block[0] && workgroups * lanes <= INT32_MAX);
@@ -190,8 +191,8 @@ static void replace_launches(const Merger *m, const char *name) {
                               {"rock.writes", mlirDenseI32ArrayGet(b.context, written.count, written.at)},
                               {"rock.combine", op_attribute(first, "rock.combine")}});
   set_launch_shape(m->arena, launch,
-                   (LaunchShape){{m->workgroups},
-                                 {m->members.at[0].shape.block[0]},
+                   (LaunchShape){.grid = {m->workgroups},
+                                 .block = {m->members.at[0].shape.block[0]},
                                  .arguments = m->arguments,
                                  .workgroups = size_attribute(workgroups)});
   for (const Member *member = m->members.at; member < m->members.at + m->members.count; member++) {

@@ -81,7 +81,9 @@ static Operations ops_of(Arena *arena, MlirOperation function) {
 bool blame_prepare(Source *source, const Compiled *compiled, const Tensor *inputs, Blame *out_blame) {
   Arena *arena = &source->arena;
   MlirStringRef name = string_ref(compiled->main_function);
-  *out_blame = (Blame){source, &compiled->bundle, ops_of(arena, symbol_named(source->module, name)),
+  *out_blame = (Blame){.source = source,
+                       .bundle = &compiled->bundle,
+                       .ops = ops_of(arena, symbol_named(source->module, name)),
                        .finding.arena = arena};
   MlirOperation module = mlirOperationClone(source->module), function = symbol_named(module, name);
   Operations ops = ops_of(arena, function);

@@ -26,7 +26,7 @@ Values replace_exponential(Target *target, MlirOperation op, const Replacement *
 }
 
 // Whole turns come off first, with 2 pi in two parts, to keep the low bits.
-static MlirValue within_a_turn(Builder *b, MlirValue x) {
+static MlirValue within_a_period(Builder *b, MlirValue x) {
   MlirValue turns = on_each(b, "llvm.roundeven", times(b, x, 0.5 / M_PI));
   const double parts[] = {(float)(2 * M_PI), (2 * M_PI) - (float)(2 * M_PI)};
   for (int i = 0; i < COUNT(parts); i++)
@@ -35,13 +35,13 @@ static MlirValue within_a_turn(Builder *b, MlirValue x) {
   return x;
 }
 
-Values replace_in_turns(Target *target, MlirOperation op, const Replacement *row) {
+Values replace_in_periods(Target *target, MlirOperation op, const Replacement *row) {
   Builder *b = &target->b;
   return one_result(target,
-                    on_each(b, row->intrinsic, times(b, within_a_turn(b, op_operand(op, 0)), 0.5 / M_PI)));
+                    on_each(b, row->intrinsic, times(b, within_a_period(b, op_operand(op, 0)), 0.5 / M_PI)));
 }
 
 Values replace_in_radians(Target *target, MlirOperation op, const Replacement *row) {
   return one_result(target,
-                    on_each(&target->b, row->intrinsic, within_a_turn(&target->b, op_operand(op, 0))));
+                    on_each(&target->b, row->intrinsic, within_a_period(&target->b, op_operand(op, 0))));
 }

@@ -29,7 +29,7 @@ typedef struct {
 
 bool convert_to_instructions(Arena *arena, MlirOperation module, const Conversion *conversion);
 
-Replace replace_by_intrinsic, replace_exponential, replace_in_turns, replace_in_radians;
+Replace replace_by_intrinsic, replace_exponential, replace_in_periods, replace_in_radians;
 
 Values one_result(Target *target, MlirValue value);
 MlirValue call_intrinsic(Builder *b, const char *name, Values arguments, MlirType result);

@@ -100,7 +100,7 @@ static const CustomRow *row_of(MlirOperation op) {
 
 static bool translate_custom_op(Arena *arena, MlirOperation op, const CustomRow *row) {
   Builder b = builder_before(arena, op);
-  Spelling s = {&b, op, operands_of(arena, op), .tosa = row->tosa};
+  Spelling s = {.b = &b, .op = op, .operands = operands_of(arena, op), .tosa = row->tosa};
   bool fits = s.operands.count == row->operands && mlirOperationGetNumResults(op) == 1 &&
               mlirTypeIsARankedTensor(type_of(op_result(op, 0)));
   for (int i = 0; fits && i < s.operands.count; i++)

@@ -61,7 +61,7 @@ static bool translate_op(Translation *t, MlirOperation op) {
   if (!row)
     return op_error(op, "cannot stand among ops of the migraphx dialect");
   Builder b = builder_before(t->arena, op);
-  Spelling s = {&b, op, tensors_for(t, op), .tosa = row->tosa};
+  Spelling s = {.b = &b, .op = op, .operands = tensors_for(t, op), .tosa = row->tosa};
   MlirValue tensor =
       read_type(t->arena, type_of(op_result(op, 0)), b.location, &s.result) ? row->spell(&s) : (MlirValue){};
   if (!tensor.ptr)

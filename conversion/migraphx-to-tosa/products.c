@@ -53,8 +53,8 @@ static MlirValue as_matrices(Spelling *s, MlirValue x) {
 
 static bool apply_scales(Spelling *s) {
   for (int i = 0; i < 2; i++) {
-    MlirValue scale =
-        op_field(s->op, 2 + i).ptr ? s->operands.at[i ? s->operands.count - 1 : 2] : (MlirValue){};
+    int position = i ? s->operands.count - 1 : 2;
+    MlirValue scale = op_field(s->op, 2 + i).ptr ? s->operands.at[position] : (MlirValue){};
     if (!scale.ptr)
       continue;
     MlirType f32 = mlirF32TypeGet(s->b->context);
@@ -107,7 +107,8 @@ static bool read_geometry(Spelling *s, Geometry *out) {
   bool fits = sides >= 1 && sides <= MAX_SIDES && rank_of(s->operands.at[0]) == s->result.rank &&
               rank_of(s->operands.at[1]) == s->result.rank && strides.count == sides &&
               dilations.count == sides && (pads.count == sides || pads.count == 2 * sides);
-  *out = (Geometry){sides + added, op_integer(s->op, "group"), .strides = {1}, .dilations = {1}};
+  *out = (Geometry){
+      .count = sides + added, .groups = op_integer(s->op, "group"), .strides = {1}, .dilations = {1}};
   for (int i = 0; fits && i < sides; i++) {
     int64_t before = out->before[i + added] = pads.at[i],
             after = out->after[i + added] = pads.at[pads.count - sides + i];
@@ -182,7 +183,10 @@ static MlirValue convolution(Spelling *s) {
     PUSH(b->arena, extents, (room / g.strides[side]) + 1);
   }
   PUSH(b->arena, extents, extent_of(filters, 0));
-  Sliding sliding = {g.count == MAX_SIDES ? "tosa.conv3d" : "tosa.conv2d", "pad", pads, extents};
+  Sliding sliding = {.op = g.count == MAX_SIDES ? "tosa.conv3d" : "tosa.conv2d",
+                     .padding = "pad",
+                     .pads = pads,
+                     .extents = extents};
   return slide(s, &sliding, &g, image, axis_moved(b, filters, 1, g.count + 1));
 }
 
@@ -219,7 +223,8 @@ static MlirValue backwards_convolution(Spelling *s) {
   }
   PUSH(b->arena, extents, g.groups * extent_of(filters, 1));
   int last = g.count + 1;
-  Sliding sliding = {"rock.transposed_convolution", "out_pad", pads, extents};
+  Sliding sliding = {
+      .op = "rock.transposed_convolution", .padding = "out_pad", .pads = pads, .extents = extents};
   return slide(s, &sliding, &g, image, filters_by_result(b, axis_moved(b, filters, 1, last), g.groups));
 }
 

@@ -29,7 +29,9 @@ static MlirValue pointer_into(Builder *b, MlirValue memref, const char *pointer_
 
 static MlirValue descriptor_for(Target *target, MlirOperation op) {
   Builder *b = &target->b;
-  KnownDescriptor wanted = {b->block, op_field(op, GLOBAL_BUFFER), op_field(op, GLOBAL_BASE),
+  KnownDescriptor wanted = {.block = b->block,
+                            .buffer = op_field(op, GLOBAL_BUFFER),
+                            .base = op_field(op, GLOBAL_BASE),
                             .valid = op_field(op, GLOBAL_VALID)};
   KnownDescriptors *earlier = target->state;
   for (const KnownDescriptor *known = earlier->at; known < earlier->at + earlier->count; known++)
@@ -64,7 +66,7 @@ static MlirValue hidden_from_llvm(Builder *b, MlirValue x) {
 
 static BufferAccess buffer_access(Target *target, MlirOperation op) {
   Builder *b = &target->b;
-  BufferAccess access = {descriptor_for(target, op), .step = op_field(op, GLOBAL_STEP)};
+  BufferAccess access = {.descriptor = descriptor_for(target, op), .step = op_field(op, GLOBAL_STEP)};
   MlirValue offset = op_field(op, GLOBAL_OFFSET);
   offset = op_attribute(op, "whole_offset").ptr ? hidden_from_llvm(b, offset) : offset;
   access.offset = build_select(b, op_field(op, GLOBAL_LIVE), offset, (int32_t)window_bytes);

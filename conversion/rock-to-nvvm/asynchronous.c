@@ -1,24 +1,24 @@
-// Signals are mbarriers, bulk copies are TMA, and a group's product is wgmma.
+// The instructions that work while a wave goes on: mbarriers, TMA and wgmma.
 #include "conversion/rock-to-nvvm/nvvm.h"
 
 #include "dialect/rock.h"
 #include "layout/lds.h"
 #include "support/text.h"
 
-static Displaced signal_address(Builder *b, MlirOperation op) {
+static Displaced mbarrier_address(Builder *b, MlirOperation op) {
   return lds_address_of(b, op_field(op, SIGNAL_MEMORY), op_field(op, SIGNAL_INDEX));
 }
 
 // Whole waves run these, so that their operands can stay in the registers that lanes share.
 static Values in_one_lane(Builder *b, const char *instruction, Values operands) {
-  return build_ptx(
-      b, (Ptx){arena_printf(b->arena, "{ .reg .pred one; elect.sync _|one, -1; @one %s; }", instruction),
-               .operands = operands});
+  return build_ptx(b, (Ptx){.text = arena_printf(
+                                b->arena, "{ .reg .pred one; elect.sync _|one, -1; @one %s; }", instruction),
+                            .operands = operands});
 }
 
 static Values signal_init(Target *target, MlirOperation op, const Replacement *) {
   Builder *b = &target->b;
-  Displaced at = signal_address(b, op);
+  Displaced at = mbarrier_address(b, op);
   return in_one_lane(b,
                      arena_printf(b->arena, "mbarrier.init.shared::cta.b64 [$0 + %ld], %ld",
                                   (long)at.constant, (long)op_integer(op, "arrivals")),
@@ -27,7 +27,7 @@ static Values signal_init(Target *target, MlirOperation op, const Replacement *)
 
 static Values arrive(Target *target, MlirOperation op, const Replacement *) {
   Builder *b = &target->b;
-  Displaced at = signal_address(b, op);
+  Displaced at = mbarrier_address(b, op);
   const char *text =
       op_attribute(op, "bytes").ptr
           ? arena_printf(b->arena, "mbarrier.arrive.expect_tx.shared::cta.b64 _, [$0 + %ld], %ld",
@@ -38,17 +38,17 @@ static Values arrive(Target *target, MlirOperation op, const Replacement *) {
 
 static Values wait_for(Target *target, MlirOperation op, const Replacement *) {
   Builder *b = &target->b;
-  Displaced at = signal_address(b, op);
+  Displaced at = mbarrier_address(b, op);
   const char *text = arena_printf(b->arena,
                                   "{ .reg .pred past; again: mbarrier.try_wait.parity.shared::cta.b64 past, "
                                   "[$0 + %ld], $1; @!past bra again; }",
                                   (long)at.constant);
-  return build_ptx(b, (Ptx){text, .operands = VALUES(at.value, op_field(op, WAIT_PARITY))});
+  return build_ptx(b, (Ptx){.text = text, .operands = VALUES(at.value, op_field(op, WAIT_PARITY))});
 }
 
 static MlirValue tensor_map_for(Target *target, MlirOperation op) {
   NvvmState *state = target->state;
-  KnownView wanted = {op_field(op, BULK_BUFFER), .view = op_attribute(op, "view")};
+  KnownView wanted = {.buffer = op_field(op, BULK_BUFFER), .view = op_attribute(op, "view")};
   for (const KnownView *known = state->views.at; known < state->views.at + state->views.count; known++)
     if (mlirValueEqual(known->buffer, wanted.buffer) && mlirAttributeEqual(known->view, wanted.view))
       return known->parameter;
@@ -64,7 +64,7 @@ static MlirValue tensor_map_for(Target *target, MlirOperation op) {
 static Values bulk_load(Target *target, MlirOperation op, const Replacement *) {
   Builder *b = &target->b;
   Displaced to = lds_address_of(b, op_field(op, BULK_LDS), op_field(op, BULK_LDS_INDEX)),
-            signal = signal_address(b, op);
+            signal = mbarrier_address(b, op);
   const MlirValue *origin = op_fields(b->arena, op, BULK_COORDINATES).at;
   const char *text = arena_printf(b->arena,
                                   "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::"

@@ -49,8 +49,10 @@ static Values load(Target *target, MlirOperation op, const Replacement *) {
   const char *text =
       arena_printf(b->arena, "@$%d ld.global.%s %s, [$%d + %ld];", zeros.count, access_width(b->arena, type),
                    ptx_list(b->arena, 0, zeros.count), zeros.count + 1, (long)access.address.constant);
-  Values words =
-      build_ptx(b, (Ptx){text, types_of(b->arena, zeros), VALUES(access.guard, access.address.value), zeros});
+  Values words = build_ptx(b, (Ptx){.text = text,
+                                    .results = types_of(b->arena, zeros),
+                                    .operands = VALUES(access.guard, access.address.value),
+                                    .initial = zeros});
   return one_result(target, from_words(b, words, type));
 }
 
@@ -64,7 +66,7 @@ static Values store(Target *target, MlirOperation op, const Replacement *) {
                                   (long)access.address.constant, ptx_list(b->arena, 0, operands.count));
   PUSH(b->arena, operands, access.guard);
   PUSH(b->arena, operands, access.address.value);
-  return build_ptx(b, (Ptx){text, .operands = operands});
+  return build_ptx(b, (Ptx){.text = text, .operands = operands});
 }
 
 // A dead lane copies no bytes, and the rest is filled with zeros. Each copy is a group of its own, so that a
@@ -99,7 +101,7 @@ static Values load_to_lds(Target *target, MlirOperation op, const Replacement *)
                             "{ .reg .b64 once; createpolicy.fractional.L2::evict_first.b64 once; %s, once; }",
                             text)
              : arena_printf(b->arena, "%s;", text);
-  build_ptx(b, (Ptx){text, .operands = VALUES(own, source.address.value, live_bytes)});
+  build_ptx(b, (Ptx){.text = text, .operands = VALUES(own, source.address.value, live_bytes)});
   BUILD_OP(b, "nvvm.cp.async.commit.group");
   return (Values){};
 }
@@ -114,7 +116,8 @@ static Values arrive(Target *target, MlirOperation op, const Replacement *) {
       build_binary(b, "arith.addi", global_address(b, op_field(op, ARRIVAL_COUNTERS)), offset);
   const char *text = arena_printf(b->arena, "atom.acq_rel.gpu.global.inc.u32 $0, [$1], %ld;",
                                   (long)op_integer(op, "arrivals") - 1);
-  return build_ptx(b, (Ptx){text, TYPES(integer_type(b->context, 32)), .operands = VALUES(address)});
+  return build_ptx(
+      b, (Ptx){.text = text, .results = TYPES(integer_type(b->context, 32)), .operands = VALUES(address)});
 }
 
 static Values transpose_load(Target *target, MlirOperation op, const Replacement *) {
@@ -130,7 +133,8 @@ static Values transpose_load(Target *target, MlirOperation op, const Replacement
   const char *text =
       arena_printf(b->arena, "ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {$0, $1, $2, $3}, [$4 + %ld];",
                    (long)address.constant);
-  Values words = build_ptx(b, (Ptx){text, TYPES(i32, i32, i32, i32), .operands = VALUES(address.value)});
+  Values words = build_ptx(
+      b, (Ptx){.text = text, .results = TYPES(i32, i32, i32, i32), .operands = VALUES(address.value)});
   return one_result(target, from_words(b, words, type_of(op_result(op, 0))));
 }
 

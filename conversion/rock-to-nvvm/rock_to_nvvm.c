@@ -18,12 +18,12 @@ static const Replacement math_rows[] = {
 
 // Were the next launch let in first, several could pile up on whichever compute units had room, and be left
 // to run there alone.
-static const char pass_the_turn[] = "griddepcontrol.wait; griddepcontrol.launch_dependents;";
+static const char await_and_release[] = "griddepcontrol.wait; griddepcontrol.launch_dependents;";
 
 static Values await_launches(Target *target, MlirOperation, const Replacement *) {
   NvvmState *state = target->state;
   state->awaits = true;
-  return build_ptx(&target->b, (Ptx){.text = pass_the_turn});
+  return build_ptx(&target->b, (Ptx){.text = await_and_release});
 }
 
 static const Replacement launch_rows[] = {{"rock.await_launches", .build = await_launches}, {}};
@@ -81,7 +81,7 @@ static void finish_kernel(Target *target, MlirOperation kernel) {
   Builder b = builder_before(target->b.arena, mlirBlockGetFirstOperation(op_block(kernel, 0)));
   int64_t lds_bytes = make_lds_dynamic(&b, kernel);
   if (!state->awaits)
-    build_ptx(&b, (Ptx){.text = pass_the_turn});
+    build_ptx(&b, (Ptx){.text = await_and_release});
   if (state->views.count)
     declare_tensor_maps(&b, kernel, state->views.count);
   Operations launches = launches_of(b.arena, kernel);
@@ -92,8 +92,10 @@ static void finish_kernel(Target *target, MlirOperation kernel) {
 bool rock_to_nvvm(ExprPool *pool, MlirOperation module, const Options *) {
   return convert_to_instructions(
       pool->arena, module,
-      &(Conversion){VENDOR_NVIDIA, (const char *[]){"math.erf", "math.tanh", "math.log", nullptr},
-                    (const Replacement *[]){nvvm_memory_rows, nvvm_wave_rows, nvvm_byte_rows,
-                                            nvvm_asynchronous_rows, launch_rows, math_rows, nullptr},
-                    sizeof(NvvmState), finish_kernel});
+      &(Conversion){.vendor = VENDOR_NVIDIA,
+                    .polynomials = (const char *[]){"math.erf", "math.tanh", "math.log", nullptr},
+                    .rows = (const Replacement *[]){nvvm_memory_rows, nvvm_wave_rows, nvvm_byte_rows,
+                                                    nvvm_asynchronous_rows, launch_rows, math_rows, nullptr},
+                    .state_bytes = sizeof(NvvmState),
+                    .finish = finish_kernel});
 }

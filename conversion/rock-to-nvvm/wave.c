@@ -32,7 +32,10 @@ static Values mma(Target *target, MlirOperation op, const Replacement *) {
       PUSH(b->arena, operands, i < rows.count ? rows.at[i] : columns.at[(half * share) + i - rows.count]);
     for (int i = 0; i < count; i++)
       PUSH(b->arena, initial, widens ? build_real(b, f64, 0) : earlier.at[(half * count) + i]);
-    Values results = build_ptx(b, (Ptx){text, types_of(b->arena, initial), operands, initial});
+    Values results = build_ptx(b, (Ptx){.text = text,
+                                        .results = types_of(b->arena, initial),
+                                        .operands = operands,
+                                        .initial = initial});
     for (int i = 0; i < count; i++)
       PUSH(b->arena, sums,
            widens ? build_binary(b, "arith.addf", earlier.at[sums.count],
@@ -51,7 +54,7 @@ static bool holds_group_mma(Target *target, MlirOperation op) {
   return state->reads_lds;
 }
 
-// An instruction that reads LDS by itself, or completes a signal there, sees ordinary writes only after a
+// An instruction that reads LDS by itself, or completes an mbarrier there, sees ordinary writes only after a
 // fence.
 static Values barrier(Target *target, MlirOperation op, const Replacement *) {
   Builder *b = &target->b;

@@ -22,8 +22,8 @@ static const Expr *matmul(Site *site) {
   int64_t depth = mlirShapedTypeGetDimSize(type_of(op_operand(site->op, 0)), 2);
   ProductAxes at = begin_product(
       site, (ProductShape){.groups = size[0], .rows = size[1], .columns = size[2], .depth = depth});
-  site->kernel.parts[PART_A] = scaled_at(site, 0, (const Index *[]){at.g, at.m, at.k}, 3);
-  site->kernel.parts[PART_B] = scaled_at(site, 2, (const Index *[]){at.g, at.n, at.k}, 3);
+  site->kernel.regions[REGION_A] = scaled_at(site, 0, (const Index *[]){at.g, at.m, at.k}, 3);
+  site->kernel.regions[REGION_B] = scaled_at(site, 2, (const Index *[]){at.g, at.n, at.k}, 3);
   return expr_argument(site->pool, ARGUMENT_PRODUCT, site->pool->f32);
 }
 

@@ -83,7 +83,7 @@ bool fix_shapes(MlirOperation function, const int64_t *values) {
   if (!needs_inference(function))
     return true;
   Arena arena = {};
-  Inference n = {expr_pool_create(&arena, mlirOperationGetContext(function)),
+  Inference n = {.pool = expr_pool_create(&arena, mlirOperationGetContext(function)),
                  .shapes = &(Table){.arena = &arena}};
   bool ok = declared_sizes(&arena, mlirOperationGetParentOperation(function), &n.sizes);
   int64_t *usual = NEW(&arena, int64_t, n.sizes.count + 1);
@@ -116,7 +116,8 @@ static void add_plan(const Inference *general, MlirOperation function, const cha
                      Operations *plans) {
   Arena *arena = general->pool->arena;
   MlirContext context = general->pool->context;
-  Inference n = {general->pool, rung->sizes, rung->usual, .shapes = general->shapes};
+  Inference n = {
+      .pool = general->pool, .sizes = rung->sizes, .usual = rung->usual, .shapes = general->shapes};
   MlirOperation plan = mlirOperationClone(function);
   if (!infer_sizes(&n, plan)) {
     mlirOperationDestroy(plan);
@@ -156,7 +157,7 @@ static bool find_ladder(Inference n, MlirOperation function, Ladder *out_ladder)
 bool plan_function(ExprPool *pool, MlirOperation function, Table *shapes, Operations *out_plans) {
   if (!needs_inference(function) || !has_open_sizes(function))
     return fix_shapes(function, nullptr);
-  Inference n = {pool, .shapes = shapes};
+  Inference n = {.pool = pool, .shapes = shapes};
   Ladder ladder = {};
   if (!declared_sizes(pool->arena, mlirOperationGetParentOperation(function), &n.sizes) ||
       !find_ladder(n, function, &ladder))

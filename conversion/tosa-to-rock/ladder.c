@@ -29,9 +29,9 @@ static Measure measure_of_product(ExprPool *pool, MlirOperation op) {
   if (is_matmul)
     depth = (double)mlirShapedTypeGetDimSize(a, last);
   bool has_weights = is_matmul && is_sized_tensor(a) != is_sized_tensor(b);
-  return (Measure){has_weights && columns->constant > 1 ? BY_TOKENS : BY_PRODUCT_ROWS,
-                   columns->count ? count : index_div(count, columns->constant),
-                   (double)element_count(result) * depth};
+  return (Measure){.kind = has_weights && columns->constant > 1 ? BY_TOKENS : BY_PRODUCT_ROWS,
+                   .size = columns->count ? count : index_div(count, columns->constant),
+                   .weight = (double)element_count(result) * depth};
 }
 
 static Measure measure_of(ExprPool *pool, MlirOperation op) {
@@ -41,11 +41,14 @@ static Measure measure_of(ExprPool *pool, MlirOperation op) {
   MlirType input = mlirOperationGetNumOperands(op) ? type_of(op_operand(op, 0)) : (MlirType){};
   if (!input.ptr || !is_sized_tensor(input))
     return (Measure){};
-  Measure measure = {BY_ELEMENTS, size_of(&pool->indices, spans_of(pool, input)),
-                     (double)element_count(input)};
+  Measure measure = {.kind = BY_ELEMENTS,
+                     .size = size_of(&pool->indices, spans_of(pool, input)),
+                     .weight = (double)element_count(input)};
   for (const Pattern *reduction = summing_patterns; reduction->name; reduction++)
     if (op_is(op, reduction->name) && size_along(pool, input, (int)op_integer(op, "axis"))->count)
-      return (Measure){BY_ROW_LENGTH, size_along(pool, input, (int)op_integer(op, "axis")), measure.weight};
+      return (Measure){.kind = BY_ROW_LENGTH,
+                       .size = size_along(pool, input, (int)op_integer(op, "axis")),
+                       .weight = measure.weight};
   return measure;
 }
 
@@ -145,7 +148,9 @@ static Bounds bounds_for(Arena *arena, Kind kind, int64_t least, int64_t most) {
 Ladder ladder_for(ExprPool *pool, MlirOperation inferred_function, Sizes sizes) {
   Measure measure = best_measure(pool, inferred_function);
   Ladder ladder = {.measure = formula_of(measure.size)};
-  Climb c = {pool->arena, formula_parse(pool->arena, sizes, ladder.measure, &(Error){}), sizes};
+  Climb c = {.arena = pool->arena,
+             .measure = formula_parse(pool->arena, sizes, ladder.measure, &(Error){}),
+             .sizes = sizes};
   if (!c.measure) {
     ladder.usual = sizes_at(c.arena, sizes, 1);
     return ladder;

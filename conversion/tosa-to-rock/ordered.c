@@ -18,7 +18,8 @@ static Along along_axis(Site *site) {
   ExprPool *pool = site->pool;
   int axis = (int)op_integer(site->op, "axis");
   Shape shape = shape_of(pool->arena, op_operand(site->op, 0));
-  Along along = {lines_over((Spans){}, shape.extents[axis]), 1, operand_extent(site, 0, axis)};
+  Along along = {
+      .lines = lines_over((Spans){}, shape.extents[axis]), .inner = 1, .live = operand_extent(site, 0, axis)};
   for (int i = 0; i < shape.rank; i++) {
     if (i != axis)
       along.lines.rows = spans_joined(pool->arena, along.lines.rows, operand_spans(site, 0, i));

@@ -120,7 +120,7 @@ static const Slots *slots_for(Site *site) {
     const Expr *ends;
     const Index *rows;
     int64_t groups;
-  } parts = {ends.element, rows, ends.length};
+  } parts = {.ends = ends.element, .rows = rows, .groups = ends.length};
   const void *name = table_intern(&pool->indices.interned, &parts, sizeof parts);
   if (!table_get(site->shared, name)) {
     Maker maker = maker_for(site);
@@ -138,9 +138,9 @@ static const Expr *grouped_matmul(Site *site) {
                                                    .columns = b.extents[2],
                                                    .depth = b.extents[1]});
   SlotRow own = slot_row(slots, at.g, at.m);
-  site->kernel.parts[PART_A] =
+  site->kernel.regions[REGION_A] =
       expr_element(op_operand(site->op, 0), index_add_scaled(at.k, own.row, b.extents[1]), own.exists);
-  site->kernel.parts[PART_B] = operand_at(site, 1, (const Index *[]){own.group, at.k, at.n});
+  site->kernel.regions[REGION_B] = operand_at(site, 1, (const Index *[]){own.group, at.k, at.n});
   site->write.index = index_add_scaled(at.n, own.row, b.extents[2]);
   site->write.guard = own.exists;
   const Expr *product = expr_argument(site->pool, ARGUMENT_PRODUCT, product_type(&site->kernel));

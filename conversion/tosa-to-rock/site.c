@@ -9,10 +9,14 @@
 Site site_for_result(MlirOperation op, int position, ExprPool *pool, const Table *shapes) {
   Builder b = builder_before(pool->arena, op);
   MlirValue result = op_result(op, position);
-  Site site = {op, pool, .shape = shape_of(pool->arena, result),
-               .kernel = kernel_create(pool, KERNEL_MAP, b.location), .shapes = shapes};
+  Site site = {.op = op,
+               .pool = pool,
+               .shape = shape_of(pool->arena, result),
+               .kernel = kernel_create(pool, KERNEL_MAP, b.location),
+               .shapes = shapes};
   site.kernel.extents.of[AXIS_M] = element_count(type_of(result));
-  site.write = (Write){build_empty(&b, type_of(result)), kernel_axis(&site.kernel, AXIS_M),
+  site.write = (Write){.buffer = build_empty(&b, type_of(result)),
+                       .index = kernel_axis(&site.kernel, AXIS_M),
                        .guard = expr_bool(pool, true)};
   site.at = coordinates_of(site.shape, site.write.index);
   return site;
@@ -29,7 +33,8 @@ MlirValue build_site(Site *site, const Expr *element) {
 
 Maker maker_for(const Site *site) {
   Arena *arena = site->pool->arena;
-  return (Maker){site->pool, builder_before(arena, site->op),
+  return (Maker){.pool = site->pool,
+                 .builder = builder_before(arena, site->op),
                  .source = string_copy(arena, op_name(site->op))};
 }
 

@@ -71,8 +71,10 @@ ProductAxes begin_gemm(Site *site, ProductShape shape) {
   gemm->extents.of[AXIS_K] = shape.depth;
   gemm->origin.perf_config = op_attribute(site->op, "perf_config");
   gemm->origin.schedule_version = op_attribute(site->op, "schedule_version");
-  ProductAxes at = {kernel_axis(gemm, AXIS_G), kernel_axis(gemm, AXIS_M), kernel_axis(gemm, AXIS_N),
-                    kernel_axis(gemm, AXIS_K)};
+  ProductAxes at = {.g = kernel_axis(gemm, AXIS_G),
+                    .m = kernel_axis(gemm, AXIS_M),
+                    .n = kernel_axis(gemm, AXIS_N),
+                    .k = kernel_axis(gemm, AXIS_K)};
   site->write.index =
       index_add_scaled(index_add_scaled(at.n, at.m, row_step(shape)), at.g, group_step(shape));
   return at;
@@ -85,9 +87,10 @@ ProductAxes begin_product(Site *site, ProductShape shape) {
     return begin_gemm(site, shape);
   site->kernel.extents.of[AXIS_M] = shape.groups * shape.rows * shape.columns;
   const Index *place = site->write.index = kernel_axis(&site->kernel, AXIS_M);
-  return (ProductAxes){index_digit(place, group_step(shape), shape.groups),
-                       index_digit(place, row_step(shape), shape.rows), index_mod(place, shape.columns),
-                       begin_reduction(site, shape.depth)};
+  return (ProductAxes){.g = index_digit(place, group_step(shape), shape.groups),
+                       .m = index_digit(place, row_step(shape), shape.rows),
+                       .n = index_mod(place, shape.columns),
+                       .k = begin_reduction(site, shape.depth)};
 }
 
 // The instructions take signed bytes. Unsigned ones have 128 taken off, and so has their zero point.
@@ -134,8 +137,8 @@ const Expr *finish_product(Site *site, const Expr *a, const Expr *b, int first_z
     a = centred(site, 0, a, first_zero_point);
     return along_row(site, EXPR_ADD, product(a, centred(site, 1, b, first_zero_point + 1)));
   }
-  gemm->parts[PART_A] = if_live(site, as_signed_byte(site, 0, a), expr_like(a, 0));
-  gemm->parts[PART_B] = if_live(site, as_signed_byte(site, 1, b), expr_like(b, 0));
+  gemm->regions[REGION_A] = if_live(site, as_signed_byte(site, 0, a), expr_like(a, 0));
+  gemm->regions[REGION_B] = if_live(site, as_signed_byte(site, 1, b), expr_like(b, 0));
   const Expr *sum = expr_argument(site->pool, ARGUMENT_PRODUCT, product_type(gemm));
   return type_is_float(sum->type) ? sum : minus_zero_points(site, sum, first_zero_point);
 }

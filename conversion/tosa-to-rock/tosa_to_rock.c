@@ -83,7 +83,7 @@ static bool check_converted(MlirOperation op) {
 }
 
 static bool convert_function(ExprPool *pool, MlirOperation function, const Table *shapes, bool fuses) {
-  Conversion conversion = {pool, .shapes = shapes, .shared = {.arena = pool->arena}};
+  Conversion conversion = {.pool = pool, .shapes = shapes, .shared = {.arena = pool->arena}};
   if (!check_graph(pool, function))
     return false;
   mark_casts(function);

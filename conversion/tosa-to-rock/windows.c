@@ -89,7 +89,7 @@ static Phases phases_of(const Site *site, Shape window) {
     outputs[i + 1] = ceil_div(outputs[i + 1], output_step(site, i));
     taps[i] = ceil_div(taps[i], tap_step(site, i));
   }
-  return (Phases){{sides, phases}, {sides + 1, outputs}, {sides + 1, taps}};
+  return (Phases){.phases = {sides, phases}, .outputs = {sides + 1, outputs}, .taps = {sides + 1, taps}};
 }
 
 // Each group of filters sees its own run of the input's channels.

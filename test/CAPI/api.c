@@ -178,7 +178,7 @@ static void eight_threads_give_the_bytes_of_one(void **) {
   Work work[THREADS];
   pthread_t threads[THREADS];
   for (int i = 0; i < THREADS; i++) {
-    work[i] = (Work){graph_of(17 << i, i % 2 ? "add" : "sub"), .arch = chips[i % 3]};
+    work[i] = (Work){.graph = graph_of(17 << i, i % 2 ? "add" : "sub"), .arch = chips[i % 3]};
     assert_int_equal(pthread_create(&threads[i], nullptr, compile_rounds, &work[i]), 0);
   }
   for (int i = 0; i < THREADS; i++)

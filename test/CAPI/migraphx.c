@@ -285,11 +285,11 @@ int main(void) {
   Job jobs[THREADS];
   pthread_t threads[THREADS];
   for (int i = 0; i < THREADS; i++) {
-    jobs[i] = (Job){i,
-                    chips[i % 4],
-                    32 + (11 * i),
-                    i % 3 ? 64 * (i + 1) : 77 + i,
-                    (i + (i / 4)) % 2 == 0,
+    jobs[i] = (Job){.number = i,
+                    .arch = chips[i % 4],
+                    .rows = 32 + (11 * i),
+                    .depth = i % 3 ? 64 * (i + 1) : 77 + i,
+                    .is_quantized = (i + (i / 4)) % 2 == 0,
                     .last_op = "migraphx.relu"};
     REQUIRE(!pthread_create(&threads[i], nullptr, run_job, &jobs[i]));
   }

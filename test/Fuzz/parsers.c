@@ -139,7 +139,7 @@ static void code_object(const char *bytes, size_t size) {
 
 static void npy(const char *bytes, size_t size) {
   Tensor tensor = {};
-  TensorType type = {size % 2 ? ELEMENT_BF16 : ELEMENT_I32, 2, {2, 3}};
+  TensorType type = {.element = size % 2 ? ELEMENT_BF16 : ELEMENT_I32, .rank = 2, .shape = {2, 3}};
   npy_read(written("input.npy", bytes, size), &type, &tensor, &(Error){});
   tensor_free(&tensor);
 }

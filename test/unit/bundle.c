@@ -45,7 +45,7 @@ static void assert_listing(const char *folder, const char *expected) {
 }
 
 static Bundle example(const char *code) {
-  Bundle bundle = {.arch = "gfx950", .code = {"kernels.hsaco", code, strlen(code)}};
+  Bundle bundle = {.arch = "gfx950", .code = {.name = "kernels.hsaco", .data = code, .size = strlen(code)}};
   Arena *arena = &bundle.arena;
   PUSH(arena, bundle.buffers,
        (BundleBuffer){.type = {ELEMENT_BF16, 2, {3, 5}}, .zeroed = true, .counters = true});
@@ -58,7 +58,8 @@ static Bundle example(const char *code) {
                    .early = true};
   PUSH(arena, launch.arguments, (LaunchArgument){.kind = ARGUMENT_I64, .integer = INT64_MIN});
   PUSH(arena, launch.arguments, (LaunchArgument){.kind = ARGUMENT_F32, .real = 0.1F});
-  TensorMap map = {.element_bytes = 1, .rank = 2, .extents = {14, 2}, {16}, {32, 8}, .swizzle = 32};
+  TensorMap map = {
+      .element_bytes = 1, .rank = 2, .extents = {14, 2}, .strides = {16}, .box = {32, 8}, .swizzle = 32};
   PUSH(arena, launch.arguments, (LaunchArgument){.kind = ARGUMENT_TENSOR_MAP, .map = map});
   BundleEntry decode = {.name = "decode"};
   PUSH(arena, decode.launches, launch);

@@ -31,7 +31,7 @@ static void point_at(const Domain *domain, int64_t point, int64_t out[VARIABLE_C
 
 static Domain random_domain(Arena *arena, int seed) {
   static const int extents[] = {7, 12, 16, 24, 30, 48};
-  Domain domain = {{seed}, index_pool(arena), .points = 1};
+  Domain domain = {.dice = {seed}, .pool = index_pool(arena), .points = 1};
   int sizes[] = {PICK(&domain.dice, extents), roll(&domain.dice, 1, 6), 2};
   for (int v = 0; v < VARIABLES; v++) {
     int low = roll(&domain.dice, 0, 3) ? 0 : roll(&domain.dice, -9, 9);

@@ -227,7 +227,8 @@ static void pooling_gives_two_lanes_the_runs_of_both(void **) {
 static void hopper_sums_follow_the_guide(void **) {
   const Chip *chip;
   FOR_EACH_MMA(chip, mma, chip->vendor == VENDOR_NVIDIA) {
-    Layout d = result_layout(mma, (Side){AXIS_N, 96, .waves = 1}, (Side){AXIS_M, 128, .waves = 8});
+    Layout d = result_layout(mma, (Side){.axis = AXIS_N, .tile = 96, .waves = 1},
+                             (Side){.axis = AXIS_M, .tile = 128, .waves = 8});
     for (int thread = 0; thread < 8 * 32; thread++)
       for (int r = 0, w = thread / 32, l = thread % 32; r < digits_size(&d.registers); r++)
         assert_true(same_point(layout_point(&d, r, l, w),
@@ -271,8 +272,8 @@ static void check_product(const Mma *mma, Side m, Side n, int steps) {
     assert_true(check_transposed_read(&nibbles, 4));
   }
   // Attention's V, in the order in which the first product leaves its keys.
-  Layout v =
-      operand_layout(mma, (Side){AXIS_K, n.tile, .waves = 1}, order_of_result(&sums, AXIS_M), &sums.waves);
+  Layout v = operand_layout(mma, (Side){.axis = AXIS_K, .tile = n.tile, .waves = 1},
+                            order_of_result(&sums, AXIS_M), &sums.waves);
   assert_true(holds_each_element_once(&v));
   assert_true(check_transposed_read(&v, 16));
 }
@@ -284,8 +285,9 @@ static void products_are_exact_and_transposed_reads_deliver_their_operands(void 
   const Chip *chip;
   FOR_EACH_MMA(chip, mma, chip->wave_size == LANES)
   for (auto s = shapes; s < shapes + COUNT(shapes); s++)
-    check_product(mma, (Side){AXIS_M, mma->size * s->m_repeats * s->m_waves, .waves = s->m_waves},
-                  (Side){AXIS_N, mma->size * s->n_repeats * s->n_waves, .waves = s->n_waves}, s->steps);
+    check_product(
+        mma, (Side){.axis = AXIS_M, .tile = mma->size * s->m_repeats * s->m_waves, .waves = s->m_waves},
+        (Side){.axis = AXIS_N, .tile = mma->size * s->n_repeats * s->n_waves, .waves = s->n_waves}, s->steps);
 }
 
 int main(void) {

@@ -109,14 +109,15 @@ static OperandPlan plan_tile(Workbench *bench, const Chip *chip, const Mma *mma,
               *k = index_variable(&bench->pool->indices, AXIS_K, (Range){0, depth - 1});
   const Index *index =
       contiguous == AXIS_K ? index_add_scaled(k, m, ROW_ELEMENTS) : index_add_scaled(m, k, ROW_ELEMENTS);
-  Side side = {AXIS_M, rows, .waves = 2};
-  Layout sums = result_layout(mma, side, (Side){AXIS_N, 128, .waves = 2});
+  Side side = {.axis = AXIS_M, .tile = rows, .waves = 2};
+  Layout sums = result_layout(mma, side, (Side){.axis = AXIS_N, .tile = 128, .waves = 2});
   const Expr *element = expr_read(tensor, index, expr_bool(bench->pool, true));
-  Operand operand = {"A",
-                     {&element, 1},
-                     AXIS_M,
-                     AXIS_K,
-                     operand_layout(mma, side, widest_order(mma, AXIS_K, depth, bytes), &sums.waves),
+  Operand operand = {.name = "A",
+                     .elements = {&element, 1},
+                     .side = AXIS_M,
+                     .depth = AXIS_K,
+                     .wanted =
+                         operand_layout(mma, side, widest_order(mma, AXIS_K, depth, bytes), &sums.waves),
                      .mma = mma};
   return plan_operand(chip, &(Tiling){.direct = GRANULE_BYTES, .transposed_reads = true}, &operand);
 }

@@ -65,7 +65,7 @@ static void sizes_follow_plain_arithmetic(void **) {
 static void a_bad_formula_is_refused(void **) {
   static const char *const texts[] = {"", "B+", "(B", "C", "max(B)", "B B", "99999999999999999999"};
   Arena arena = {};
-  Size declared = {"B", 1, MOST, 1};
+  Size declared = {.name = "B", .least = 1, .most = MOST, .multiple = 1};
   for (int i = 0; i < COUNT(texts); i++)
     assert_null(formula_parse(&arena, (Sizes){&declared, 1}, texts[i], &(Error){}));
   const Formula *division = formula_parse(&arena, (Sizes){&declared, 1}, "7/(B-1)", &(Error){});

@@ -48,12 +48,12 @@ bool run_entry(const RunOptions *options, const Bundle *bundle, const BundleEntr
                 entry->outputs.count, plural(entry->outputs.count), options->outputs.count,
                 plural(options->outputs.count));
   Arena arena = {};
-  Job job = {options,
-             bundle,
-             entry,
-             inputs,
-             out_outputs,
-             options->after_launch,
+  Job job = {.options = options,
+             .bundle = bundle,
+             .entry = entry,
+             .inputs = inputs,
+             .outputs = out_outputs,
+             .after_launch = options->after_launch,
              .summary.arena = &arena,
              .figures.arena = &arena};
   Dump dump;

@@ -35,7 +35,9 @@ static RockError run(RockBundle handle, void *const *inputs, void *const *output
   Error error;
   bool ok = host_run_begin(bundle, &bundle->main, inputs, outputs, hook, &host, &error);
   // The run that looks for a wrong launch writes no file a second time.
-  RunOptions again = {asked->path, .device = asked->device, .simulator = asked->simulator,
+  RunOptions again = {.path = asked->path,
+                      .device = asked->device,
+                      .simulator = asked->simulator,
                       .after_launch = host.after_launch};
   ok = ok && run_entry(hook.call ? &again : asked, bundle, &bundle->main, host.inputs, results, &error);
   host_run_end(&host, ok ? results : nullptr);
@@ -87,8 +89,12 @@ bool verify_graph(RunOptions *options, CompileFlags flags, uint64_t seed) {
   if (!add_sizes_of_files(options, &flags))
     return false;
   Verifier verifier = {options, ""};
-  RockVerification verification = {
-      seed, options->inputs.count ? fill_inputs : nullptr, run, keep_report, &verifier, options->export};
+  RockVerification verification = {.seed = seed,
+                                   .fillInputs = options->inputs.count ? fill_inputs : nullptr,
+                                   .run = run,
+                                   .report = keep_report,
+                                   .userData = &verifier,
+                                   .exportFolder = options->export};
   RockObserver observer = terminal_observer();
   bool right;
   succeeded_or_print(

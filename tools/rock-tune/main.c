@@ -120,8 +120,12 @@ static Measurements report_winners(Tuner *tuner) {
       PUSH(&tuner->arena, winners, *m);
       printf(m->unit == COST_CYCLES ? "%s: %s takes %.0f modelled cycles" : "%s: %s takes %.2f us", m->kernel,
              m->perf_config, m->cost);
-      const Measurement *own = find_measurement(
-          tuner->measurements, &(Measurement){m->arch, m->kernel, kernel->candidates.at[0], m->unit, 0});
+      const Measurement *own =
+          find_measurement(tuner->measurements, &(Measurement){.arch = m->arch,
+                                                               .kernel = m->kernel,
+                                                               .perf_config = kernel->candidates.at[0],
+                                                               .unit = m->unit,
+                                                               .cost = 0});
       printf(own ? "; the default takes %.3f times that\n" : "\n", own ? own->cost / m->cost : 0);
     }
   fflush(stdout);

@@ -37,7 +37,11 @@ Measurements trial_numbered(Tuner *tuner, int number, CostUnit unit) {
        kernel++) {
     if (number >= kernel->candidates.count)
       continue;
-    Measurement measurement = {tuner->arch, kernel->name, kernel->candidates.at[number], unit, 0};
+    Measurement measurement = {.arch = tuner->arch,
+                               .kernel = kernel->name,
+                               .perf_config = kernel->candidates.at[number],
+                               .unit = unit,
+                               .cost = 0};
     if (!find_measurement(tuner->measurements, &measurement))
       PUSH(&tuner->arena, trial, measurement);
   }

@@ -73,11 +73,11 @@ static const Expr *take_condition(Band *band, const Expr *kept) {
 
 static Band whole_band(const Graph *graph, const Kernel *attention, double masking) {
   ExprPool *pool = attention->pool;
-  return (Band){graph,
-                attention,
-                masking,
-                expr_integer(pool, pool->i32, 0),
-                expr_integer(pool, pool->i32, attention->extents.of[AXIS_J] - 1),
+  return (Band){.graph = graph,
+                .attention = attention,
+                .masking = masking,
+                .first = expr_integer(pool, pool->i32, 0),
+                .last = expr_integer(pool, pool->i32, attention->extents.of[AXIS_J] - 1),
                 .unmasked = {.arena = pool->arena}};
 }
 
@@ -147,17 +147,17 @@ static bool every_row_keeps_a_key(const Band *band, const Expr *scores) {
 
 void extract_band(const Graph *graph, Kernel *attention) {
   Band band = whole_band(graph, attention, -1e30);
-  const Expr *scores = take_masks(&band, attention->parts[PART_SCORE]);
+  const Expr *scores = take_masks(&band, attention->regions[REGION_SCORE]);
   if (!every_row_keeps_a_key(&band, scores)) {
     band = whole_band(graph, attention, -INFINITY);
-    scores = take_masks(&band, attention->parts[PART_SCORE]);
+    scores = take_masks(&band, attention->regions[REGION_SCORE]);
   }
-  if (band.first != attention->parts[PART_FIRST_KEY] || band.last != attention->parts[PART_LAST_KEY])
+  if (band.first != attention->regions[REGION_FIRST_KEY] || band.last != attention->regions[REGION_LAST_KEY])
     kernel_note(attention,
                 "mask: a band of keys, so tiles outside it are skipped and only edge tiles compare");
   if (expr_find_all(scores, EXPR_SELECT).count)
     kernel_note(attention, "mask: not all of it is a band, so the rest is evaluated for each score");
-  attention->parts[PART_SCORE] = scores;
-  attention->parts[PART_FIRST_KEY] = band.first;
-  attention->parts[PART_LAST_KEY] = band.last;
+  attention->regions[REGION_SCORE] = scores;
+  attention->regions[REGION_FIRST_KEY] = band.first;
+  attention->regions[REGION_LAST_KEY] = band.last;
 }

@@ -100,7 +100,7 @@ static const Expr *bound_of(const Graph *graph, const Kernel *attention, RowBoun
 bool dense_mask_band(const Graph *graph, const Kernel *attention, const Expr *mask, double masking,
                      const Expr **out_first, const Expr **out_last) {
   Exprs reads = expr_find_all(mask, EXPR_READ);
-  DenseMask dense = {mask, reads.count == 1 ? reads.at[0] : nullptr, .masking = masking};
+  DenseMask dense = {.mask = mask, .read = reads.count == 1 ? reads.at[0] : nullptr, .masking = masking};
   if (!dense.read || !expr_is_true(dense.read->operands[0]) || expr_has_sizes(dense.read) ||
       !constant_of_tensor(dense.read->value, &dense.constant))
     return false;
@@ -116,7 +116,9 @@ bool dense_mask_band(const Graph *graph, const Kernel *attention, const Expr *ma
                   size[AXIS_J], &firsts[row], &lasts[row]))
       return false;
   // An empty row is told by its last key, so its first may be anything.
-  *out_first = bound_of(graph, attention, (RowBounds){firsts, batches, queries}, size[AXIS_J]);
-  *out_last = bound_of(graph, attention, (RowBounds){lasts, batches, queries}, INT32_MIN);
+  *out_first = bound_of(graph, attention,
+                        (RowBounds){.bounds = firsts, .batches = batches, .queries = queries}, size[AXIS_J]);
+  *out_last = bound_of(graph, attention, (RowBounds){.bounds = lasts, .batches = batches, .queries = queries},
+                       INT32_MIN);
   return true;
 }

@@ -39,19 +39,19 @@ static bool fold_split(Kernel *attention, int64_t weight, int64_t splits) {
   const Index *part = kernel_axis(&split, AXIS_PART);
   split = kernel_rewritten(
       &split, &(Rewrite){.variables = {with_digit(kernel_axis(&split, AXIS_G), weight, part, splits)}});
-  const Expr **parts = split.parts;
-  if (parts[PART_A]->uses & USES(AXIS_PART) ||
-      !(continues_keys(parts[PART_B], part, each) || continues_keys(parts[PART_V], part, each)))
+  const Expr **parts = split.regions;
+  if (parts[REGION_A]->uses & USES(AXIS_PART) ||
+      !(continues_keys(parts[REGION_B], part, each) || continues_keys(parts[REGION_V], part, each)))
     return false;
-  parts[PART_FIRST_KEY] = rejoined_bound(parts[PART_FIRST_KEY], index_scale(part, each), 0, 0);
-  parts[PART_LAST_KEY] =
-      rejoined_bound(parts[PART_LAST_KEY], index_scale(part, each), each - 1, (each * splits) - 1);
-  if (!parts[PART_FIRST_KEY] || !parts[PART_LAST_KEY])
+  parts[REGION_FIRST_KEY] = rejoined_bound(parts[REGION_FIRST_KEY], index_scale(part, each), 0, 0);
+  parts[REGION_LAST_KEY] =
+      rejoined_bound(parts[REGION_LAST_KEY], index_scale(part, each), each - 1, (each * splits) - 1);
+  if (!parts[REGION_FIRST_KEY] || !parts[REGION_LAST_KEY])
     return false;
   split.extents.of[AXIS_J] *= splits;
   const Index *key = kernel_axis(&split, AXIS_J);
   Rewrite rejoin = {.variables = {[AXIS_J] = index_mod(key, each), [AXIS_PART] = index_div(key, each)}};
-  for (Part i = PART_B; i <= PART_SCORE; i++)
+  for (RegionName i = REGION_B; i <= REGION_SCORE; i++)
     parts[i] = rewrite_expr(&rejoin, parts[i]);
   kernel_note(&split, "the graph splits the keys into %ld parts", (long)splits);
   *attention = split;
@@ -90,10 +90,10 @@ void spread_parts(Kernel *attention) {
       &spread, &(Rewrite){.variables = {[AXIS_G] = index_div(g, splits),
                                         [AXIS_J] = index_add(kernel_axis(&spread, AXIS_J), start),
                                         [AXIS_PART] = part}});
-  for (Part i = PART_FIRST_KEY; i <= PART_LAST_KEY; i++) {
-    const Index *bound = index_clamped(attention->parts[i], (Range){-1, each * splits});
+  for (RegionName i = REGION_FIRST_KEY; i <= REGION_LAST_KEY; i++) {
+    const Index *bound = index_clamped(attention->regions[i], (Range){-1, each * splits});
     const Expr *within = expr_index(index_subtract(bound, start), attention->pool->i32);
-    attention->parts[i] = i == PART_FIRST_KEY ? expr_with(EXPR_MAXIMUM, within, 0)
-                                              : expr_with(EXPR_MINIMUM, within, (double)each - 1);
+    attention->regions[i] = i == REGION_FIRST_KEY ? expr_with(EXPR_MAXIMUM, within, 0)
+                                                  : expr_with(EXPR_MINIMUM, within, (double)each - 1);
   }
 }

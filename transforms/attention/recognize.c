@@ -109,9 +109,9 @@ static Exponent split_exponent(const Match *match, const Expr *x) {
   if (x->opcode == EXPR_MULTIPLY && right->opcode == EXPR_CONSTANT && right->real > 0) {
     Exponent inner = split_exponent(match, left);
     if (!expr_is(inner.shift, 0))
-      return (Exponent){inner.core, inner.shift, inner.scale * right->real};
+      return (Exponent){.core = inner.core, .shift = inner.shift, .scale = inner.scale * right->real};
   }
-  return (Exponent){x, expr_like(x, 0), 1};
+  return (Exponent){.core = x, .shift = expr_like(x, 0), .scale = 1};
 }
 
 static const Expr *unscaled_max(const Match *match) {
@@ -198,8 +198,9 @@ static const Expr *row_factor(Match *match, const Expr *weights) {
 
 // The maximum of the scores, which may have been shifted already.
 static const Expr *maximum_over_keys(Match *match, const Expr *term) {
-  Exponent shifted =
-      term == match->unscaled ? (Exponent){term, expr_like(term, 0), 1} : split_exponent(match, term);
+  Exponent shifted = term == match->unscaled
+                         ? (Exponent){.core = term, .shift = expr_like(term, 0), .scale = 1}
+                         : split_exponent(match, term);
   if (shifted.core != match->unscaled)
     return nullptr;
   const Expr *shift = rewrite_expr(&match->resolve_reductions, shifted.shift);
@@ -308,7 +309,7 @@ static bool match_product(Match *match, const Expr *read) {
     return false;
   const Expr *product = expr_argument(gemm->pool, ARGUMENT_PRODUCT, product_type(gemm));
   const int64_t *size = gemm->extents.of;
-  if (size[AXIS_K] * larger(type_bytes(gemm->parts[PART_A]->type), 2) > MAX_HEAD_BYTES)
+  if (size[AXIS_K] * larger(type_bytes(gemm->regions[REGION_A]->type), 2) > MAX_HEAD_BYTES)
     return decline(match, "its heads are too long to be held in LDS");
   Rewrite placed = at_output_position(gemm, read->index);
   const Write *write = write_of(gemm, read->value);
@@ -316,15 +317,15 @@ static bool match_product(Match *match, const Expr *read) {
       rewrite_index(&placed, write->index) != read->index)
     return decline(match, "the product of its scores has an epilogue, such as a bias or zero points");
   for (int swapped = 0; swapped <= 1; swapped++) {
-    const Expr *query = rewrite_expr(&match->inline_views, rewrite_expr(&placed, gemm->parts[swapped]));
-    const Expr *key = rewrite_expr(&match->inline_views, rewrite_expr(&placed, gemm->parts[1 - swapped]));
+    const Expr *query = rewrite_expr(&match->inline_views, rewrite_expr(&placed, gemm->regions[swapped]));
+    const Expr *key = rewrite_expr(&match->inline_views, rewrite_expr(&placed, gemm->regions[1 - swapped]));
     if (varies_with_key(query) || key->uses & USES(AXIS_M))
       continue;
     Rewrite scored = {.done = {.arena = gemm->pool->arena}};
     table_put(&scored.done, read, write->value);
-    attention->parts[PART_A] = query;
-    attention->parts[PART_B] = key;
-    attention->parts[PART_SCORE] = rewrite_expr(&scored, match->scores);
+    attention->regions[REGION_A] = query;
+    attention->regions[REGION_B] = key;
+    attention->regions[REGION_SCORE] = rewrite_expr(&scored, match->scores);
     attention->extents.of[AXIS_K] = size[AXIS_K];
     origin_merge(gemm->pool->arena, &attention->origin, &gemm->origin);
     if (gemm->origin.perf_config.ptr)
@@ -384,16 +385,18 @@ static bool looks_like_softmax(const Match *match, const Expr *weights) {
 
 // `weights` is the operand that is tried as the softmax. If it is B, the product is the attention's
 // transpose.
-static bool match_attention(const Surroundings *around, Kernel *gemm, Part weights) {
+static bool match_attention(const Surroundings *around, Kernel *gemm, RegionName weights) {
   Graph *graph = around->graph;
   ExprPool *pool = graph->pool;
-  Match match = {graph, kernel_create(pool, KERNEL_ATTENTION, gemm->origin.location), .scale = 1,
+  Match match = {.graph = graph,
+                 .attention = kernel_create(pool, KERNEL_ATTENTION, gemm->origin.location),
+                 .scale = 1,
                  .max = expr_argument(pool, ARGUMENT_MAX, pool->f32),
                  .sum = expr_argument(pool, ARGUMENT_SUM, pool->f32)};
   match.inline_maps = match.inline_views = (Rewrite){.visit = inline_map, .context = &match};
   match.resolve_reductions = (Rewrite){.visit = resolve_reduction, .context = &match};
   Kernel *attention = &match.attention;
-  Axis rows = weights == PART_A ? AXIS_M : AXIS_N, columns = weights == PART_A ? AXIS_N : AXIS_M;
+  Axis rows = weights == REGION_A ? AXIS_M : AXIS_N, columns = weights == REGION_A ? AXIS_N : AXIS_M;
   const int64_t *size = gemm->extents.of;
   attention->origin = gemm->origin;
   attention->extents.of[AXIS_G] = size[AXIS_G];
@@ -404,8 +407,8 @@ static bool match_attention(const Surroundings *around, Kernel *gemm, Part weigh
   renamed.variables[rows] = kernel_axis(attention, AXIS_M);
   renamed.variables[columns] = kernel_axis(attention, AXIS_N);
 
-  LiveTerms live =
-      live_operand(rewrite_expr(&renamed, gemm->parts[weights]), AXIS_J, expr_like(gemm->parts[weights], 0));
+  LiveTerms live = live_operand(rewrite_expr(&renamed, gemm->regions[weights]), AXIS_J,
+                                expr_like(gemm->regions[weights], 0));
   match.is_live_key = live.condition;
   const Expr *inlined = inlined_for_live_keys(&match, live.term);
   const Expr *factor = row_factor(&match, inlined);
@@ -420,11 +423,12 @@ static bool match_attention(const Surroundings *around, Kernel *gemm, Part weigh
     return false;
   }
 
-  const Expr **scores = &attention->parts[PART_SCORE];
+  const Expr **scores = &attention->regions[REGION_SCORE];
   *scores = expr_select(match.is_live_key, *scores, expr_like(*scores, -INFINITY));
-  attention->parts[PART_V] = rewrite_expr(&renamed, gemm->parts[weights == PART_A ? PART_B : PART_A]);
-  attention->parts[PART_FIRST_KEY] = expr_integer(pool, pool->i32, 0);
-  attention->parts[PART_LAST_KEY] = expr_integer(pool, pool->i32, size[AXIS_K] - 1);
+  attention->regions[REGION_V] =
+      rewrite_expr(&renamed, gemm->regions[weights == REGION_A ? REGION_B : REGION_A]);
+  attention->regions[REGION_FIRST_KEY] = expr_integer(pool, pool->i32, 0);
+  attention->regions[REGION_LAST_KEY] = expr_integer(pool, pool->i32, size[AXIS_K] - 1);
   renamed.arguments[ARGUMENT_PRODUCT] =
       expr_binary(EXPR_MULTIPLY, expr_argument(pool, ARGUMENT_WEIGHTED, pool->f32), factor);
   PUSH(pool->arena, attention->writes, rewrite_write(&renamed, gemm->writes.at[0]));
@@ -441,8 +445,9 @@ void recognize_attention(Graph *graph) {
   for (int i = 0; i < graph->kernels.count; i++) {
     Kernel *gemm = graph->kernels.at[i];
     bool could_be_one =
-        is_plain_gemm(gemm) && gemm->writes.count == 1 && type_is_float(gemm->parts[PART_A]->type);
-    if (could_be_one && (match_attention(&around, gemm, PART_A) || match_attention(&around, gemm, PART_B)))
+        is_plain_gemm(gemm) && gemm->writes.count == 1 && type_is_float(gemm->regions[REGION_A]->type);
+    if (could_be_one &&
+        (match_attention(&around, gemm, REGION_A) || match_attention(&around, gemm, REGION_B)))
       around.last_made = (const Kernel **)&graph->kernels.at[i];
   }
   graph_tidy(graph);

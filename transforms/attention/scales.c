@@ -3,8 +3,9 @@
 
 void hoist_scales(Kernel *attention) {
   ExprPool *pool = attention->pool;
-  for (Part part = PART_A; part <= PART_B && type_is_float(attention->parts[part]->type); part++) {
-    const Expr *operand = attention->parts[part];
+  for (RegionName region = REGION_A; region <= REGION_B && type_is_float(attention->regions[region]->type);
+       region++) {
+    const Expr *operand = attention->regions[region];
     double scale = 1;
     const Expr *plain =
         expr_convert(without_factors(expr_convert(operand, pool->f32), &scale), operand->type);
@@ -12,9 +13,10 @@ void hoist_scales(Kernel *attention) {
         !may_follow_product(scale)) // the factor may be what keeps a wider value in range
       continue;
     const Expr *product = expr_argument(pool, ARGUMENT_PRODUCT, pool->f32);
-    attention->parts[part] = plain;
-    attention->parts[PART_SCORE] = rewrite_expr(
-        &(Rewrite){.arguments = {expr_with(EXPR_MULTIPLY, product, scale)}}, attention->parts[PART_SCORE]);
+    attention->regions[region] = plain;
+    attention->regions[REGION_SCORE] =
+        rewrite_expr(&(Rewrite){.arguments = {expr_with(EXPR_MULTIPLY, product, scale)}},
+                     attention->regions[REGION_SCORE]);
   }
 }
 
@@ -22,5 +24,5 @@ double plain_score_scale(const Kernel *attention) {
   double scale = 1;
   const Expr *product = expr_convert(
       expr_argument(attention->pool, ARGUMENT_PRODUCT, product_type(attention)), attention->pool->f32);
-  return without_factors(attention->parts[PART_SCORE], &scale) == product && scale > 0 ? scale : 0;
+  return without_factors(attention->regions[REGION_SCORE], &scale) == product && scale > 0 ? scale : 0;
 }

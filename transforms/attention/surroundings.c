@@ -1,8 +1,10 @@
 #include "transforms/attention/surroundings.h"
 
 Surroundings surroundings_of(Graph *graph) {
-  Surroundings around = {
-      graph, graph_readers(graph), {.arena = graph->pool->arena}, (const Kernel **)graph->kernels.at};
+  Surroundings around = {.graph = graph,
+                         .readers = graph_readers(graph),
+                         .places = {.arena = graph->pool->arena},
+                         .last_made = (const Kernel **)graph->kernels.at};
   for (int i = 0; i < graph->kernels.count; i++)
     table_put(&around.places, graph->kernels.at[i], &graph->kernels.at[i]);
   return around;

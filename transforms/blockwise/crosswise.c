@@ -83,7 +83,7 @@ MlirValue convert_tile(Workgroup *w, MlirValue tile, const Layout *to) {
 
 // All values are computed before any is stored, since a kernel may work in place.
 void write_either_way(Workgroup *w, const Layout *layout, Values tiles, Writes writes) {
-  Writes others = {}, turned = {};
+  Writes others = {}, crosswise = {};
   Values converted = {};
   for (const Write *write = writes.at; write < writes.at + writes.count; write++) {
     Layout across;
@@ -93,13 +93,13 @@ void write_either_way(Workgroup *w, const Layout *layout, Values tiles, Writes w
       PUSH(w->pool->arena, others, *write);
       continue;
     }
-    PUSH(w->pool->arena, turned, *write);
+    PUSH(w->pool->arena, crosswise, *write);
     PUSH(w->pool->arena, converted, convert_tile(w, map_tiles(w, layout, tiles, write->value), &across));
   }
   write_tiles(w, layout, tiles, others);
-  for (int i = 0; i < turned.count; i++) {
+  for (int i = 0; i < crosswise.count; i++) {
     Layout across = tile_layout(converted.at[i]);
-    turned.at[i].value = tile_element(w, 0, converted.at[i]);
-    write_tiles(w, &across, VALUES(converted.at[i]), (Writes){&turned.at[i], 1});
+    crosswise.at[i].value = tile_element(w, 0, converted.at[i]);
+    write_tiles(w, &across, VALUES(converted.at[i]), (Writes){&crosswise.at[i], 1});
   }
 }

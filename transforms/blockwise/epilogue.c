@@ -52,12 +52,12 @@ static bool has_room_for(const Workgroup *w, const Layout *layout, Exprs reads) 
           needed = LOOP_REGISTERS + (sums * w->kernel.extents.of[AXIS_S]);
   for (int i = 0; i < reads.count; i++)
     needed += sums * type_bytes(reads.at[i]->type) / 4;
-  const Mma *mma = best_mma(w->chip, w->kernel.parts[PART_A], w->kernel.parts[PART_B], t.mma_size, 0);
+  const Mma *mma = best_mma(w->chip, w->kernel.regions[REGION_A], w->kernel.regions[REGION_B], t.mma_size, 0);
   return mma_reads_lds(mma) && !mma_sums_coarsely(mma) && needed <= consumer_registers(w->chip, w->waves);
 }
 
 Epilogue begin_epilogue(Workgroup *w, const Layout *layout, Writes writes) {
-  Epilogue epilogue = {*layout, .writes = writes};
+  Epilogue epilogue = {.layout = *layout, .writes = writes};
   if (is_chain(&w->kernel))
     return epilogue;
   Exprs reads = independent_reads(writes);

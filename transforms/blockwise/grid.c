@@ -53,7 +53,8 @@ const Index *begin_grid(Workgroup *w, const Index *workgroups, int waves) {
 static Counting begin_counting(Workgroup *w, const Tiling *t) {
   const Index *all =
       index_times(index_times(tiles_along(w, AXIS_M, t->m), tiles_along(w, AXIS_N, t->n)), w->live[AXIS_G]);
-  return (Counting){begin_grid(w, all, (int)tiling_waves(t)), index_constant(all->pool, 1), all};
+  return (Counting){
+      .number = begin_grid(w, all, (int)tiling_waves(t)), .weight = index_constant(all->pool, 1), .all = all};
 }
 
 static const Index *named_below(const Expr *x, const Index *end) {
@@ -64,26 +65,26 @@ typedef struct {
   const Index *row, *column;
 } TilePlace;
 
-// Goes down `band` rows of tiles, and then across, so that workgroups that run together share rows and
+// Goes down `raster` rows of tiles, and then across, so that workgroups that run together share rows and
 // columns. With 3 rows, 3 columns and 2 together, the tiles are numbered
 //
 //   0 2 4
 //   1 3 5
 //   6 7 8
-static TilePlace place_in_raster(const Index *tile, const Index *rows, const Index *columns, int64_t band) {
+static TilePlace place_in_raster(const Index *tile, const Index *rows, const Index *columns, int64_t raster) {
   ExprPool *pool = pool_of(tile);
-  band = smaller(band, rows->range.high);
-  const Index *banded = index_scale(size_div(rows, index_constant(rows->pool, band)), band);
-  Range rests = {1, larger(band - 1, 1)};
-  const Index *rest = size_named(size_clamped(index_subtract(rows, banded), rests), rests);
-  const Index *in_rest = index_subtract(tile, index_times(banded, columns));
-  const Expr *in_band = band > 1 ? expr_below(in_rest, 0) : expr_bool(pool, true);
-  const Index *row_in_band =
-      index_add_scaled(index_mod(tile, band), index_div_by(tile, index_scale(columns, band)), band);
-  const Expr *row = expr_select(in_band, expr_index(row_in_band, pool->i32),
-                                expr_index(index_add(index_mod_by(in_rest, rest), banded), pool->i32));
+  raster = smaller(raster, rows->range.high);
+  const Index *rastered = index_scale(size_div(rows, index_constant(rows->pool, raster)), raster);
+  Range rests = {1, larger(raster - 1, 1)};
+  const Index *rest = size_named(size_clamped(index_subtract(rows, rastered), rests), rests);
+  const Index *in_rest = index_subtract(tile, index_times(rastered, columns));
+  const Expr *in_raster = raster > 1 ? expr_below(in_rest, 0) : expr_bool(pool, true);
+  const Index *row_in_raster =
+      index_add_scaled(index_mod(tile, raster), index_div_by(tile, index_scale(columns, raster)), raster);
+  const Expr *row = expr_select(in_raster, expr_index(row_in_raster, pool->i32),
+                                expr_index(index_add(index_mod_by(in_rest, rest), rastered), pool->i32));
   const Expr *column =
-      expr_select(in_band, expr_index(index_mod_by(index_div(tile, band), columns), pool->i32),
+      expr_select(in_raster, expr_index(index_mod_by(index_div(tile, raster), columns), pool->i32),
                   expr_index(index_div_by(in_rest, rest), pool->i32));
   return (TilePlace){named_below(row, rows), named_below(column, columns)};
 }
@@ -103,13 +104,13 @@ static Window place_in_matrix(Workgroup *w, const Tiling *t) {
   const Index *batch;
   TilePlace place;
   if (batches_share_weights(w, t)) {
-    place = place_in_raster(counting.number, batches, columns, t->band);
+    place = place_in_raster(counting.number, batches, columns, t->raster);
     batch = place.row;
     place.row = index_constant(rows->pool, 0);
   } else {
     const Index *tile = next_digit(&counting, index_times(rows, columns));
     batch = named_below(expr_index(next_digit(&counting, batches), w->pool->i32), batches);
-    place = place_in_raster(tile, rows, columns, t->band);
+    place = place_in_raster(tile, rows, columns, t->raster);
   }
   Window window = window_along((Window){}, AXIS_G, batch, 1);
   return window_along(window_along(window, AXIS_M, place.row, t->m), AXIS_N, place.column, t->n);
@@ -119,7 +120,7 @@ static Window place_in_matrix(Workgroup *w, const Tiling *t) {
 // began with the least work then take the most in the second.
 static int64_t heads_together(const Workgroup *w, const Tiling *t, const Index *rows, const Index *columns) {
   const Index *batches = w->live[AXIS_G];
-  bool is_causal = w->kernel.parts[PART_LAST_KEY]->uses & USES(AXIS_M);
+  bool is_causal = w->kernel.regions[REGION_LAST_KEY]->uses & USES(AXIS_M);
   if (!is_causal)
     return 1;
   bool workgroups_stay = w->chip->producer_waves && chip_mma_form(w->chip, t->mma_size)->longest;

@@ -21,7 +21,7 @@ static Layout layout_of_rows(const Workgroup *w, int rows, int64_t depth, int el
 
 OperandRing hold_rows(Workgroup *w, const Window *tile, const Layout *wanted, const Mma *mma) {
   Tiling t = tiling_of(w->kernel.tiling);
-  const Expr *a = w->kernel.parts[PART_A];
+  const Expr *a = w->kernel.regions[REGION_A];
   int rows = (int)held_rows(&w->kernel, &t);
   int64_t slots = ceil_div(w->kernel.extents.of[AXIS_K], t.k);
   Operand operand = {.name = "A",

@@ -2,10 +2,11 @@
 
 // The least or greatest of a bound over the tile's queries: by its form if that shows it, else by reducing
 // it.
-static const Index *over_queries(Workgroup *w, const Window *tile, const Layout *scores, Part bound,
+static const Index *over_queries(Workgroup *w, const Window *tile, const Layout *scores, RegionName bound,
                                  Opcode side) {
-  const Expr *x = w->kernel.parts[bound];
-  Range keys = {bound == PART_FIRST_KEY ? 0 : -1, w->kernel.extents.of[AXIS_J] - (bound == PART_LAST_KEY)};
+  const Expr *x = w->kernel.regions[bound];
+  Range keys = {bound == REGION_FIRST_KEY ? 0 : -1,
+                w->kernel.extents.of[AXIS_J] - (bound == REGION_LAST_KEY)};
   const Index *top = index_scale(tile->tile_number[AXIS_M], tile->tile[AXIS_M]);
   const Expr *bottom = expr_index(index_plus(top, tile->tile[AXIS_M] - 1), w->pool->i32);
   const Index *ends[] = {top, index_clamped(bottom, (Range){0, w->kernel.extents.of[AXIS_M] - 1})};
@@ -23,21 +24,21 @@ static const Index *over_queries(Workgroup *w, const Window *tile, const Layout 
 // The last key that any query sees, if sizes alone decide that. Else null.
 static const Index *last_key_by_sizes(const Workgroup *w) {
   const Index *ends[] = {index_constant(&w->pool->indices, 0), index_plus(w->live[AXIS_M], -1)};
-  const Expr *last = expr_bound(w->kernel.parts[PART_LAST_KEY], AXIS_M, ends, EXPR_MAXIMUM);
+  const Expr *last = expr_bound(w->kernel.regions[REGION_LAST_KEY], AXIS_M, ends, EXPR_MAXIMUM);
   bool is_sized = last && last->opcode == EXPR_INDEX && is_size(last->index);
   return is_sized && index_fits(last->index, 0, w->kernel.extents.of[AXIS_J] - 1) ? last->index : nullptr;
 }
 
 KeyTiles key_tiles(Workgroup *w, const Window *tile, const Layout *scores, int64_t step) {
-  KeyTiles tiles = {.last_live_key = over_queries(w, tile, scores, PART_LAST_KEY, EXPR_MAXIMUM)};
+  KeyTiles tiles = {.last_live_key = over_queries(w, tile, scores, REGION_LAST_KEY, EXPR_MAXIMUM)};
   tiles.end = index_div(index_plus(tiles.last_live_key, step), step);
   tiles.end_whole =
-      index_div(index_plus(over_queries(w, tile, scores, PART_LAST_KEY, EXPR_MINIMUM), 1), step);
-  tiles.first = index_div(over_queries(w, tile, scores, PART_FIRST_KEY, EXPR_MINIMUM), step);
+      index_div(index_plus(over_queries(w, tile, scores, REGION_LAST_KEY, EXPR_MINIMUM), 1), step);
+  tiles.first = index_div(over_queries(w, tile, scores, REGION_FIRST_KEY, EXPR_MINIMUM), step);
   tiles.first_whole =
-      index_div(index_plus(over_queries(w, tile, scores, PART_FIRST_KEY, EXPR_MAXIMUM), step - 1), step);
+      index_div(index_plus(over_queries(w, tile, scores, REGION_FIRST_KEY, EXPR_MAXIMUM), step - 1), step);
   // Keys that some query of the batch sees hold real numbers, so where all are seen the loads need no guard.
-  const Expr *last = w->kernel.parts[PART_LAST_KEY];
+  const Expr *last = w->kernel.regions[REGION_LAST_KEY];
   const Index *last_query = index_constant(&w->pool->indices, w->kernel.extents.of[AXIS_M] - 1);
   const Index *by_sizes = last_key_by_sizes(w);
   if (by_sizes) {
@@ -75,10 +76,10 @@ MlirValue mask_edge(Workgroup *w, const Window *step, const KeyTiles *tiles, Mli
   if (expr_is(is_edge, 0))
     return scores;
   Window queries = window_only(step, USES(AXIS_G) | USES(AXIS_M));
-  for (Part bound = PART_FIRST_KEY; bound <= PART_LAST_KEY; bound++) {
-    const Expr *x = in_window(w, &queries, w->kernel.parts[bound], AXIS_M, nullptr);
+  for (RegionName bound = REGION_FIRST_KEY; bound <= REGION_LAST_KEY; bound++) {
+    const Expr *x = in_window(w, &queries, w->kernel.regions[bound], AXIS_M, nullptr);
     const Index *beyond = index_subtract(key, index_clamped(x, (Range){INT32_MIN / 2, INT32_MAX / 2}));
-    kept = expr_and(kept, expr_nonnegative(index_scale(beyond, bound == PART_FIRST_KEY ? 1 : -1)));
+    kept = expr_and(kept, expr_nonnegative(index_scale(beyond, bound == REGION_FIRST_KEY ? 1 : -1)));
   }
   Layout layout = tile_layout(scores);
   MlirOperation update = update_begin(w, emit_expr(&w->emitter, is_edge), VALUES(scores));

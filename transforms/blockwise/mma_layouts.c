@@ -37,7 +37,9 @@ Layout result_layout(const Mma *mma, Side down, Side across) {
 }
 
 DepthOrder order_of_result(const Layout *result, Axis axis) {
-  return (DepthOrder){axis, digits_along(&result->registers, axis), digits_along(&result->lanes, axis)};
+  return (DepthOrder){.axis = axis,
+                      .registers = digits_along(&result->registers, axis),
+                      .lanes = digits_along(&result->lanes, axis)};
 }
 
 static int lane_groups(const Mma *mma) {

@@ -62,8 +62,8 @@ static double live_keys(const Kernel *chain) {
     int64_t row = chain->extents.of[AXIS_M] * ((2 * i) + 1) / (2 * SAMPLES);
     Rewrite at = {
         .variables = {[AXIS_G] = index_constant(indices, 0), [AXIS_M] = index_constant(indices, row)}};
-    double first = fmax((double)expr_range(rewrite_expr(&at, chain->parts[PART_FIRST_KEY])).low, 0);
-    double last = fmin((double)expr_range(rewrite_expr(&at, chain->parts[PART_LAST_KEY])).high, keys - 1);
+    double first = fmax((double)expr_range(rewrite_expr(&at, chain->regions[REGION_FIRST_KEY])).low, 0);
+    double last = fmin((double)expr_range(rewrite_expr(&at, chain->regions[REGION_LAST_KEY])).high, keys - 1);
     sum += fmax(last - first + 1, 0);
   }
   return sum / SAMPLES;
@@ -80,7 +80,7 @@ static double products_of(const Kernel *kernel) {
 static const Mma *fastest_mma(const Chip *chip, const Kernel *kernel) {
   const Mma *fastest = nullptr;
   for (int size = chip_largest_mma(chip); size; size /= 2) {
-    const Mma *mma = best_mma(chip, kernel->parts[PART_A], kernel->parts[PART_B], size, 0);
+    const Mma *mma = best_mma(chip, kernel->regions[REGION_A], kernel->regions[REGION_B], size, 0);
     if (mma && (!fastest || matrix_pace(chip, mma) > matrix_pace(chip, fastest)))
       fastest = mma;
   }

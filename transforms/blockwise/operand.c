@@ -137,7 +137,7 @@ static const char *why_not_transposed(const Chip *chip, const Tiling *tiling, co
                                       const LdsLayout *as_in_memory) {
   Arena *arena = element_of(operand)->pool->arena;
   if (operand->is_raw)
-    return operand->is_turned ? nullptr : "its lanes widen it";
+    return operand->is_transposed ? nullptr : "its lanes widen it";
   if (as_in_memory->offsets.at[0].axis == operand->depth)
     return arena_printf(arena, "%c is contiguous", toupper(*axis_name(operand->depth)));
   if (!tiling->transposed_reads)
@@ -183,7 +183,7 @@ static Swizzle choose_swizzle(const Chip *chip, const Mma *mma, OperandPlan plan
 static OperandPlan plan_held(const Chip *chip, const Operand *operand) {
   Arena *arena = element_of(operand)->pool->arena;
   TileSide depth = {operand->depth, layout_extent(&operand->wanted, operand->depth)};
-  OperandPlan plan = {panels_for(operand, depth, (TileSide){operand->side, operand->held_rows}),
+  OperandPlan plan = {.lds = panels_for(operand, depth, (TileSide){operand->side, operand->held_rows}),
                       .wanted = operand->wanted,
                       .loading = arena_printf(arena, "%s: computed once, and held in LDS", operand->name),
                       .reading = arena_printf(arena, "%s: read plainly, because it is held", operand->name)};
@@ -202,23 +202,23 @@ OperandPlan plan_operand(const Chip *chip, const Tiling *tiling, const Operand *
   bool depth_is_strided = read && runs_along(read->index, side.axis, depth.axis);
   TileSide inner = depth_is_strided ? side : depth, outer = depth_is_strided ? depth : side;
 
-  OperandPlan plan = {panels_for(operand, inner, outer), .wanted = operand->wanted};
+  OperandPlan plan = {.lds = panels_for(operand, inner, outer), .wanted = operand->wanted};
   const char *why_plain = why_not_transposed(chip, tiling, operand, &plan.lds), *why_staged;
   plan.transposed = !why_plain && !operand->is_raw; // of a raw one, `wanted` is what is fetched
   Tiling copying = *tiling;
   if (operand->is_small)
     copying.direct = smaller(copying.direct, 1);
   plan.direct_bytes = plan_direct_for_all(chip, &copying, operand->elements, inner, outer, &why_staged);
-  bool must_turn = depth_is_strided && !plan.transposed && !operand->is_raw;
-  if (must_turn && plan.direct_bytes && mma_reads_lds(operand->mma)) {
+  bool must_transpose = depth_is_strided && !plan.transposed && !operand->is_raw;
+  if (must_transpose && plan.direct_bytes && mma_reads_lds(operand->mma)) {
     plan.direct_bytes = 0;
     why_staged = "the instruction cannot gather its elements";
   }
-  bool transposes_on_the_way = must_turn && !plan.direct_bytes;
+  bool transposes_on_the_way = must_transpose && !plan.direct_bytes;
   if (!plan.direct_bytes) {
     plan.staged = stage_with_padding(chip, operand, &side, depth, depth_is_strided, transposes_on_the_way);
-    plan.lds =
-        depth_is_strided && !must_turn ? panels_for(operand, side, depth) : panels_for(operand, depth, side);
+    plan.lds = depth_is_strided && !must_transpose ? panels_for(operand, side, depth)
+                                                   : panels_for(operand, depth, side);
   }
   if (operand->is_raw)
     plan.wanted = layout_led_by(&plan.wanted, inner.axis);

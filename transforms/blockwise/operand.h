@@ -20,14 +20,14 @@ typedef struct {
   Axis side, depth;
   Layout wanted; // by the product
   const Mma *mma;
-  bool streamed;   // no other workgroup reads it, so no cache need keep it
-  bool is_early;   // its first loads may start where its ring is declared
-  bool is_raw;     // its lanes compute the operand from it, so it stays as it lies in memory
-  bool is_turned;  // raw, and its nibbles are read transposed
-  bool is_table;   // raw, and read at places that are loaded, so it has no swizzle
-  bool is_small;   // so the narrowest direct copies will do
-  int held_rows;   // if not 0, the kernel stores it by itself, and a slot has only so many rows
-  int spare_bytes; // of LDS, that each of its slots may take beyond its elements
+  bool streamed;      // no other workgroup reads it, so no cache need keep it
+  bool is_early;      // its first loads may start where its ring is declared
+  bool is_raw;        // its lanes compute the operand from it, so it stays as it lies in memory
+  bool is_transposed; // raw, and its nibbles are read transposed
+  bool is_table;      // raw, and read at places that are loaded, so it has no swizzle
+  bool is_small;      // so the narrowest direct copies will do
+  int held_rows;      // if not 0, the kernel stores it by itself, and a slot has only so many rows
+  int spare_bytes;    // of LDS, that each of its slots may take beyond its elements
 } Operand;
 
 typedef struct {

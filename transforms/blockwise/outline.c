@@ -14,8 +14,11 @@
 
 static Builder kernel_module(Arena *arena, MlirOperation module) {
   MlirBlock top = op_block(module, 0);
-  Builder b = {arena, mlirOperationGetContext(module), mlirOperationGetLocation(module), top,
-               mlirBlockGetFirstOperation(top)};
+  Builder b = {.arena = arena,
+               .context = mlirOperationGetContext(module),
+               .location = mlirOperationGetLocation(module),
+               .block = top,
+               .before = mlirBlockGetFirstOperation(top)};
   FOR_EACH_OP(op, top)
     if (op_is(op, "gpu.module") && op_attribute(op, ROCK_GENERATED).ptr)
       return builder_at_end(&b, op_block(op, 0));
@@ -84,8 +87,8 @@ static Train on_parameters(const Train *train, Parameters *parameters) {
   }
   if (train->counters.ptr)
     moved.counters = parameter_for(parameters, train->counters);
-  for (Part part = PART_A; part <= PART_B && moved.precedence.is_known; part++) {
-    Exprs reads = expr_find_all(train->kernels.at[0].parts[part], EXPR_READ);
+  for (RegionName region = REGION_A; region <= REGION_B && moved.precedence.is_known; region++) {
+    Exprs reads = expr_find_all(train->kernels.at[0].regions[region], EXPR_READ);
     for (int i = 0; i < reads.count; i++)
       if (holds_value(train->precedence.written, reads.at[i]->value))
         PUSH(arena, moved.precedence.written, parameter_for(parameters, reads.at[i]->value));
@@ -172,9 +175,11 @@ static void build_launch(Builder *b, MlirStringRef module_name, const Outlined *
                               {"rock.writes", kernel->written},
                               {"rock.beside", flag_attribute(b->context, origin.is_beside)},
                               {"rock.combine", flag_attribute(b->context, origin.combines)}});
-  set_launch_shape(
-      b->arena, launch,
-      (LaunchShape){{kernel->grid}, {kernel->lanes}, .arguments = buffers, .workgroups = kernel->workgroups});
+  set_launch_shape(b->arena, launch,
+                   (LaunchShape){.grid = {kernel->grid},
+                                 .block = {kernel->lanes},
+                                 .arguments = buffers,
+                                 .workgroups = kernel->workgroups});
   if (kernel->grid == kernel->all && !is_dynamic(train->kernels.at))
     add_launch_needs(launch, needs_of(chip_of(launch), train->kernels.at, train->kernels.count));
 }
@@ -223,8 +228,13 @@ static const Outlined *lower(Workgroup *w, MlirOperation function, const Train *
   MlirAttribute workgroups = w->workgroups->count ? size_attribute(w->workgroups) : (MlirAttribute){};
   if (workgroups.ptr)
     op_set_attribute(function, ROCK_WORKGROUPS, workgroups);
-  Outlined outlined = {kernel_name(w, function),  w->grid,   lanes, w->all, w->kernel.origin.notes,
-                       written_parameters(train), workgroups};
+  Outlined outlined = {.name = kernel_name(w, function),
+                       .grid = w->grid,
+                       .lanes = lanes,
+                       .all = w->all,
+                       .notes = w->kernel.origin.notes,
+                       .written = written_parameters(train),
+                       .workgroups = workgroups};
   name_or_share(function, string_attribute(w->pool->context, outlined.name));
   return arena_copy(w->pool->arena, &outlined, sizeof outlined);
 }
@@ -270,10 +280,14 @@ static const Outlined *outline_piece(const Chip *chip, MlirOperation module, con
                                     .attributes = {{"sym_name", string_attribute(host.context, "unnamed")},
                                                    {"gpu.kernel", flag_attribute(host.context, true)}});
   Builder body = build_block(&kernels, function, 0, (Types){});
-  Parameters parameters = {pool->arena, .body = body.block};
+  Parameters parameters = {.arena = pool->arena, .body = body.block};
   Train moved = on_parameters(train, &parameters);
-  Workgroup w = {emitter_create(pool, body), pool,           chip,
-                 moved.kernels.at[0],        .first = first, .precedence = moved.precedence};
+  Workgroup w = {.emitter = emitter_create(pool, body),
+                 .pool = pool,
+                 .chip = chip,
+                 .kernel = moved.kernels.at[0],
+                 .first = first,
+                 .precedence = moved.precedence};
   Types types = types_of(pool->arena, parameters.buffers);
   op_set_attribute(function, "function_type",
                    mlirTypeAttrGet(mlirFunctionTypeGet(host.context, types.count, types.at, 0, nullptr)));
@@ -381,7 +395,7 @@ bool gridwise_to_blockwise(ExprPool *pool, MlirOperation module, const Options *
   for (int i = 0; i < ops.count; i++)
     if (is_gridwise(ops.at[i]))
       PUSH(pool->arena, kernels, ops.at[i]);
-  Outliner o = {pool, module, .earlier = {{.arena = pool->arena}, {.arena = pool->arena}}};
+  Outliner o = {.pool = pool, .module = module, .earlier = {{.arena = pool->arena}, {.arena = pool->arena}}};
   for (int i = 0; i < kernels.count;) {
     Train train = train_from(pool, kernels.at[i]);
     i += train.ops.count;

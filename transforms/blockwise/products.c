@@ -29,7 +29,7 @@ typedef struct {
   const Index *first, *end, *trip;
   KeyTiles keys;
 
-  Supply a, b, v, scales[PART_B + 1];
+  Supply a, b, v, scales[REGION_B + 1];
   Factor queries; // in a chain, A is the same in every trip
   Sums sums;      // of a GEMM
   Softmax softmax;
@@ -71,7 +71,7 @@ static void choose_steps(Products *p) {
 }
 
 // Of one of the kernel's operands, over the axes of a trip's tile of it.
-static Supply supply_of(const Products *p, Part part) {
+static Supply supply_of(const Products *p, RegionName region) {
   const ProductPlan *plan = &p->plan;
   const Operand of_gemm[] = {
       {.name = "A", .side = AXIS_M, .depth = AXIS_K, .wanted = plan->a, .mma = plan->inner},
@@ -80,19 +80,19 @@ static Supply supply_of(const Products *p, Part part) {
       {.name = "Q", .side = AXIS_M, .depth = AXIS_K, .wanted = plan->a, .mma = plan->inner},
       {.name = "K", .side = AXIS_J, .depth = AXIS_K, .wanted = plan->b, .mma = plan->inner},
       {.name = "V", .side = AXIS_N, .depth = AXIS_J, .wanted = plan->v, .mma = plan->outer}};
-  Operand operand = is_chain(p->kernel) ? of_chain[part] : of_gemm[part];
+  Operand operand = is_chain(p->kernel) ? of_chain[region] : of_gemm[region];
   Uses own = USES(operand.side) | USES(operand.depth);
   Uses others = (M | N) & ~own;
   if (own & J)
     others = M | N;
   Window window = window_only(&p->step, G | own);
-  bool is_late = late_codes(p->w->chip, p->kernel, part, &p->tiling);
-  operand.is_turned = turns_nibbles(p->w->chip, p->kernel, part, &p->tiling);
+  bool is_late = late_codes(p->w->chip, p->kernel, region, &p->tiling);
+  operand.is_transposed = transposes_nibbles(p->w->chip, p->kernel, region, &p->tiling);
   int siblings = layout_extent(&operand.wanted, AXIS_S);
   Codes *late = is_late ? NEW(p->w->pool->arena, Codes, siblings) : nullptr;
   Exprs each = {};
   for (int i = 0; i < siblings; i++) {
-    const Expr *x = of_sibling(p->kernel->parts[part], i);
+    const Expr *x = of_sibling(p->kernel->regions[region], i);
     if (late)
       late[i] = codes_in(x, (OperandAxes){operand.side, operand.depth});
     operand.streamed = is_streamed(p->w, &p->step, others, late ? late[i].words[0] : x);
@@ -110,14 +110,14 @@ static bool takes_many_tiles(const Products *p) {
 
 static Factor hold_queries(Products *p) {
   Workgroup *w = p->w;
-  Operand queries = supply_of(p, PART_A).operand;
+  Operand queries = supply_of(p, REGION_A).operand;
   if (!p->tiling.queries_in_lds) {
     kernel_note(&w->kernel, "Q: read plainly, because it is held in registers");
     return (Factor){.value = map_tiles(w, &queries.wanted, (Values){}, queries.elements.at[0])};
   }
   const Index *once = index_constant(&w->pool->indices, 0);
   queries.streamed = false;
-  int64_t bytes = p->tiling.m * p->tiling.k * type_bytes(p->kernel->parts[PART_A]->type);
+  int64_t bytes = p->tiling.m * p->tiling.k * type_bytes(p->kernel->regions[REGION_A]->type);
   bool has_room = tiling_lds_bytes(w->chip, p->kernel, &p->tiling) + bytes + w->chip->ring_alignment <=
                   w->chip->lds_bytes;
   p->a.ring = ring_for(w, queries, takes_many_tiles(p) && has_room ? 2 : 1);
@@ -131,8 +131,8 @@ static void supply_gemm(Products *p, int64_t slots) {
   Workgroup *w = p->w;
   bool holds_a = p->tiling.holds_a;
   if (!holds_a)
-    p->a = supply_of(p, PART_A);
-  p->b = supply_of(p, PART_B);
+    p->a = supply_of(p, REGION_A);
+  p->b = supply_of(p, REGION_B);
   Operand *a = &p->a.operand, *b = &p->b.operand;
   a->is_early = !holds_a && is_settled(w, a->elements);
   b->is_early = is_settled(w, b->elements);
@@ -142,9 +142,9 @@ static void supply_gemm(Products *p, int64_t slots) {
   declare_supply(w, &p->a, slots);
   declare_supply(w, &p->b, slots);
   await_launches(w);
-  for (Part part = PART_A; part <= PART_B && p->kernel->scales[part]; part++) {
-    p->scales[part] = plan_scales(w, &p->step, part, &p->plan.scales[part], p->plan.inner);
-    declare_supply(w, &p->scales[part], slots);
+  for (RegionName region = REGION_A; region <= REGION_B && p->kernel->scales[region]; region++) {
+    p->scales[region] = plan_scales(w, &p->step, region, &p->plan.scales[region], p->plan.inner);
+    declare_supply(w, &p->scales[region], slots);
   }
   if (holds_a)
     p->a.ring = hold_rows(w, &p->tile, &p->plan.a, p->plan.inner);
@@ -152,9 +152,9 @@ static void supply_gemm(Products *p, int64_t slots) {
 
 static void supply_chain(Products *p, int64_t slots) {
   p->queries = hold_queries(p);
-  p->b = supply_of(p, PART_B);
+  p->b = supply_of(p, REGION_B);
   declare_supply(p->w, &p->b, slots);
-  p->v = supply_of(p, PART_V);
+  p->v = supply_of(p, REGION_V);
   declare_supply(p->w, &p->v, slots);
 }
 
@@ -192,17 +192,17 @@ static Values start_totals(Products *p) {
 
 static void step_along_depth(Products *p, Values totals) {
   Workgroup *w = p->w;
-  const Supply *supplies[] = {&p->a, &p->b, &p->scales[PART_A], &p->scales[PART_B]};
-  Factor taken[COUNT(supplies)], *a = &taken[PART_A], *b = &taken[PART_B], *scales = b + 1;
+  const Supply *supplies[] = {&p->a, &p->b, &p->scales[REGION_A], &p->scales[REGION_B]};
+  Factor taken[COUNT(supplies)], *a = &taken[REGION_A], *b = &taken[REGION_B], *scales = b + 1;
   for (int i = 0; i < COUNT(supplies); i++)
     fill(w, &supplies[i]->ring, p->trip);
   for (int i = 0; i < COUNT(supplies); i++)
     taken[i] = take(w, supplies[i], p->trip);
-  for (Part part = PART_A; part <= PART_B && has_exponents(p->kernel); part++)
-    taken[part].exponents = scales[part].value;
+  for (RegionName region = REGION_A; region <= REGION_B && has_exponents(p->kernel); region++)
+    taken[region].exponents = scales[region].value;
   if (scales_sums(p->kernel))
     totals.at[0] = add_scaled_block(w, p->plan.inner, *a, *b,
-                                    VALUES(scales[PART_A].value, scales[PART_B].value), totals.at[0]);
+                                    VALUES(scales[REGION_A].value, scales[REGION_B].value), totals.at[0]);
   for (int i = 0; i < totals.count && !scales_sums(p->kernel); i++)
     totals.at[i] = add_to_sum(w, p->plan.inner, &p->sums.at[i], *a, *b, totals.at[i]);
   for (int i = 0; i < COUNT(supplies); i++)
@@ -217,13 +217,14 @@ static MlirValue weights_of(Products *p, MlirValue products, Values totals) {
   const Layout *layout = &p->plan.products;
   Window window = window_only(&p->step, G | M | J);
   const Expr *product = tile_element(w, 0, products);
-  const Expr *score = p->softmax.scale ? expr_convert(product, w->pool->f32)
-                                       : in_window(w, &window, p->kernel->parts[PART_SCORE], AXIS_J, nullptr);
+  const Expr *score = p->softmax.scale
+                          ? expr_convert(product, w->pool->f32)
+                          : in_window(w, &window, p->kernel->regions[REGION_SCORE], AXIS_J, nullptr);
   MlirValue scores = products;
   if (score != product)
     scores = map_tiles(w, layout, VALUES(products), rewrite_expr(&(Rewrite){.visit = contract}, score));
   scores = mask_edge(w, &p->step, &p->keys, scores, has_softmax(p) ? -INFINITY : 0);
-  MlirType type = p->kernel->parts[PART_V]->type;
+  MlirType type = p->kernel->regions[REGION_V]->type;
   if (has_softmax(p))
     return softmax_step(&p->softmax, totals, scores, type);
   return map_tiles(w, layout, VALUES(scores), expr_convert(tile_element(w, 0, scores), type));

@@ -68,7 +68,7 @@ Factor acquire(Workgroup *w, const OperandRing *ring, const Index *trip) {
   MlirValue number = emit_index(&w->emitter, trip, w->pool->index);
   MlirValue slot = BUILD(here(&w->emitter), &rock_acquire_op, .groups = {VALUES(ring->value), VALUES(number)},
                          .type = lds_type(w, &ring->plan, element_type(type_of(ring->value)), 0));
-  return (Factor){slot, &ring->plan, .slot = slot};
+  return (Factor){.value = slot, .plan = &ring->plan, .slot = slot};
 }
 
 void release(Workgroup *w, Factor factor) {

@@ -15,7 +15,8 @@ typedef struct {
 
 static Handover handover(const Rows *r, Values tiles) {
   Arena *arena = r->w->pool->arena;
-  return (Handover){r, tiles, {.done = {.arena = arena}}, {.arena = arena}};
+  return (Handover){
+      .rows = r, .tiles = tiles, .rewrite = {.done = {.arena = arena}}, .seen = {.arena = arena}};
 }
 
 static void hand_over(Handover *h, const Expr *x);
@@ -121,19 +122,19 @@ static Exprs reads_along_rows(Writes writes, const Nodes *nodes) {
 static void load_rows(Rows *r, const Nodes *nodes, bool reduces) {
   Workgroup *w = r->w;
   Window window = sweep_window(r);
-  Exprs reads = reads_along_rows(w->kernel.writes, nodes), turned = {};
+  Exprs reads = reads_along_rows(w->kernel.writes, nodes), crosswise = {};
   for (int i = 0; i < reads.count; i++) {
     const Expr *element = in_window(w, &window, reads.at[i], AXIS_K, nullptr);
     Layout layout = r->layout;
     if (find_crosswise_layout(w, &r->layout, element, &layout))
-      PUSH(w->pool->arena, turned, reads.at[i]);
+      PUSH(w->pool->arena, crosswise, reads.at[i]);
     else if (!reduces)
       continue;
     table_put(&r->tiles, reads.at[i], map_tiles(w, &layout, (Values){}, element).ptr);
   }
-  for (int i = 0; i < turned.count; i++)
-    table_put(&r->tiles, turned.at[i],
-              convert_tile(w, (MlirValue){table_get(&r->tiles, turned.at[i])}, &r->layout).ptr);
+  for (int i = 0; i < crosswise.count; i++)
+    table_put(&r->tiles, crosswise.at[i],
+              convert_tile(w, (MlirValue){table_get(&r->tiles, crosswise.at[i])}, &r->layout).ptr);
 }
 
 static MlirValue padded_rows_of(const Rows *r, const Expr *x, const Expr *padding) {
@@ -155,8 +156,11 @@ static void put_in_order(Rows *r, const Expr *x) {
 }
 
 Rows reduce_rows(Workgroup *w, const Layout *layout, const Window *rows, const Nodes *nodes) {
-  Rows r = {
-      w, *layout, layout_reduced(layout, AXIS_K, AXIS_COPY, AXIS_COPY), *rows, {.arena = w->pool->arena}};
+  Rows r = {.w = w,
+            .layout = *layout,
+            .per_row = layout_reduced(layout, AXIS_K, AXIS_COPY, AXIS_COPY),
+            .rows = *rows,
+            .tiles = {.arena = w->pool->arena}};
   Exprs sweeps = nodes_of_rows(nodes);
   if (steps_of(&r)->range.high == 1)
     load_rows(&r, nodes, sweeps.count);
@@ -217,7 +221,9 @@ Window lower_rows(Workgroup *w) {
   Layout layout = layout_of(w->kernel.tiling);
   int64_t tile = layout_extent(&layout, AXIS_M);
   const Index *tiles = tiles_along(w, AXIS_M, tile), *all = index_times(tiles, w->live[AXIS_G]);
-  Counting counting = {begin_grid(w, all, digits_size(&layout.waves)), index_constant(all->pool, 1), all};
+  Counting counting = {.number = begin_grid(w, all, digits_size(&layout.waves)),
+                       .weight = index_constant(all->pool, 1),
+                       .all = all};
   await_launches(w);
   Window rows = window_along((Window){}, AXIS_M, next_digit(&counting, tiles), tile);
   if (w->kernel.extents.of[AXIS_G] > 1)

@@ -18,12 +18,12 @@ static MlirValue zeros(Workgroup *w, const Layout *layout) {
   return map_tiles(w, layout, (Values){}, expr_like(epilogue_argument(&w->kernel, ARGUMENT_PRODUCT), 0));
 }
 
-static Sum sum_without(Workgroup *w, const ProductPlan *plan, Part replaced) {
-  Axis side = replaced == PART_B ? AXIS_N : AXIS_M;
+static Sum sum_without(Workgroup *w, const ProductPlan *plan, RegionName replaced) {
+  Axis side = replaced == REGION_B ? AXIS_N : AXIS_M;
   Layout totals = without_side(&plan->products, side, plan->inner),
-         ones = without_side(replaced == PART_B ? &plan->b : &plan->a, side, plan->inner);
+         ones = without_side(replaced == REGION_B ? &plan->b : &plan->a, side, plan->inner);
   Sum sum = {};
-  sum.ones[replaced].value = map_tiles(w, &ones, (Values){}, expr_like(w->kernel.parts[replaced], 1));
+  sum.ones[replaced].value = map_tiles(w, &ones, (Values){}, expr_like(w->kernel.regions[replaced], 1));
   sum.start = zeros(w, &totals);
   return sum;
 }
@@ -34,18 +34,18 @@ Sums begin_sums(Workgroup *w, const ProductPlan *plan) {
   PUSH(arena, sums, (Sum){.start = zeros(w, &plan->products)});
   if (!sums_an_operand(&w->kernel))
     return sums;
-  PUSH(arena, sums, sum_without(w, plan, PART_B));
+  PUSH(arena, sums, sum_without(w, plan, REGION_B));
   if (epilogue_uses(&w->kernel, ARGUMENT_B_SUM))
-    PUSH(arena, sums, sum_without(w, plan, PART_A));
+    PUSH(arena, sums, sum_without(w, plan, REGION_A));
   return sums;
 }
 
 // An instruction whose sums are coarse starts afresh for each tile, so that its error does not grow with K.
 MlirValue add_to_sum(Workgroup *w, const Mma *mma, const Sum *sum, Factor a, Factor b, MlirValue total) {
-  if (sum->ones[PART_A].value.ptr)
-    a = sum->ones[PART_A];
-  if (sum->ones[PART_B].value.ptr)
-    b = sum->ones[PART_B];
+  if (sum->ones[REGION_A].value.ptr)
+    a = sum->ones[REGION_A];
+  if (sum->ones[REGION_B].value.ptr)
+    b = sum->ones[REGION_B];
   if (!mma_sums_coarsely(mma))
     return multiply_tiles(w, mma, AXIS_K, a, b, total);
   Layout layout = tile_layout(total);
@@ -58,12 +58,12 @@ MlirValue add_to_sum(Workgroup *w, const Mma *mma, const Sum *sum, Factor a, Fac
 
 MlirValue add_scaled_block(Workgroup *w, const Mma *mma, Factor a, Factor b, Values scales, MlirValue total) {
   Layout layout = tile_layout(total);
-  bool is_real = type_is_float(w->kernel.parts[PART_A]->type);
+  bool is_real = type_is_float(w->kernel.regions[REGION_A]->type);
   const Expr *zero = expr_like(expr_argument(w->pool, 0, is_real ? w->pool->f32 : w->pool->i32), 0);
   MlirValue block = multiply_tiles(w, mma, AXIS_K, a, b, map_tiles(w, &layout, (Values){}, zero));
-  const Expr *scale = expr_binary(EXPR_MULTIPLY, tile_element(w, 2, scales.at[PART_A]),
-                                  tile_element(w, 3, scales.at[PART_B]));
+  const Expr *scale = expr_binary(EXPR_MULTIPLY, tile_element(w, 2, scales.at[REGION_A]),
+                                  tile_element(w, 3, scales.at[REGION_B]));
   const Expr *sum =
       expr_fma(expr_convert(tile_element(w, 1, block), w->pool->f32), scale, tile_element(w, 0, total));
-  return map_tiles(w, &layout, VALUES(total, block, scales.at[PART_A], scales.at[PART_B]), sum);
+  return map_tiles(w, &layout, VALUES(total, block, scales.at[REGION_A], scales.at[REGION_B]), sum);
 }

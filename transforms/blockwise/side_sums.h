@@ -6,7 +6,7 @@
 
 // A sum of one operand is its product with ones, which stand in for the other.
 typedef struct {
-  Factor ones[PART_B + 1]; // null where the operand is itself
+  Factor ones[REGION_B + 1]; // null where the operand is itself
   MlirValue start;
 } Sum;
 

@@ -6,13 +6,13 @@
 enum { LAZY_DOUBLINGS = 8 };
 
 Softmax softmax_create(Workgroup *w, const Layout *scores, const Layout *weighted, double scale) {
-  return (Softmax){w,
-                   *scores,
-                   *weighted,
-                   layout_reduced(scores, AXIS_J, AXIS_PART, AXIS_PART),
-                   layout_reduced(scores, AXIS_J, AXIS_COPY, AXIS_PART),
-                   layout_reduced(scores, AXIS_J, AXIS_COPY, AXIS_COPY),
-                   scale};
+  return (Softmax){.w = w,
+                   .scores = *scores,
+                   .weighted = *weighted,
+                   .per_lane = layout_reduced(scores, AXIS_J, AXIS_PART, AXIS_PART),
+                   .per_wave = layout_reduced(scores, AXIS_J, AXIS_COPY, AXIS_PART),
+                   .per_row = layout_reduced(scores, AXIS_J, AXIS_COPY, AXIS_COPY),
+                   .scale = scale};
 }
 
 static const Expr *argument(const Softmax *s, int position) {

@@ -25,7 +25,7 @@ static const Expr *over_words(const Expr *x, const Codes *codes) {
 
 Supply plan_supply(Workgroup *w, const Window *step, Operand operand, Exprs each, const Codes *late) {
   Arena *arena = w->pool->arena;
-  Supply supply = {operand, .layout = operand.wanted};
+  Supply supply = {.operand = operand, .layout = operand.wanted};
   for (int i = 0; !late && i < each.count; i++)
     PUSH(arena, supply.operand.elements, padded(w, step, each.at[i], operand.depth));
   if (!late)
@@ -33,8 +33,8 @@ Supply plan_supply(Workgroup *w, const Window *step, Operand operand, Exprs each
   supply.codes = *late;
   supply.operand.is_raw = true;
   Layout fetched = operand.wanted;
-  supply.operand.is_turned =
-      operand.is_turned &&
+  supply.operand.is_transposed =
+      operand.is_transposed &&
       layout_before_shuffle(&operand.wanted, &chip_transposed_read(w->chip, 4)->source, &fetched);
   supply.operand.wanted = layout_regrouped(&fetched, late->along, late->elements, late->word_count);
   bool ends_with_group =
@@ -77,20 +77,21 @@ static const Index *start_of_block(const Workgroup *w, const Layout *layout, con
   return index_scale(axis_variable(w->pool, AXIS_PART, t.k_waves), t.k / t.k_waves);
 }
 
-Supply plan_scales(Workgroup *w, const Window *step, Part part, const Layout *layout, const Mma *mma) {
+Supply plan_scales(Workgroup *w, const Window *step, RegionName region, const Layout *layout,
+                   const Mma *mma) {
   Arena *arena = w->pool->arena;
-  Window window = window_only(step, USES(AXIS_G) | USES(side_of(part)) | USES(AXIS_K));
+  Window window = window_only(step, USES(AXIS_G) | USES(side_of(region)) | USES(AXIS_K));
   Supply supply = {.layout = *layout};
   for (int i = 0; i < layout_extent(layout, AXIS_S); i++) {
-    const Expr *scale = padded(w, &window, of_sibling(w->kernel.scales[part], i), AXIS_K);
+    const Expr *scale = padded(w, &window, of_sibling(w->kernel.scales[region], i), AXIS_K);
     PUSH(arena, supply.computed, expr_substitute(scale, AXIS_K, start_of_block(w, layout, mma)));
   }
-  Operand exponents = {part == PART_A ? "A's scales" : "B's scales",
-                       supply.computed,
-                       side_of(part),
-                       AXIS_K,
-                       *layout,
-                       mma,
+  Operand exponents = {.name = region == REGION_A ? "A's scales" : "B's scales",
+                       .elements = supply.computed,
+                       .side = side_of(region),
+                       .depth = AXIS_K,
+                       .wanted = *layout,
+                       .mma = mma,
                        .is_raw = true,
                        .is_small = true};
   if (!has_exponents(&w->kernel))
@@ -119,8 +120,13 @@ void load_table(Workgroup *w, Supply *supply) {
     return;
   const Index *entry = axis_variable(w->pool, AXIS_K, table_entries(&supply->codes));
   const Expr *element = expr_read(read->value, entry, expr_below(entry, read->index->range.high + 1));
-  Operand table = {"the table",    {&element, 1},   AXIS_M, AXIS_K, .mma = supply->operand.mma,
-                   .is_raw = true, .is_table = true};
+  Operand table = {.name = "the table",
+                   .elements = {&element, 1},
+                   .side = AXIS_M,
+                   .depth = AXIS_K,
+                   .mma = supply->operand.mma,
+                   .is_raw = true,
+                   .is_table = true};
   digits_push(&table.wanted.registers, table_entries(&supply->codes), AXIS_K, 1);
   digits_push(&table.wanted.lanes, w->chip->wave_size, AXIS_COPY, 0);
   digits_push(&table.wanted.waves, w->waves, AXIS_COPY, 0);
@@ -168,7 +174,7 @@ Factor take(Workgroup *w, const Supply *supply, const Index *trip) {
           expr_read(factor.slot, position_in(supply, factor.slot, i, word), expr_bool(w->pool, true));
     PUSH(w->pool->arena, each, rewrite_expr(&from_slots, supply->computed.at[i]));
   }
-  return (Factor){
-      build_widened_tile(&w->emitter, &supply->layout, by_sibling(each), supply->operand.is_turned),
-      .slot = factor.slot};
+  return (Factor){.value = build_widened_tile(&w->emitter, &supply->layout, by_sibling(each),
+                                              supply->operand.is_transposed),
+                  .slot = factor.slot};
 }

@@ -21,7 +21,7 @@ typedef struct {
 // `operand` has all but its elements. For each sibling, `each` has the kernel's expression, and `late`,
 // unless it is null, the codes.
 Supply plan_supply(Workgroup *w, const Window *step, Operand operand, Exprs each, const Codes *late);
-Supply plan_scales(Workgroup *w, const Window *step, Part part, const Layout *layout, const Mma *mma);
+Supply plan_scales(Workgroup *w, const Window *step, RegionName region, const Layout *layout, const Mma *mma);
 
 void declare_supply(Workgroup *w, Supply *supply, int64_t slots);
 void load_table(Workgroup *w, Supply *supply); // before the loop, if it has one

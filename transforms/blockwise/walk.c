@@ -31,7 +31,7 @@ static int64_t side_along(const Walk *walk, Axis axis) {
 }
 
 static Walk begin_walks(Workgroup *w) {
-  Walk walk = {w, tiling_of(w->kernel.tiling), .layout = layout_of_sums(w)};
+  Walk walk = {.w = w, .tiling = tiling_of(w->kernel.tiling), .layout = layout_of_sums(w)};
   const Index *one = index_constant(&w->pool->indices, 1);
   const Index *const live[] = {[AXIS_M] = w->live[AXIS_M], [AXIS_N] = w->live[AXIS_N]};
   walk.per_row = walk.layout;
@@ -52,7 +52,7 @@ static Walk begin_walks(Workgroup *w) {
 static Window current_tile(const Walk *walk) {
   const Index *number =
       index_variable(walk->count->pool, VARIABLE_TILE, (Range){0, walk->count->range.high - 1});
-  Counting counting = {number, index_constant(number->pool, 1), walk->count};
+  Counting counting = {.number = number, .weight = index_constant(number->pool, 1), .all = walk->count};
   Window tile = walk->rows;
   for (int axis = AXIS_N; axis >= AXIS_M; axis--)
     if (is_reduced(walk, axis)) {

@@ -34,13 +34,13 @@ static bool take_inner(const Kernel *inner, const Expr *read, Kernel *chain) {
     return false;
   Rewrite placed = at_output_position(inner, position.index);
   for (int swapped = 0; swapped <= 1; swapped++) {
-    const Expr *query = rewrite_expr(&placed, inner->parts[swapped]),
-               *key = rewrite_expr(&placed, inner->parts[1 - swapped]);
+    const Expr *query = rewrite_expr(&placed, inner->regions[swapped]),
+               *key = rewrite_expr(&placed, inner->regions[1 - swapped]);
     if (query->uses & USES(AXIS_J) || key->uses & USES(AXIS_M))
       continue;
-    chain->parts[PART_A] = query;
-    chain->parts[PART_B] = key;
-    chain->parts[PART_SCORE] = expr_convert(rewrite_expr(&placed, write->value), inner->pool->f32);
+    chain->regions[REGION_A] = query;
+    chain->regions[REGION_B] = key;
+    chain->regions[REGION_SCORE] = expr_convert(rewrite_expr(&placed, write->value), inner->pool->f32);
     chain->extents.of[AXIS_K] = size[AXIS_K];
     return true;
   }
@@ -59,19 +59,19 @@ static const Kernel *private_producer(const Graph *graph, const Table *readers, 
 }
 
 static bool make_chain(const Graph *graph, const Table *readers, const Kernel *outer, Kernel *out) {
-  const Expr *a = outer->parts[PART_A];
+  const Expr *a = outer->regions[REGION_A];
   const Kernel *inner = private_producer(graph, readers, a);
   if (!inner || !type_is_float(a->type) || type_bits(a->type) < 16 ||
-      !same_type(a->type, outer->parts[PART_B]->type))
+      !same_type(a->type, outer->regions[REGION_B]->type))
     return false;
   ExprPool *pool = graph->pool;
   *out = *outer;
   out->kind = KERNEL_GEMM_GEMM;
   int64_t keys = out->extents.of[AXIS_J] = outer->extents.of[AXIS_K];
   Rewrite renamed = {.variables = {[AXIS_K] = kernel_axis(out, AXIS_J)}};
-  out->parts[PART_V] = rewrite_expr(&renamed, outer->parts[PART_B]);
-  out->parts[PART_FIRST_KEY] = expr_integer(pool, pool->i32, 0);
-  out->parts[PART_LAST_KEY] = expr_integer(pool, pool->i32, keys - 1);
+  out->regions[REGION_V] = rewrite_expr(&renamed, outer->regions[REGION_B]);
+  out->regions[REGION_FIRST_KEY] = expr_integer(pool, pool->i32, 0);
+  out->regions[REGION_LAST_KEY] = expr_integer(pool, pool->i32, keys - 1);
   if (!take_inner(inner, rewrite_expr(&renamed, a), out) || holds_value(kernel_inputs(out), a->value))
     return false;
   origin_merge(pool->arena, &out->origin, &inner->origin);
@@ -90,7 +90,7 @@ void chain_products(Graph *graph) {
       continue;
     if (make_chain(graph, &readers, outer, &chain)) {
       *outer = chain;
-    } else if (private_producer(graph, &readers, outer->parts[PART_B])) {
+    } else if (private_producer(graph, &readers, outer->regions[REGION_B])) {
       Kernel transposed = gemm_transposed(outer);
       if (make_chain(graph, &readers, &transposed, &chain))
         *outer = chain;

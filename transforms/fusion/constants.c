@@ -34,8 +34,8 @@ static const Expr *element_of(const Kernel *kernel) {
     return write->index == kernel_axis(kernel, AXIS_M) && expr_is_true(write->guard) ? write->value : nullptr;
   const Index *position = axis_variable(kernel->pool, AXIS_M, element_count(type_of(write->result)));
   Rewrite flat = at_output_position(kernel, position);
-  const Expr *a = expr_convert(rewrite_expr(&flat, kernel->parts[PART_A]), product_type(kernel));
-  const Expr *b = expr_convert(rewrite_expr(&flat, kernel->parts[PART_B]), product_type(kernel));
+  const Expr *a = expr_convert(rewrite_expr(&flat, kernel->regions[REGION_A]), product_type(kernel));
+  const Expr *b = expr_convert(rewrite_expr(&flat, kernel->regions[REGION_B]), product_type(kernel));
   const Expr *terms[] = {
       [ARGUMENT_PRODUCT] = expr_binary(EXPR_MULTIPLY, a, b), [ARGUMENT_A_SUM] = a, [ARGUMENT_B_SUM] = b};
   for (int i = 0; i < COUNT(terms); i++)
@@ -118,7 +118,8 @@ static const Expr *read_known(Rewrite *rewrite, const Expr *x) {
 
 void fold_constants(Graph *graph) {
   Arena *arena = graph->pool->arena;
-  Folding folding = {graph, {.arena = arena}, {.arena = arena}, {.arena = arena}};
+  Folding folding = {
+      .graph = graph, .known = {.arena = arena}, .views = {.arena = arena}, .computed = {.arena = arena}};
   for (int i = 0; i < graph->kernels.count; i++) {
     Kernel *kernel = graph->kernels.at[i];
     Values inputs = kernel_inputs(kernel);

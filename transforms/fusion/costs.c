@@ -28,20 +28,20 @@ static double tiles_along(int64_t extent) {
 
 static void add_operands(Table *demands, const Kernel *product) {
   const KernelForm *form = &kernel_forms[product->kind];
-  for (Part part = PART_A; part <= PART_V && (int)part < form->parts; part++) {
-    Uses axes = form->regions[part].axes;
-    double count = tiles_along(product->extents.of[part == PART_A ? AXIS_N : AXIS_M]);
+  for (RegionName region = REGION_A; region <= REGION_V && (int)region < form->yielding; region++) {
+    Uses axes = form->regions[region].axes;
+    double count = tiles_along(product->extents.of[region == REGION_A ? AXIS_N : AXIS_M]);
     for (Axis axis = 0; axis < AXIS_COUNT; axis++)
       count *= axes & USES(axis) ? (double)product->extents.of[axis] : 1;
-    add_demand(demands, product->parts[part], count);
+    add_demand(demands, product->regions[region], count);
   }
 }
 
 Costs costs_of(const Graph *graph) {
-  Costs costs = {chip_of(graph->function),
-                 {.arena = graph->pool->arena},
-                 {.arena = graph->pool->arena},
-                 !wants_one_kernel(graph->function)};
+  Costs costs = {.chip = chip_of(graph->function),
+                 .demands = {.arena = graph->pool->arena},
+                 .multiplied = {.arena = graph->pool->arena},
+                 .may_store = !wants_one_kernel(graph->function)};
   for (int i = graph->kernels.count - 1; i >= 0; i--) {
     const Kernel *kernel = graph->kernels.at[i];
     const Write *write = kernel->writes.at;
@@ -110,12 +110,12 @@ bool is_cheaper_held(const Costs *costs, const Kernel *gemm) {
   Kernel grouped = *gemm;
   group_batches(&grouped);
   const int64_t *size = grouped.extents.of;
-  const Expr *a = gemm->parts[PART_A];
+  const Expr *a = gemm->regions[REGION_A];
   int64_t rows = round_up_to_power_of_two(size[AXIS_M]), elements = rows * size[AXIS_K];
   int64_t widest =
       type_bits(a->type) == 8 && type_is_float(a->type) ? 2 : type_bytes(a->type); // it may be widened
   if (rows > MAX_ROWS ||
-      2 * elements * larger(widest, type_bytes(gemm->parts[PART_B]->type)) > chip->lds_bytes ||
+      2 * elements * larger(widest, type_bytes(gemm->regions[REGION_B]->type)) > chip->lds_bytes ||
       elements > (int64_t)MAX_ELEMENTS_PER_LANE * 2 * chip->simds * chip->wave_size)
     return false;
   Nodes nodes = {};
@@ -131,7 +131,7 @@ bool is_cheaper_held(const Costs *costs, const Kernel *gemm) {
 bool is_cheaper_chained(const Chip *chip, const Kernel *chain, const Kernel *inner, bool may_store) {
   enum { MAX_ROW_BYTES = 2048, MAX_RESULT_ROW = 256, FULL_PACE_BYTES = 768, MIN_ROWS = 16 };
   const int64_t *size = chain->extents.of;
-  const Expr *a = chain->parts[PART_A], *v = chain->parts[PART_V];
+  const Expr *a = chain->regions[REGION_A], *v = chain->regions[REGION_V];
   const Mma *mma = chip ? best_mma(chip, v, v, MIN_ROWS, 0) : nullptr;
   int64_t row_bytes = size[AXIS_K] * larger(type_bytes(a->type), 2);
   if (!mma || row_bytes > MAX_ROW_BYTES)

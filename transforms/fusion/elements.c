@@ -17,7 +17,7 @@ enum { MAX_ELEMENT_SIZE = 16 * MAX_INLINED_SIZE };
 
 Elements elements_of(const Graph *graph) {
   Arena *arena = graph->pool->arena;
-  Elements elements = {graph, .definitions = {.arena = arena}, .maps = {.arena = arena}};
+  Elements elements = {.graph = graph, .definitions = {.arena = arena}, .maps = {.arena = arena}};
   for (int i = 0; i < graph->kernels.count; i++) {
     Kernel *copy = arena_copy(arena, graph->kernels.at[i], sizeof *copy);
     copy->writes.at = arena_copy(arena, copy->writes.at, sizeof(Write) * (size_t)copy->writes.count);
@@ -57,7 +57,7 @@ static const Expr *compute_read(Rewrite *rewrite, const Expr *x) {
 }
 
 Kernel reading_only_arguments(Elements *elements, const Kernel *kernel) {
-  Spelling s = {elements, kernel, kernel->origin};
+  Spelling s = {.elements = elements, .kernel = kernel, .origin = kernel->origin};
   Kernel whole = kernel_rewritten(kernel, &(Rewrite){.visit = compute_read, .context = &s});
   whole.origin = s.origin;
   return whole;
@@ -102,16 +102,16 @@ static const Expr *spell_row(Rewrite *rewrite, const Expr *x) {
 
 static const Expr *product_of(const Spelling *s, const Expr *b) {
   MlirType type = product_type(s->kernel);
-  const Expr *a = s->kernel->parts[PART_A];
+  const Expr *a = s->kernel->regions[REGION_A];
   return along(s, EXPR_ADD, AXIS_K, expr_binary(EXPR_MULTIPLY, expr_convert(a, type), expr_convert(b, type)));
 }
 
 static Rewrite with_sums_of_gemm(const Spelling *s) {
   const Kernel *gemm = s->kernel;
   Rewrite sums = {};
-  for (Part part = PART_A; part <= PART_B && sums_an_operand(gemm); part++)
-    sums.arguments[ARGUMENT_A_SUM + part] =
-        along(s, EXPR_ADD, AXIS_K, expr_convert(gemm->parts[part], product_type(gemm)));
+  for (RegionName region = REGION_A; region <= REGION_B && sums_an_operand(gemm); region++)
+    sums.arguments[ARGUMENT_A_SUM + region] =
+        along(s, EXPR_ADD, AXIS_K, expr_convert(gemm->regions[region], product_type(gemm)));
   for (int i = 0; i < gemm->extents.of[AXIS_S]; i++)
     sums.arguments[i] = product_of(s, sibling_operand(gemm, i));
   return sums;
@@ -123,8 +123,8 @@ static const Expr *is_attended(const Kernel *chain) {
   const Expr *key = expr_index(j, chain->pool->i32);
   const Index *part =
       index_subtract(index_div(j, keys / chain->extents.of[AXIS_PART]), kernel_axis(chain, AXIS_PART));
-  return expr_and(expr_and(expr_binary(EXPR_GREATER_EQUAL, key, chain->parts[PART_FIRST_KEY]),
-                           expr_binary(EXPR_GREATER_EQUAL, chain->parts[PART_LAST_KEY], key)),
+  return expr_and(expr_and(expr_binary(EXPR_GREATER_EQUAL, key, chain->regions[REGION_FIRST_KEY]),
+                           expr_binary(EXPR_GREATER_EQUAL, chain->regions[REGION_LAST_KEY], key)),
                   expr_and(expr_nonnegative(part), expr_below(part, 1)));
 }
 
@@ -132,8 +132,8 @@ static const Expr *is_attended(const Kernel *chain) {
 static Rewrite with_sums_of_chain(const Spelling *s) {
   const Kernel *chain = s->kernel;
   const Expr *attends = is_attended(chain), *zero = expr_real(chain->pool, chain->pool->f32, 0);
-  const Expr *weight =
-      rewrite_expr(&(Rewrite){.arguments = {product_of(s, chain->parts[PART_B])}}, chain->parts[PART_SCORE]);
+  const Expr *weight = rewrite_expr(&(Rewrite){.arguments = {product_of(s, chain->regions[REGION_B])}},
+                                    chain->regions[REGION_SCORE]);
   Rewrite sums = {};
   if (chain->kind == KERNEL_ATTENTION) {
     const Expr *score = expr_select(attends, weight, expr_like(zero, -INFINITY));
@@ -144,14 +144,14 @@ static Rewrite with_sums_of_chain(const Spelling *s) {
     sums.arguments[ARGUMENT_SUM] =
         expr_select(is_empty, expr_like(zero, 1), along(s, EXPR_ADD, AXIS_J, weight));
   }
-  const Expr *term = expr_binary(EXPR_MULTIPLY, weight, expr_convert(chain->parts[PART_V], zero->type));
+  const Expr *term = expr_binary(EXPR_MULTIPLY, weight, expr_convert(chain->regions[REGION_V], zero->type));
   sums.arguments[ARGUMENT_WEIGHTED] = along(s, EXPR_ADD, AXIS_J, expr_select(attends, term, zero));
   return sums;
 }
 
 // The write as an expression of the kernel's axes alone.
 static Write spelled_write(Elements *elements, const Kernel *kernel, MlirValue tensor) {
-  Spelling s = {elements, .kernel = kernel};
+  Spelling s = {.elements = elements, .kernel = kernel};
   Kernel without_rows = kernel_rewritten(kernel, &(Rewrite){.visit = spell_row, .context = &s});
   s.kernel = &without_rows;
   Write write = *write_of(&without_rows, tensor);
@@ -214,7 +214,7 @@ static Rewrite at_writer(const Spelling *s, const Points *points, const Index *p
 static Kernel define(Elements *elements, MlirValue tensor) {
   const Graph *graph = elements->graph;
   Kernel kernel = reading_only_arguments(elements, definition_of(elements, tensor));
-  Spelling s = {elements, &kernel, kernel.origin};
+  Spelling s = {.elements = elements, .kernel = &kernel, .origin = kernel.origin};
   Points points = points_of(&kernel, spelled_write(elements, &kernel, tensor));
   const Index *place = axis_variable(graph->pool, AXIS_M, element_count(type_of(tensor)));
   Rewrite writer = at_writer(&s, &points, place);

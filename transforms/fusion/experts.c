@@ -47,8 +47,8 @@ static const Expr *expert_in(const Index *index, const Expr *b) {
 
 static bool find_choice(const Kernel *gemm, Choice *out) {
   enum { MAX_DEPTH = 16 };
-  const Expr *read = gemm->extents.of[AXIS_M] <= MAX_DEPTH ? operand_read(gemm, PART_B) : nullptr;
-  const Expr *expert = read && !has_norm(gemm) ? expert_in(read->index, gemm->parts[PART_B]) : nullptr;
+  const Expr *read = gemm->extents.of[AXIS_M] <= MAX_DEPTH ? operand_read(gemm, REGION_B) : nullptr;
+  const Expr *expert = read && !has_norm(gemm) ? expert_in(read->index, gemm->regions[REGION_B]) : nullptr;
   if (!expert || gemm->origin.perf_config.ptr || !expr_is_true(loaded_row_bound(gemm)))
     return false;
   const Write *write = gemm->writes.at;
@@ -56,8 +56,11 @@ static bool find_choice(const Kernel *gemm, Choice *out) {
   const Index *first = index_with(index_with(write->index, AXIS_M, zero), AXIS_N, zero);
   Spans spans = spans_of(gemm->pool, type_of(write->buffer));
   int64_t pairs = gemm->extents.of[AXIS_G];
-  *out = (Choice){expert, expr_range(expert).high + 1, gemm->extents.of[AXIS_M], expr_bool(gemm->pool, true),
-                  index_constant(zero->pool, pairs)};
+  *out = (Choice){.expert = expert,
+                  .experts = expr_range(expert).high + 1,
+                  .depth = gemm->extents.of[AXIS_M],
+                  .is_live = expr_bool(gemm->pool, true),
+                  .live = index_constant(zero->pool, pairs)};
   if (!are_sized(spans))
     return !is_dynamic(gemm);
   int64_t each = room_of(spans) / pairs; // the pairs must be the slowest digits of the one result
@@ -70,7 +73,7 @@ static bool find_choice(const Kernel *gemm, Choice *out) {
 
 // How many neighbours along n load the same number for their address in B. 0 if none does, or all do.
 static int64_t columns_of_one_expert(const Kernel *gemm) {
-  const Expr *read = operand_read(gemm, PART_B);
+  const Expr *read = operand_read(gemm, REGION_B);
   Exprs loads = read ? expr_find_all(read, EXPR_READ) : (Exprs){};
   for (int i = 0; i + 1 < loads.count; i++) {
     const Index *along = index_part(loads.at[i]->index, USES(AXIS_N));
@@ -115,16 +118,18 @@ static bool find_pairs(const Kernel *gemm, Kernel *out_pairs, Choice *out_choice
 static bool pays(const Chip *chip, const Kernel *gemm, const Choice *choice) {
   double pairs = (double)usual_value(choice->live), experts = (double)choice->experts;
   double repeats = pairs - (experts * (1 - pow(1 - (1 / experts), pairs)));
-  double bytes = (double)element_count(type_of(operand_read(gemm, PART_B)->value)) / experts *
-                 type_bits(operand_read(gemm, PART_B)->type) / 8;
+  double bytes = (double)element_count(type_of(operand_read(gemm, REGION_B)->value)) / experts *
+                 type_bits(operand_read(gemm, REGION_B)->type) / 8;
   return repeats * bytes / chip->memory_bytes_per_cycle > chip->launch_cycles ||
          repeats > chip->compute_units;
 }
 
 static Routing route(Graph *graph, const Kernel *gemm, const Choice *choice) {
   ExprPool *pool = graph->pool;
-  Maker maker = {pool, builder_before(pool->arena, mlirBlockGetTerminator(op_block(graph->function, 0))),
-                 "tosa.gather", graph};
+  Maker maker = {.pool = pool,
+                 .builder = builder_before(pool->arena, mlirBlockGetTerminator(op_block(graph->function, 0))),
+                 .source = "tosa.gather",
+                 .graph = graph};
   maker.builder.location = gemm->origin.location;
   Lines experts = lines_over((Spans){}, gemm->extents.of[AXIS_G]),
         ends = lines_over((Spans){}, choice->experts);
@@ -149,7 +154,8 @@ static Kernel regrouped(const Kernel *gemm, const Choice *choice, const Routing 
   rewrite.variables[AXIS_M] = index_mod(m, choice->depth);
   rewrite.guard = own.exists;
   grouped = kernel_rewritten(&grouped, &rewrite);
-  grouped.parts[PART_A] = expr_select(own.exists, grouped.parts[PART_A], expr_like(grouped.parts[PART_A], 0));
+  grouped.regions[REGION_A] =
+      expr_select(own.exists, grouped.regions[REGION_A], expr_like(grouped.regions[REGION_A], 0));
   kernel_note(&grouped, "groups its batches by the %ld matrices that they gather", (long)choice->experts);
   return grouped;
 }

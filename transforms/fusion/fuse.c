@@ -80,7 +80,7 @@ static const Expr *forward_write(Rewrite *rewrite, const Expr *x) {
 
 // Moves the guest's writes into the host, with the guest's m at `rewrite`'s.
 static bool join_with(Fusion *fusion, Kernel *host, const Kernel *guest, Rewrite *rewrite) {
-  Joining joining = {fusion->graph, host, false};
+  Joining joining = {.graph = fusion->graph, .host = host, .reads_elsewhere = false};
   rewrite->visit = forward_write;
   rewrite->context = &joining;
   Writes moved = kernel_rewritten(guest, rewrite).writes;
@@ -197,7 +197,8 @@ static bool join(Fusion *fusion, Kernel *guest) {
 static void launch(Fusion *fusion, Kernel *kernel, const Index *row_source) {
   Arena *arena = kernel->pool->arena;
   Launch *added = NEW(arena, Launch, 1);
-  *added = (Launch){kernel, fusion->kept.count, row_source, .inputs = {.arena = arena}};
+  *added = (Launch){
+      .kernel = kernel, .position = fusion->kept.count, .row_source = row_source, .inputs = {.arena = arena}};
   count_in(fusion, added, kernel, kernel_inputs(kernel));
   table_put(&fusion->launches, kernel, added);
   PUSH(arena, fusion->kept, kernel);
@@ -269,8 +270,11 @@ static void update_beneath(Fusion *fusion, Kernel *kernel, const Expr *view) {
   table_put(&fusion->floating, write->result.ptr, floating);
   table_put(&fusion->graph->producers, write->result.ptr, floating);
   table_put(&fusion->graph->producers, updated.ptr, kernel);
-  *write = (Write){view->value, index_with(view->index, AXIS_M, write->index), write->guard, write->value,
-                   updated};
+  *write = (Write){.buffer = view->value,
+                   .index = index_with(view->index, AXIS_M, write->index),
+                   .guard = write->guard,
+                   .value = write->value,
+                   .result = updated};
 }
 
 static void place_updates(Fusion *fusion, Kernel *kernel) {
@@ -337,7 +341,7 @@ static void fuse_kernel(Fusion *fusion, Kernel *kernel) {
 
 void fuse_kernels(Graph *graph) {
   const Table empty = {.arena = graph->pool->arena};
-  Fusion fusion = {graph, .floating = empty, .launches = empty, .joined = empty, .guests = empty};
+  Fusion fusion = {.graph = graph, .floating = empty, .launches = empty, .joined = empty, .guests = empty};
   graph_tidy(graph);
   fusion.costs = costs_of(graph);
   fusion.readers = graph_readers(graph);

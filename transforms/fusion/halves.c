@@ -45,7 +45,8 @@ static bool find_half(Kernel *view, int64_t count, int64_t columns, Half *out) {
               *n = axis_variable(view->pool, AXIS_N, columns / HALVES);
   const Index *column = index_add_scaled(
       index_with(read->index, AXIS_M, index_add_scaled(n, row, columns / HALVES)), row, -columns);
-  *out = (Half){view, column->constant, column->count == 1 ? column->summands[0].stride : 0};
+  *out = (Half){
+      .view = view, .first = column->constant, .step = column->count == 1 ? column->summands[0].stride : 0};
   return out->step > 0 && column == index_plus(index_scale(n, out->step), out->first) &&
          index_fits(column, 0, columns - 1);
 }
@@ -82,14 +83,18 @@ static Kernel half_of(const Graph *graph, const Kernel *whole, Half half) {
       &gemm, &(Rewrite){.variables = {[AXIS_N] = index_plus(index_scale(n, half.step), half.first)}});
   Write *write = gemm.writes.at, viewed = half.view->writes.at[0];
   viewed.index = index_add_scaled(n, index_div(whole->writes.at[0].index, columns), columns / HALVES);
-  *write = (Write){viewed.buffer, viewed.index, write->guard, write->value, viewed.result};
+  *write = (Write){.buffer = viewed.buffer,
+                   .index = viewed.index,
+                   .guard = write->guard,
+                   .value = write->value,
+                   .result = viewed.result};
   origin_merge(graph->pool->arena, &gemm.origin, &half.view->origin);
   return gemm;
 }
 
 // Every other column of weights whose rows run along n would be loaded one by one.
 static bool runs_along_columns(const Kernel *gemm) {
-  Exprs reads = expr_find_all(gemm->parts[PART_B], EXPR_READ);
+  Exprs reads = expr_find_all(gemm->regions[REGION_B], EXPR_READ);
   const Expr *read = main_read(reads, USES(AXIS_N) | USES(AXIS_K));
   return read && runs_along(read->index, AXIS_N, AXIS_K);
 }

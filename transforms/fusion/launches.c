@@ -159,7 +159,7 @@ static void put_small_leaves_last(Graph *graph) {
 static bool packs(const Kernel *map) { return is_packed(map->writes.at[0].value->type); }
 
 static bool is_simple_map(const Kernel *kernel) {
-  return kernel->kind == KERNEL_MAP && !needs_turning(kernel) && !is_dynamic(kernel) && !packs(kernel);
+  return kernel->kind == KERNEL_MAP && !needs_renumbering(kernel) && !is_dynamic(kernel) && !packs(kernel);
 }
 
 static bool may_share_launch(const Kernel *host, const Kernel *guest) {

@@ -10,9 +10,9 @@ typedef struct {
   Origin origin;
 } Narrow;
 
-static Narrow narrow_source(const Graph *graph, const Kernel *product, Part part) {
+static Narrow narrow_source(const Graph *graph, const Kernel *product, RegionName region) {
   Narrow narrow = {.scale = 1, .origin.location = product->origin.location};
-  for (const Expr *x = product->parts[part]; same_type(x->type, graph->pool->f32);) {
+  for (const Expr *x = product->regions[region]; same_type(x->type, graph->pool->f32);) {
     x = without_factors(x, &narrow.scale);
     const Expr *source = x->opcode == EXPR_CONVERT ? x->operands[0] : x;
     if (source->opcode != EXPR_READ)
@@ -31,8 +31,8 @@ static Narrow narrow_source(const Graph *graph, const Kernel *product, Part part
   return narrow;
 }
 
-static void take_operand(Kernel *product, Part part, const Narrow *narrow) {
-  product->parts[part] = narrow->read;
+static void take_operand(Kernel *product, RegionName region, const Narrow *narrow) {
+  product->regions[region] = narrow->read;
   origin_merge(product->pool->arena, &product->origin, &narrow->origin);
 }
 
@@ -49,13 +49,13 @@ static bool ends_narrow(const Graph *graph, const Table *readers, MlirValue tens
 
 // The weights are then rounded as V is, which only a result that is rounded too may allow.
 static void narrow_values(const Graph *graph, const Table *readers, Kernel *attention) {
-  Narrow v = narrow_source(graph, attention, PART_V);
+  Narrow v = narrow_source(graph, attention, REGION_V);
   bool allowed = v.read && v.scale == 1;
   for (const Write *write = attention->writes.at; write < attention->writes.at + attention->writes.count;
        write++)
     allowed &= !(write_uses(write) & USES(AXIS_N)) || ends_narrow(graph, readers, write->result, 0);
   if (allowed)
-    take_operand(attention, PART_V, &v);
+    take_operand(attention, REGION_V, &v);
 }
 
 void narrow_products(Graph *graph) {
@@ -68,17 +68,17 @@ void narrow_products(Graph *graph) {
     Kernel *product = graph->kernels.at[i];
     if (!is_plain_gemm(product) && product->kind != KERNEL_ATTENTION)
       continue;
-    Narrow a = narrow_source(graph, product, PART_A), b = narrow_source(graph, product, PART_B);
+    Narrow a = narrow_source(graph, product, REGION_A), b = narrow_source(graph, product, REGION_B);
     if (!a.read || !b.read || !same_type(a.read->type, b.read->type))
       continue;
-    take_operand(product, PART_A, &a);
-    take_operand(product, PART_B, &b);
+    take_operand(product, REGION_A, &a);
+    take_operand(product, REGION_B, &b);
     Rewrite scaled = {.arguments = {expr_with(EXPR_MULTIPLY, expr_argument(pool, ARGUMENT_PRODUCT, pool->f32),
                                               a.scale * b.scale)}};
     if (product->kind == KERNEL_GEMM) {
       *product = kernel_rewritten(product, &scaled);
     } else {
-      product->parts[PART_SCORE] = rewrite_expr(&scaled, product->parts[PART_SCORE]);
+      product->regions[REGION_SCORE] = rewrite_expr(&scaled, product->regions[REGION_SCORE]);
       narrow_values(graph, &readers, product);
     }
   }

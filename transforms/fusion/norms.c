@@ -21,9 +21,9 @@ static const Expr *compute_row(Rewrite *rewrite, const Expr *x) {
 
 // False unless A is all that reads the norm.
 static bool fold_into_a(const Graph *graph, const Costs *costs, const Kernel *norm, Kernel *gemm) {
-  Folding folding = {graph, norm, false};
-  gemm->parts[PART_A] =
-      rewrite_expr(&(Rewrite){.visit = compute_row, .context = &folding}, gemm->parts[PART_A]);
+  Folding folding = {.graph = graph, .norm = norm, .failed = false};
+  gemm->regions[REGION_A] =
+      rewrite_expr(&(Rewrite){.visit = compute_row, .context = &folding}, gemm->regions[REGION_A]);
   return !folding.failed && !reads_kernel(graph, gemm, norm) && is_cheaper_held(costs, gemm);
 }
 
@@ -39,7 +39,7 @@ static bool with_norm(const Graph *graph, const Costs *costs, const Kernel *norm
   }
   kernel_replaces(out, reader);
   origin_merge(graph->pool->arena, &out->origin, &norm->origin);
-  return folded && expr_size(out->parts[PART_A]) <= MAX_INLINED_SIZE;
+  return folded && expr_size(out->regions[REGION_A]) <= MAX_INLINED_SIZE;
 }
 
 // Into all of its readers, or into none.

@@ -51,16 +51,16 @@ static const Index *with_innermost(const Index *index, Dimension dimension) {
   return index_add_scaled(index_mod(others, inside), outside, inside);
 }
 
-const Expr *operand_read(const Kernel *gemm, Part part) {
-  const Expr *x = part == PART_B ? sibling_operand(gemm, 0) : gemm->parts[part];
-  const Codes *codes = codes_of(gemm, part);
+const Expr *operand_read(const Kernel *gemm, RegionName region) {
+  const Expr *x = region == REGION_B ? sibling_operand(gemm, 0) : gemm->regions[region];
+  const Codes *codes = codes_of(gemm, region);
   return codes->word_count ? codes->words[0]
-                           : main_read(expr_find_all(x, EXPR_READ), USES(side_of(part)) | USES(AXIS_K));
+                           : main_read(expr_find_all(x, EXPR_READ), USES(side_of(region)) | USES(AXIS_K));
 }
 
-int operand_run(const Kernel *gemm, Part part, const Expr *read) {
+int operand_run(const Kernel *gemm, RegionName region, const Expr *read) {
   int widest = GRANULE_BYTES / type_bytes(read->type), run = 1;
-  const Axis axes[] = {AXIS_K, side_of(part)};
+  const Axis axes[] = {AXIS_K, side_of(region)};
   for (int i = 0; i < COUNT(axes) && run < widest; i++)
     run = (int)larger(run, longest_run(read, axes[i], gemm->extents.of[axes[i]], widest));
   return run;
@@ -109,10 +109,10 @@ static bool is_polled(const Poll *poll, const Kernel *kernel, const Access *acce
 }
 
 // An operand is loaded for each tile, so its word counts for more. One whose K lies in two pieces still has
-// wide loads, but takes more arithmetic, and is no box for a bulk copy.
-static void ask_operand(Poll *poll, const Kernel *gemm, Part part, const Expr *read) {
+// wide loads, but takes more arithmetic, and is no box for a TMA copy.
+static void ask_operand(Poll *poll, const Kernel *gemm, RegionName region, const Expr *read) {
   const Expr *polled = as_polled(poll, read);
-  if (operand_run(gemm, part, polled) * type_bytes(read->type) < GRANULE_BYTES) {
+  if (operand_run(gemm, region, polled) * type_bytes(read->type) < GRANULE_BYTES) {
     object(poll, 4, (Wish){.stride = step_along_axis(gemm, read->index, AXIS_K)});
     return;
   }
@@ -127,10 +127,10 @@ static void ask_operand(Poll *poll, const Kernel *gemm, Part part, const Expr *r
 
 // An epilogue's lanes run along n.
 static void ask_gemm(Poll *poll, const Kernel *gemm) {
-  for (Part part = PART_A; part <= (is_chain(gemm) ? PART_A : PART_B); part++) {
-    const Expr *read = operand_read(gemm, part);
+  for (RegionName region = REGION_A; region <= (is_chain(gemm) ? REGION_A : REGION_B); region++) {
+    const Expr *read = operand_read(gemm, region);
     if (read && mlirValueEqual(read->value, poll->tensor))
-      ask_operand(poll, gemm, part, read);
+      ask_operand(poll, gemm, region, read);
   }
   Accesses accesses = accesses_of(gemm);
   for (const Access *access = accesses.at; access < accesses.at + accesses.count; access++)

@@ -16,5 +16,6 @@ MlirType type_with_innermost(ExprPool *pool, MlirType tensor, Dimension dimensio
 
 const Index *without_dimension(const Index *index, Dimension dimension); // what is left counts the others
 
-const Expr *operand_read(const Kernel *gemm, Part part);          // its main one, or null
-int operand_run(const Kernel *gemm, Part part, const Expr *read); // the longest, along either of its axes
+const Expr *operand_read(const Kernel *gemm, RegionName region); // its main one, or null
+int operand_run(const Kernel *gemm, RegionName region,
+                const Expr *read); // the longest, along either of its axes

@@ -57,20 +57,20 @@ static const Expr *deepened(const Expr *x, Depth depth) {
   return expr_select(rewrite.guard, rewrite_expr(&rewrite, x), expr_like(x, 0));
 }
 
-static double gathering_cycles(const Chip *chip, const Kernel *gemm, Part part) {
+static double gathering_cycles(const Chip *chip, const Kernel *gemm, RegionName region) {
   const int64_t *size = gemm->extents.of;
-  const Expr *read = operand_read(gemm, part);
-  int run = read ? operand_run(gemm, part, read) : 0;
-  const Codes *codes = codes_of(gemm, part);
+  const Expr *read = operand_read(gemm, region);
+  int run = read ? operand_run(gemm, region, read) : 0;
+  const Codes *codes = codes_of(gemm, region);
   bool is_packed_already = read && (is_packed(read->type) || codes->elements > 1);
   if (!read || is_packed_already || run * type_bytes(read->type) >= GRANULE_BYTES)
     return 0;
-  int64_t own = size[side_of(part)], other = size[side_of(!part)];
+  int64_t own = size[side_of(region)], other = size[side_of(!region)];
   int64_t to_fill_chip = chip->compute_units / (size[AXIS_G] * ceil_div(own, USUAL_TILE));
   int64_t tiles = larger(ceil_div(other, USUAL_TILE), smaller(to_fill_chip, ceil_div(other, SMALL_TILE)));
   double loads = (double)(size[AXIS_G] * tiles) * (double)own * (double)size[AXIS_K] / run;
-  int64_t step =
-      smaller(step_along_axis(gemm, read->index, AXIS_K), step_along_axis(gemm, read->index, side_of(part)));
+  int64_t step = smaller(step_along_axis(gemm, read->index, AXIS_K),
+                         step_along_axis(gemm, read->index, side_of(region)));
   return loads / ((step > 2 ? 1 : GATHERED_PER_CYCLE) * chip->compute_units);
 }
 
@@ -91,23 +91,26 @@ static Dimension channels_of(const Kernel *gemm, const Expr *read, Depth depth) 
 }
 
 // The cheapest way to an operand of the deepened GEMM.
-static Copy plan_copy(const Chip *chip, const Kernel *gemm, const Kernel *deep, Part part, Depth depth) {
-  Copy best = {COPY_NOTHING, operand_read(gemm, part), .cycles = gathering_cycles(chip, deep, part)};
+static Copy plan_copy(const Chip *chip, const Kernel *gemm, const Kernel *deep, RegionName region,
+                      Depth depth) {
+  Copy best = {.kind = COPY_NOTHING,
+               .read = operand_read(gemm, region),
+               .cycles = gathering_cycles(chip, deep, region)};
   if (!best.cycles)
     return best;
-  const Expr *x = gemm->parts[part];
+  const Expr *x = gemm->regions[region];
   double source = (double)element_count(type_of(best.read->value));
   double matrix =
-      (double)batches_of(gemm, x) * (double)gemm->extents.of[side_of(part)] * (double)depth.extent;
+      (double)batches_of(gemm, x) * (double)gemm->extents.of[side_of(region)] * (double)depth.extent;
   double as_operand = 2 * matrix * type_bytes(x->type) / chip->memory_bytes_per_cycle;
   if (as_operand < best.cycles &&
       !is_sized_tensor(type_of(best.read->value))) // else its rows could not say which are live
-    best = (Copy){COPY_OPERAND, best.read, .cycles = as_operand};
+    best = (Copy){.kind = COPY_OPERAND, .read = best.read, .cycles = as_operand};
   Dimension channels = channels_of(gemm, best.read, depth);
   double image = source * (double)depth.padded / (double)depth.digit;
   double as_tensor = 2 * image * type_bytes(best.read->type) / chip->memory_bytes_per_cycle;
   if (channels.extent && 1.25 * as_tensor < best.cycles)
-    best = (Copy){COPY_TENSOR, best.read, channels, as_tensor};
+    best = (Copy){.kind = COPY_TENSOR, .read = best.read, .channels = channels, .cycles = as_tensor};
   return best;
 }
 
@@ -124,9 +127,9 @@ static MlirValue stored_copy(Graph *graph, Table *copies, const Kernel *gemm, co
   return (MlirValue){table_get(copies, element)};
 }
 
-static const Expr *packed_operand(Graph *graph, Table *copies, const Kernel *deep, Part part) {
-  const Expr *x = deep->parts[part];
-  Axis side = side_of(part);
+static const Expr *packed_operand(Graph *graph, Table *copies, const Kernel *deep, RegionName region) {
+  const Expr *x = deep->regions[region];
+  Axis side = side_of(region);
   int64_t depth = deep->extents.of[AXIS_K], rows = deep->extents.of[side], batches = batches_of(deep, x);
   const Index *m = axis_variable(graph->pool, AXIS_M, batches * rows * depth);
   Rewrite flat = {.variables = {[AXIS_G] = index_div(m, rows * depth), [AXIS_K] = index_mod(m, depth)}};
@@ -158,9 +161,9 @@ static const Expr *from_copy(Graph *graph, Table *copies, const Kernel *reader, 
                            type_with_innermost(graph->pool, type_of(read->value), channels, width));
 }
 
-static const Expr *from_packed_tensor(Graph *graph, Table *copies, const Kernel *gemm, Part part, Copy plan,
-                                      Depth depth) {
-  const Expr *read = plan.read, *x = gemm->parts[part];
+static const Expr *from_packed_tensor(Graph *graph, Table *copies, const Kernel *gemm, RegionName region,
+                                      Copy plan, Depth depth) {
+  const Expr *read = plan.read, *x = gemm->regions[region];
   const Expr *moved =
       from_copy(graph, copies, gemm, read, plan.channels, plan.channels.extent / depth.digit * depth.padded);
   if (x != read) {
@@ -185,17 +188,19 @@ typedef struct {
 
 static Packing plan_packing(const Chip *chip, const Kernel *gemm, int64_t digit, int64_t padded) {
   const int64_t *size = gemm->extents.of;
-  Packing p = {.depth = {digit, padded, size[AXIS_K] / digit * padded}, .deep = *gemm};
+  Packing p = {.depth = {.digit = digit, .padded = padded, .extent = size[AXIS_K] / digit * padded},
+               .deep = *gemm};
   p.deep.extents.of[AXIS_K] = p.depth.extent;
-  for (Part part = PART_A; part <= PART_B; part++)
-    p.deep.parts[part] = deepened(gemm->parts[part], p.depth);
-  for (Part part = PART_A; part <= PART_B; part++) {
-    p.copies[part] = plan_copy(chip, gemm, &p.deep, part, p.depth);
-    p.cycles += p.copies[part].cycles;
+  for (RegionName region = REGION_A; region <= REGION_B; region++)
+    p.deep.regions[region] = deepened(gemm->regions[region], p.depth);
+  for (RegionName region = REGION_A; region <= REGION_B; region++) {
+    p.copies[region] = plan_copy(chip, gemm, &p.deep, region, p.depth);
+    p.cycles += p.copies[region].cycles;
   }
-  bool copies = p.copies[PART_A].kind != COPY_NOTHING || p.copies[PART_B].kind != COPY_NOTHING;
+  bool copies = p.copies[REGION_A].kind != COPY_NOTHING || p.copies[REGION_B].kind != COPY_NOTHING;
   p.cycles += copies ? LOAD_LATENCY + chip->launch_cycles : 0; // the two share a launch
-  const Mma *mma = best_mma(chip, gemm->parts[PART_A], gemm->parts[PART_B], chip_largest_mma(chip), 0);
+  const Mma *mma =
+      best_mma(chip, gemm->regions[REGION_A], gemm->regions[REGION_B], chip_largest_mma(chip), 0);
   double wasted =
       (double)(size[AXIS_G] * size[AXIS_M]) * (double)size[AXIS_N] * (double)(p.depth.extent - size[AXIS_K]);
   p.cycles += mma ? wasted / (matrix_pace(chip, mma) * chip->compute_units) : 0;
@@ -209,12 +214,12 @@ static int64_t padded_length(int64_t length, int64_t granule) {
 }
 
 static void pack(Graph *graph, Table *copies, const Chip *chip, Kernel *gemm) {
-  double gathering = gathering_cycles(chip, gemm, PART_A) + gathering_cycles(chip, gemm, PART_B);
+  double gathering = gathering_cycles(chip, gemm, REGION_A) + gathering_cycles(chip, gemm, REGION_B);
   if (gathering < chip->launch_cycles + LOAD_LATENCY)
     return;
   int64_t depth = gemm->extents.of[AXIS_K], digit = depth > 1 ? digits_of_axis(gemm, AXIS_K).at[0].extent : 1;
-  int64_t granule =
-      GRANULE_BYTES / smaller(type_bytes(gemm->parts[PART_A]->type), type_bytes(gemm->parts[PART_B]->type));
+  int64_t granule = GRANULE_BYTES / smaller(type_bytes(gemm->regions[REGION_A]->type),
+                                            type_bytes(gemm->regions[REGION_B]->type));
   Packing best = plan_packing(chip, gemm, digit, padded_length(digit, granule));
   if (digit < depth && digit % granule) {
     Packing whole = plan_packing(chip, gemm, depth, padded_length(depth, granule));
@@ -222,11 +227,12 @@ static void pack(Graph *graph, Table *copies, const Chip *chip, Kernel *gemm) {
   }
   if (best.cycles >= gathering)
     return;
-  for (Part part = PART_A; part <= PART_B; part++) {
-    if (best.copies[part].kind == COPY_OPERAND)
-      best.deep.parts[part] = packed_operand(graph, copies, &best.deep, part);
-    if (best.copies[part].kind == COPY_TENSOR)
-      best.deep.parts[part] = from_packed_tensor(graph, copies, gemm, part, best.copies[part], best.depth);
+  for (RegionName region = REGION_A; region <= REGION_B; region++) {
+    if (best.copies[region].kind == COPY_OPERAND)
+      best.deep.regions[region] = packed_operand(graph, copies, &best.deep, region);
+    if (best.copies[region].kind == COPY_TENSOR)
+      best.deep.regions[region] =
+          from_packed_tensor(graph, copies, gemm, region, best.copies[region], best.depth);
   }
   best.deep.origin.stem = string_attribute(graph->pool->context, kernel_stem(gemm));
   *gemm = best.deep;
@@ -235,7 +241,7 @@ static void pack(Graph *graph, Table *copies, const Chip *chip, Kernel *gemm) {
 // With few channels, a trip's tile would begin at ever other taps, and each lane would have to work out its
 // own. If a row of the window is padded to whole tiles, a lane keeps its tap, and the trip is the row.
 static void align_taps(Kernel *gemm) {
-  const Expr *read = operand_read(gemm, PART_A);
+  const Expr *read = operand_read(gemm, REGION_A);
   if (!read || !(read->operands[0]->uses & USES(AXIS_K)) || !(read->operands[0]->uses & USES(AXIS_M)))
     return;
   AxisDigits digits = digits_of_axis(gemm, AXIS_K);
@@ -243,29 +249,30 @@ static void align_taps(Kernel *gemm) {
   if (digits.count < 3 || pixel % GRANULE_BYTES || pixel > 2 * GRANULE_BYTES)
     return;
   int64_t row = digits.at[2].weight, padded = round_up(row, LINE_BYTES / 2 / bytes);
-  Depth depth = {row, padded, gemm->extents.of[AXIS_K] / row * padded};
+  Depth depth = {.digit = row, .padded = padded, .extent = gemm->extents.of[AXIS_K] / row * padded};
   gemm->origin.stem = string_attribute(gemm->pool->context, kernel_stem(gemm));
   gemm->extents.of[AXIS_K] = depth.extent;
-  for (Part part = PART_A; part <= PART_B; part++)
-    gemm->parts[part] = deepened(gemm->parts[part], depth);
+  for (RegionName region = REGION_A; region <= REGION_B; region++)
+    gemm->regions[region] = deepened(gemm->regions[region], depth);
 }
 
 // A trip takes a few bytes from each row of scales, and the cache a whole line, which the operands have
 // pushed out again by the next trip. Bulk copies go past that cache.
-static void pack_scales(Graph *graph, Table *copies, const Chip *chip, Kernel *gemm, Part part) {
+static void pack_scales(Graph *graph, Table *copies, const Chip *chip, Kernel *gemm, RegionName region) {
   enum { LARGE_TILE = 256, USUAL_DEPTH = 128, CYCLES_PER_LINE = 2 };
-  const Codes *codes = codes_of(gemm, part);
+  const Codes *codes = codes_of(gemm, region);
   const int64_t *size = gemm->extents.of;
-  double lines = (double)(size[AXIS_G] * size[side_of(part)]) * (double)ceil_div(size[AXIS_K], USUAL_DEPTH) *
-                 (double)ceil_div(size[side_of(!part)], LARGE_TILE);
+  double lines = (double)(size[AXIS_G] * size[side_of(region)]) *
+                 (double)ceil_div(size[AXIS_K], USUAL_DEPTH) *
+                 (double)ceil_div(size[side_of(!region)], LARGE_TILE);
   bool pays = lines * CYCLES_PER_LINE / chip->compute_units > 2 * chip->launch_cycles &&
-              size[side_of(!part)] >= LARGE_TILE;
+              size[side_of(!region)] >= LARGE_TILE;
   if (!codes->word_count || chip->producer_waves || !pays)
     return;
-  Exprs reads = expr_find_all(gemm->parts[part], EXPR_READ);
+  Exprs reads = expr_find_all(gemm->regions[region], EXPR_READ);
   Rewrite replacing = {.done = {.arena = graph->pool->arena}};
   for (const Expr *const *read = reads.at; read < reads.at + reads.count; read++) {
-    int64_t length = scales_per_row(gemm, part, *read);
+    int64_t length = scales_per_row(gemm, region, *read);
     MlirType type = type_of((*read)->value);
     if (length <= 1 || element_count(type) % length || is_sized_tensor(type) || is_packed(type))
       continue;
@@ -274,7 +281,7 @@ static void pack_scales(Graph *graph, Table *copies, const Chip *chip, Kernel *g
         mlirRankedTensorTypeGet(2, (int64_t[]){length, rows.extent}, (*read)->type, (MlirAttribute){});
     table_put(&replacing.done, *read, from_copy_of_type(graph, copies, gemm, *read, rows, turned));
   }
-  gemm->parts[part] = rewrite_expr(&replacing, gemm->parts[part]);
+  gemm->regions[region] = rewrite_expr(&replacing, gemm->regions[region]);
 }
 
 // Each lane's element lies in a line of its own, and a cache looks up one line in a cycle.
@@ -283,7 +290,7 @@ static void pack_filters(Graph *graph, Table *copies, const Chip *chip, Kernel *
   double elements = (double)rows->extents.of[AXIS_M] * (double)rows->extents.of[AXIS_K];
   if (elements / SHARING / chip->compute_units < chip->launch_cycles)
     return;
-  Kernel turned = turn_rows(rows);
+  Kernel turned = renumber_rows(rows);
   if (!lies_across_rows(&turned))
     return;
   AxisDigit digit = fastest_digit(rows);
@@ -329,7 +336,7 @@ static void pack_masks(Graph *graph, Table *copies, const Chip *chip, Kernel *at
   enum { MIN_REUSE = 4 };
   const int64_t *most = attention->extents.of;
   double most_scores = (double)most[AXIS_G] * (double)most[AXIS_M] * (double)most[AXIS_J];
-  Exprs reads = expr_find_all(attention->parts[PART_SCORE], EXPR_READ);
+  Exprs reads = expr_find_all(attention->regions[REGION_SCORE], EXPR_READ);
   Rewrite replacing = {.done = {.arena = graph->pool->arena}};
   for (const Expr *const *read = reads.at; read < reads.at + reads.count; read++) {
     MlirType type = type_of((*read)->value);
@@ -344,7 +351,7 @@ static void pack_masks(Graph *graph, Table *copies, const Chip *chip, Kernel *at
       table_put(&replacing.done, *read, from_aligned_rows(graph, copies, attention, *read, spans));
   }
   if (replacing.done.count)
-    attention->parts[PART_SCORE] = rewrite_expr(&replacing, attention->parts[PART_SCORE]);
+    attention->regions[REGION_SCORE] = rewrite_expr(&replacing, attention->regions[REGION_SCORE]);
 }
 
 void pack_operands(Graph *graph) {
@@ -352,8 +359,8 @@ void pack_operands(Graph *graph) {
   Table copies = {.arena = graph->pool->arena};
   Kernels kernels = graph->kernels;
   for (int i = 0; chip && i < kernels.count; i++)
-    for (Part part = PART_A; kernels.at[i]->kind == KERNEL_GEMM && part <= PART_B; part++)
-      pack_scales(graph, &copies, chip, kernels.at[i], part);
+    for (RegionName region = REGION_A; kernels.at[i]->kind == KERNEL_GEMM && region <= REGION_B; region++)
+      pack_scales(graph, &copies, chip, kernels.at[i], region);
   for (int i = 0; chip && i < kernels.count; i++)
     if (is_plain_gemm(kernels.at[i])) {
       pack(graph, &copies, chip, kernels.at[i]);

@@ -14,8 +14,9 @@ typedef struct {
 
 // Kernels that take each element once. The operands of a product take it once for each tile.
 static bool reads_once(const Kernel *kernel, MlirValue tensor) {
-  for (Part part = is_chain(kernel) ? PART_B : PART_A; (int)part < kernel_forms[kernel->kind].parts; part++) {
-    Exprs reads = expr_find_all(kernel->parts[part], EXPR_READ);
+  for (RegionName region = is_chain(kernel) ? REGION_B : REGION_A;
+       (int)region < kernel_forms[kernel->kind].yielding; region++) {
+    Exprs reads = expr_find_all(kernel->regions[region], EXPR_READ);
     for (int i = 0; i < reads.count; i++)
       if (mlirValueEqual(reads.at[i]->value, tensor))
         return false;
@@ -54,7 +55,7 @@ static bool is_cheap(Recomputing *r, const Kernel *host, const Kernel *map) {
 
 void recompute_cheap_tensors(Graph *graph, const Table *plain_maps) {
   Arena *arena = graph->pool->arena;
-  Recomputing r = {graph, plain_maps, .stored = {.arena = arena}};
+  Recomputing r = {.graph = graph, .plain_maps = plain_maps, .stored = {.arena = arena}};
   Table readers = graph_readers(graph);
   for (int i = 0; i < graph->kernels.count; i++) {
     Kernel *kernel = graph->kernels.at[i];

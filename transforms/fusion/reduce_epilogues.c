@@ -112,7 +112,7 @@ static void join_product(Graph *graph, const Kernel *rows) {
   Kernel *host = product_read_by(graph, rows);
   if (!host)
     return;
-  Joining j = {*host, .length = rows->extents.of[AXIS_K]};
+  Joining j = {.product = *host, .length = rows->extents.of[AXIS_K]};
   Exprs all = kernel_nodes(rows, EXPR_READ), reads = {};
   for (int i = 0; i < all.count; i++) {
     if (graph_producer(graph, all.at[i]->value) != host)

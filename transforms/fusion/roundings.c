@@ -79,8 +79,8 @@ static void follow(Readings *readings, const Expr *x, MlirType kept_as) {
 }
 
 static void follow_kernel(Readings *readings, const Kernel *kernel) {
-  for (int i = 0; i < kernel_forms[kernel->kind].parts; i++)
-    follow(readings, kernel->parts[i], kernel->parts[i]->type);
+  for (int i = 0; i < kernel_forms[kernel->kind].yielding; i++)
+    follow(readings, kernel->regions[i], kernel->regions[i]->type);
   for (const Write *write = kernel->writes.at; write < kernel->writes.at + kernel->writes.count; write++) {
     follow(readings, write->value, write->value->type);
     follow(readings, write->guard, (MlirType){});
@@ -100,7 +100,7 @@ static const Expr *settle(Rewrite *rewrite, const Expr *x) {
 
 void settle_roundings(Graph *graph) {
   Arena *arena = graph->pool->arena;
-  Readings readings = {{.arena = arena}, {.arena = arena}, {.arena = arena}};
+  Readings readings = {.rounded = {.arena = arena}, .unrounded = {.arena = arena}, .fates = {.arena = arena}};
   for (int i = 0; i < graph->kernels.count; i++)
     follow_kernel(&readings, graph->kernels.at[i]);
   for (int i = 0; i < graph->kernels.count; i++)

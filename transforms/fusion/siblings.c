@@ -10,8 +10,8 @@ Kernel gemm_transposed(const Kernel *gemm) {
   Kernel swapped = *gemm;
   swapped.extents.of[AXIS_M] = gemm->extents.of[AXIS_N];
   swapped.extents.of[AXIS_N] = gemm->extents.of[AXIS_M];
-  swapped.parts[PART_A] = gemm->parts[PART_B];
-  swapped.parts[PART_B] = gemm->parts[PART_A];
+  swapped.regions[REGION_A] = gemm->regions[REGION_B];
+  swapped.regions[REGION_B] = gemm->regions[REGION_A];
   return kernel_rewritten(&swapped, &(Rewrite){.variables = {[AXIS_M] = kernel_axis(&swapped, AXIS_N),
                                                              [AXIS_N] = kernel_axis(&swapped, AXIS_M)}});
 }
@@ -21,8 +21,8 @@ static bool may_be_sibling(const Kernel *kernel) {
 }
 
 static bool have_same_a(const Kernel *first, const Kernel *second) {
-  bool same = first->parts[PART_A] == second->parts[PART_A] &&
-              same_type(first->parts[PART_B]->type, second->parts[PART_B]->type);
+  bool same = first->regions[REGION_A] == second->regions[REGION_A] &&
+              same_type(first->regions[REGION_B]->type, second->regions[REGION_B]->type);
   for (Axis axis = AXIS_G; axis <= AXIS_K; axis++)
     same &= first->extents.of[axis] == second->extents.of[axis];
   return same && first->extents.of[AXIS_S] + second->extents.of[AXIS_S] <= MAX_SIBLINGS;
@@ -56,10 +56,10 @@ static bool reads_from(const Graph *graph, const Expr *x, const Kernel *producer
 
 static bool merge(const Graph *graph, const Kernel *producer, const Kernel *first, const Kernel *second,
                   Kernel *out) {
-  if (!have_same_a(first, second) || reads_from(graph, second->parts[PART_B], producer))
+  if (!have_same_a(first, second) || reads_from(graph, second->regions[REGION_B], producer))
     return false;
   int earlier = (int)first->extents.of[AXIS_S], count = earlier + (int)second->extents.of[AXIS_S];
-  Pairing pairing = {graph, producer, first, .guard = common_guard(second)};
+  Pairing pairing = {.graph = graph, .producer = producer, .first = first, .guard = common_guard(second)};
   Rewrite renumber = {.visit = forward_sum, .context = &pairing};
   for (int i = earlier; i < count; i++)
     renumber.arguments[i - earlier] = epilogue_argument(first, i);
@@ -76,7 +76,7 @@ static bool merge(const Graph *graph, const Kernel *producer, const Kernel *firs
   Exprs operands = {};
   for (int i = 0; i < count; i++)
     PUSH(arena, operands, i < earlier ? sibling_operand(first, i) : sibling_operand(second, i - earlier));
-  out->parts[PART_B] = by_sibling(operands);
+  out->regions[REGION_B] = by_sibling(operands);
   origin_merge(arena, &out->origin, &second->origin);
   if (!out->origin.perf_config.ptr)
     out->origin.perf_config = second->origin.perf_config;
@@ -100,7 +100,7 @@ static bool pair(Graph *graph, const Kernel *first, Kernel *second) {
   Kernel both;
   bool merged = merge(graph, first, first, second, &both);
   if (!merged && is_plain_gemm(first) && is_plain_gemm(second) &&
-      first->parts[PART_B] == second->parts[PART_B]) {
+      first->regions[REGION_B] == second->regions[REGION_B]) {
     Kernel transposed[] = {gemm_transposed(first), gemm_transposed(second)};
     merged = merge(graph, first, &transposed[0], &transposed[1], &both);
   }

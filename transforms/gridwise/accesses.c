@@ -39,17 +39,17 @@ static void add_cuts_of_index(Cutting *c, const Index *index) {
       add_cuts(c, index->summands[i].term);
 }
 
-static Nodes nodes_of(const Kernel *kernel, bool with_parts) {
+static Nodes nodes_of(const Kernel *kernel, bool with_operands) {
   Nodes nodes = {};
-  for (int i = 0; with_parts && i < kernel_forms[kernel->kind].parts; i++)
-    nodes_add(&nodes, kernel->parts[i]);
+  for (int i = 0; with_operands && i < kernel_forms[kernel->kind].yielding; i++)
+    nodes_add(&nodes, kernel->regions[i]);
   for (int i = 0; i < kernel->writes.count; i++)
     nodes_add_write(&nodes, &kernel->writes.at[i]);
   return nodes;
 }
 
 AxisDigits digits_of_axis(const Kernel *kernel, Axis axis) {
-  Cutting c = {kernel->pool->arena, axis, {}};
+  Cutting c = {.arena = kernel->pool->arena, .axis = axis, .cuts = {}};
   Exprs nodes = nodes_of(kernel, true).nodes;
   for (int i = 0; i < nodes.count; i++)
     add_cuts_of_index(&c, nodes.at[i]->index);
@@ -88,10 +88,10 @@ static void add_access(const Kernel *kernel, Accesses *all, const Expr *read, bo
 Accesses accesses_of(const Kernel *kernel) {
   Accesses all = {};
   for (const Write *write = kernel->writes.at; write < kernel->writes.at + kernel->writes.count; write++) {
-    Expr place = {kernel->pool,
-                  EXPR_READ,
-                  write->index->uses | write->guard->uses,
-                  write->value->type,
+    Expr place = {.pool = kernel->pool,
+                  .opcode = EXPR_READ,
+                  .uses = write->index->uses | write->guard->uses,
+                  .type = write->value->type,
                   .operands = {write->guard},
                   .index = write->index,
                   .value = write->buffer};
@@ -126,14 +126,17 @@ int64_t step_along(const Kernel *kernel, const Index *index, AxisDigit digit) {
 }
 
 int64_t step_along_axis(const Kernel *kernel, const Index *index, Axis axis) {
-  return step_along(kernel, index, (AxisDigit){axis, 1, kernel->extents.of[axis]});
+  return step_along(kernel, index,
+                    (AxisDigit){.axis = axis, .weight = 1, .extent = kernel->extents.of[axis]});
 }
 
 AxisDigit nearest_digit(const Kernel *rows, AxisDigits digits, const Index *index) {
-  AxisDigit nearest = {AXIS_COUNT, 0, 0};
+  AxisDigit nearest = {.axis = AXIS_COUNT, .weight = 0, .extent = 0};
   int64_t least = INT64_MAX;
   for (int i = 0; i <= digits.count; i++) {
-    AxisDigit digit = i < digits.count ? digits.at[i] : (AxisDigit){AXIS_K, 1, rows->extents.of[AXIS_K]};
+    AxisDigit digit = i < digits.count
+                          ? digits.at[i]
+                          : (AxisDigit){.axis = AXIS_K, .weight = 1, .extent = rows->extents.of[AXIS_K]};
     int64_t step = step_along(rows, index, digit);
     if (step && step < least) {
       least = step;

@@ -108,9 +108,9 @@ static bool are_alike(const Kernel *a, const Kernel *b) {
     return false;
   bool alike = sums_an_operand(a) == sums_an_operand(b) && has_norm(a) == has_norm(b) &&
                a->origin.schedule_version.ptr == b->origin.schedule_version.ptr;
-  for (Part part = PART_A; part <= PART_B; part++)
-    alike &= same_type(a->parts[part]->type, b->parts[part]->type) &&
-             codes_are_alike(codes_of(a, part), codes_of(b, part));
+  for (RegionName region = REGION_A; region <= REGION_B; region++)
+    alike &= same_type(a->regions[region]->type, b->regions[region]->type) &&
+             codes_are_alike(codes_of(a, region), codes_of(b, region));
   alike &= has_exponents(a) == has_exponents(b) && scales_sums(a) == scales_sums(b);
   alike &= !scales_sums(a) || !scales_sums(b) || scale_block(a) == scale_block(b);
   const Axis same[] = {AXIS_G, AXIS_K, AXIS_S};
@@ -124,9 +124,10 @@ static bool are_alike(const Kernel *a, const Kernel *b) {
 static Axis continued_axis(const Kernel *a, const Kernel *b) {
   if (!are_alike(a, b))
     return AXIS_COUNT;
-  if (a->parts[PART_A] == b->parts[PART_A] && a->extents.of[AXIS_M] == b->extents.of[AXIS_M])
+  if (a->regions[REGION_A] == b->regions[REGION_A] && a->extents.of[AXIS_M] == b->extents.of[AXIS_M])
     return AXIS_N;
-  bool shares_b = a->parts[PART_B] == b->parts[PART_B] && a->extents.of[AXIS_N] == b->extents.of[AXIS_N];
+  bool shares_b =
+      a->regions[REGION_B] == b->regions[REGION_B] && a->extents.of[AXIS_N] == b->extents.of[AXIS_N];
   return shares_b && !has_norm(a) ? AXIS_M : AXIS_COUNT;
 }
 
@@ -202,7 +203,7 @@ static bool is_small(const Chip *chip, const Kernel *rows) {
   enum { MAX_ROW = 1024 };
   double bytes = (double)at_usual_sizes(rows).extents.of[AXIS_M] * row_work(rows).bytes;
   return rows->extents.of[AXIS_K] <= MAX_ROW &&
-         bytes <= (double)chip->launch_cycles * chip->bytes_per_cycle && !needs_turning(rows);
+         bytes <= (double)chip->launch_cycles * chip->bytes_per_cycle && !needs_renumbering(rows);
 }
 
 // The next item, if it has nothing to do with `launch`.

@@ -16,8 +16,8 @@ static bool move_into_rows(Kernel *kernel, int64_t weight, int64_t group) {
               *member = attends ? index_mod(m, group) : index_div(m, rows);
   Rewrite regroup = {.variables = {with_digit(kernel_axis(&grouped, AXIS_G), weight, member, group),
                                    attends ? index_div(m, group) : index_mod(m, rows)}};
-  for (Part part = PART_B; part <= (attends ? PART_V : PART_B); part++)
-    if (rewrite_expr(&regroup, kernel->parts[part])->uses & USES(AXIS_M))
+  for (RegionName region = REGION_B; region <= (attends ? REGION_V : REGION_B); region++)
+    if (rewrite_expr(&regroup, kernel->regions[region])->uses & USES(AXIS_M))
       return false;
   *kernel = kernel_rewritten(&grouped, &regroup);
   kernel_note(kernel,

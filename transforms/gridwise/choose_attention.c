@@ -29,7 +29,7 @@ enum {
 };
 
 static int64_t query_words(const Kernel *attention, const Mma *mma) {
-  return attention->extents.of[AXIS_K] * type_bytes(attention->parts[PART_A]->type) / 4 * mma_copies(mma);
+  return attention->extents.of[AXIS_K] * type_bytes(attention->regions[REGION_A]->type) / 4 * mma_copies(mma);
 }
 
 // Q and the sums stay in registers throughout.
@@ -43,12 +43,12 @@ static int64_t workgroups_of(const Kernel *attention, const Tiling *t) {
 }
 
 static bool is_causal(const Kernel *attention) {
-  return attention->parts[PART_LAST_KEY]->uses & USES(AXIS_M);
+  return attention->regions[REGION_LAST_KEY]->uses & USES(AXIS_M);
 }
 
 // The instruction that pads the head least, and among those the best.
 static const Mma *first_product(const Chip *chip, const Kernel *attention, int64_t size) {
-  const Expr *q = attention->parts[PART_A], *k = attention->parts[PART_B];
+  const Expr *q = attention->regions[REGION_A], *k = attention->regions[REGION_B];
   const Mma *best = best_mma(chip, q, k, size, 0);
   for (const Mma *mma = best; (mma = best_mma(chip, q, k, size, mma->depth / 2));)
     if (ceil_div(attention->extents.of[AXIS_K], mma->depth) * mma->cycles <
@@ -61,7 +61,7 @@ static const Mma *first_product(const Chip *chip, const Kernel *attention, int64
 static const Mma *choose_product(const Chip *chip, const Kernel *attention) {
   const int64_t *size = attention->extents.of;
   const Mma *large =
-      best_mma(chip, attention->parts[PART_A], attention->parts[PART_B], chip_largest_mma(chip), 0);
+      best_mma(chip, attention->regions[REGION_A], attention->regions[REGION_B], chip_largest_mma(chip), 0);
   bool wide = mma_suits(chip, attention, large) && size[AXIS_M] >= MIN_WIDE_QUERIES &&
               size[AXIS_G] * size[AXIS_M] >= (int64_t)large->form->side * chip->compute_units &&
               (mma_reads_lds(large) ||
@@ -110,18 +110,18 @@ static void fit_in_lds(const Chip *chip, const Kernel *attention, const Mma *mma
 }
 
 // With two slots, nothing is in flight from the arrival of a tile until the next load starts. That matters
-// where memory sets the pace, or where a producer runs ahead; and two waves on a SIMD that take turns hold a
+// where memory sets the pace, or where a producer runs ahead; and two waves on a SIMD in a ping-pong hold a
 // slot for longer. Half as many keys a step may make the room.
 static void deepen(const Chip *chip, const Kernel *attention, const Mma *mma, Tiling *t) {
-  const Expr *v = attention->parts[PART_V];
+  const Expr *v = attention->regions[REGION_V];
   Tiling deeper = *t;
-  bool takes_turns = t->m_waves == 2 * chip->simds && !chip->is_reassembled;
-  deeper.slots = DEEP_SLOTS + takes_turns;
+  bool plays_ping_pong = t->m_waves == 2 * chip->simds && !chip->is_reassembled;
+  deeper.slots = DEEP_SLOTS + plays_ping_pong;
   int64_t half = t->j / t->j_waves / 2;
   if (t->j_waves > 1 && 2 * tiling_lds_bytes(chip, attention, &deeper) > chip->lds_bytes &&
       half % mma->form->side == 0 && best_mma(chip, v, v, mma->size, half))
     deeper.j /= 2;
-  if (t->direct && (t->j_waves > 1 || mma_reads_lds(mma) || takes_turns) &&
+  if (t->direct && (t->j_waves > 1 || mma_reads_lds(mma) || plays_ping_pong) &&
       tiling_lds_bytes(chip, attention, &deeper) <= chip->lds_bytes)
     *t = deeper;
 }
@@ -170,8 +170,8 @@ static int64_t choose_split(const Chip *chip, const Kernel *attention, const Mma
 
 // For the next tiles of K and V, on their way into LDS.
 static int64_t staged_registers(const Chip *chip, const Kernel *attention, const Tiling *t) {
-  int64_t key_bytes = (attention->extents.of[AXIS_K] * type_bytes(attention->parts[PART_B]->type)) +
-                      (t->n * type_bytes(attention->parts[PART_V]->type));
+  int64_t key_bytes = (attention->extents.of[AXIS_K] * type_bytes(attention->regions[REGION_B]->type)) +
+                      (t->n * type_bytes(attention->regions[REGION_V]->type));
   return t->j * key_bytes / 4 / (tiling_waves(t) * chip->wave_size);
 }
 
@@ -192,7 +192,7 @@ static void share_among_waves(const Chip *chip, const Kernel *attention, const M
   int64_t enough = (int64_t)chip->compute_units * (is_causal(attention) ? 2 : 1);
   for (t->m = t->m_waves * side; t->m_waves > chip->simds && workgroups_of(attention, t) < enough; t->m /= 2)
     t->m_waves /= 2;
-  const Expr *v = attention->parts[PART_V];
+  const Expr *v = attention->regions[REGION_V];
   int64_t least_keys = larger(side, smaller(MIN_KEYS_PER_WAVE, best_mma(chip, v, v, t->mma_size, 0)->depth));
   t->j_waves = larger(
       1, smaller(chip->simds / t->m_waves, round_up_to_power_of_two(ceil_div(size[AXIS_J], least_keys))));
@@ -237,9 +237,9 @@ static void fit_in_registers(const Chip *chip, const Kernel *attention, const Mm
 }
 
 static bool is_unmasked(const Kernel *attention) {
-  const Expr *const *parts = attention->parts;
-  return !(parts[PART_FIRST_KEY]->uses | parts[PART_LAST_KEY]->uses) &&
-         !(parts[PART_SCORE]->uses & USES(AXIS_J));
+  const Expr *const *parts = attention->regions;
+  return !(parts[REGION_FIRST_KEY]->uses | parts[REGION_LAST_KEY]->uses) &&
+         !(parts[REGION_SCORE]->uses & USES(AXIS_J));
 }
 
 // As few steps as `most` keys allow, and those equally long. Lengths that vary tend to be round.
@@ -267,8 +267,9 @@ static void share_among_groups(const Chip *chip, const Kernel *attention, const 
                     (smaller(size[AXIS_N], mma->form->longest) / 2);
     // A score takes half a register, and its weight a quarter.
     int64_t most = smaller(spare * 4 / 3, MAX_GROUP_KEYS) / MIN_KEYS_PER_WAVE * MIN_KEYS_PER_WAVE;
-    bool fits = most >= KEYS_PER_STEP &&
-                tried.m * size[AXIS_K] * type_bytes(attention->parts[PART_A]->type) <= chip->lds_bytes / 3;
+    bool fits =
+        most >= KEYS_PER_STEP &&
+        tried.m * size[AXIS_K] * type_bytes(attention->regions[REGION_A]->type) <= chip->lds_bytes / 3;
     fits &= groups < 4 || is_unmasked(attention); // four have no registers to spare
     if (groups > 1 && !fits)
       continue;
@@ -295,7 +296,7 @@ Config choose_attention_config(const Chip *chip, const Kernel *attention, int sc
               .mma_size = mma->size,
               .mma_depth = mma->depth,
               .slots = 2,
-              .band = chip->band};
+              .raster = chip->raster};
   apply_schedule(&t, chip, schedule);
   if (mma_reads_lds(mma))
     share_among_groups(chip, attention, mma, &t);

@@ -51,14 +51,15 @@ static bool share_columns(const Mma *mma, int64_t siblings, Tiling *t) {
 }
 
 // Waves that share an operand would each widen it. So they lie along its side, as far as they can.
-static bool share_widening(const Chip *chip, const Mma *mma, int64_t siblings, Part widened, Tiling *t) {
+static bool share_widening(const Chip *chip, const Mma *mma, int64_t siblings, RegionName widened,
+                           Tiling *t) {
   if (mma_reads_lds(mma))
-    return widened == PART_B && share_columns(mma, siblings, t);
+    return widened == REGION_B && share_columns(mma, siblings, t);
   if (!share_among_waves(chip, mma, siblings, t))
     return false;
-  int64_t *own = widened == PART_B ? &t->n_waves : &t->m_waves,
-          *other = widened == PART_B ? &t->m_waves : &t->n_waves;
-  int64_t tile = widened == PART_B ? t->n : t->m, before = *own;
+  int64_t *own = widened == REGION_B ? &t->n_waves : &t->m_waves,
+          *other = widened == REGION_B ? &t->m_waves : &t->n_waves;
+  int64_t tile = widened == REGION_B ? t->n : t->m, before = *own;
   for (; *other > 1 && tile % (2 * *own * mma->form->side) == 0; *other /= 2)
     *own *= 2;
   return *own > before;
@@ -83,8 +84,9 @@ static int64_t next_split(int64_t split) {
 
 static void try_splits(Search *s, const Mma *mma, const Tiling *t) {
   Candidate candidate = {.chip = s->chip, .gemm = s->gemm, .mma = mma, .tiling = t};
-  for (Part part = PART_A; part <= PART_B; part++)
-    candidate.sources[part] = late_codes(s->chip, s->gemm, part, t) ? s->words[part] : s->elements[part];
+  for (RegionName region = REGION_A; region <= REGION_B; region++)
+    candidate.sources[region] =
+        late_codes(s->chip, s->gemm, region, t) ? s->words[region] : s->elements[region];
   bool may_split = s->may_split && !s->has_norm;
   int64_t most = may_split ? smaller(MAX_SPLIT, ceil_div(s->gemm->extents.of[AXIS_K], t->k)) : 1;
   for (int64_t split = 1; split <= most; split = next_split(split)) {
@@ -117,8 +119,8 @@ static void try_slots(Search *s, const Mma *mma, Tiling t) {
 // other work between their products.
 static int64_t deepest_step(const Search *s, const Mma *mma, const Tiling *t) {
   int64_t longest_row = mma_reads_lds(mma) ? LINE_BYTES : MAX_ROW_BYTES;
-  int64_t deepest = longest_row * 8 / type_bits(s->gemm->parts[PART_A]->type);
-  if (s->words[PART_B].is_late)
+  int64_t deepest = longest_row * 8 / type_bits(s->gemm->regions[REGION_A]->type);
+  if (s->words[REGION_B].is_late)
     deepest *= mma_reads_lds(mma) ? 4 : 2;
   else if (mma_sums_coarsely(mma) && s->gemm->extents.of[AXIS_S] == 1)
     deepest *= 2;
@@ -147,7 +149,7 @@ static Tiling tile_of(const Search *s, const Mma *mma, int64_t m, int64_t n) {
                   .j = 1,
                   .mma_size = mma->size,
                   .mma_depth = mma->depth,
-                  .band = s->chip->band,
+                  .raster = s->chip->raster,
                   .k_waves = 1};
 }
 
@@ -158,8 +160,8 @@ static void try_tile(Search *s, const Mma *mma, int64_t m, int64_t n) {
   bool fills_most_rows = !mma_reads_lds(mma) || 2 * s->gemm->extents.of[AXIS_M] > mma->size;
   if (fills_most_rows && share_among_waves(chip, mma, siblings, &t))
     try_waves(s, mma, t);
-  for (Part part = PART_A; part <= PART_B && !has_exponents(s->gemm); part++)
-    if (s->words[part].is_late && share_widening(chip, mma, siblings, part, &t))
+  for (RegionName region = REGION_A; region <= REGION_B && !has_exponents(s->gemm); region++)
+    if (s->words[region].is_late && share_widening(chip, mma, siblings, region, &t))
       try_waves(s, mma, t);
 }
 
@@ -179,7 +181,7 @@ static void try_tiles(Search *s, const Mma *mma) {
 static void try_fitted_rows(Search *s, const Mma *mma) {
   const int64_t *size = s->gemm->extents.of;
   bool has_fixed_rows = size[AXIS_M] >= s->gemm->most.of[AXIS_M];
-  bool may_change_places = size[AXIS_S] == 1 || s->words[PART_B].is_late;
+  bool may_change_places = size[AXIS_S] == 1 || s->words[REGION_B].is_late;
   if (!has_fixed_rows || !may_change_places || size[AXIS_M] <= MAX_FEW_ROWS || size[AXIS_M] > MAX_TILE_ROWS)
     return;
   int64_t fewest = ceil_div(size[AXIS_M] * size[AXIS_S], mma->form->longest);
@@ -203,15 +205,15 @@ Config choose_gemm_config(const Chip *chip, const Kernel *gemm, int schedule, bo
                    .sums_an_operand = sums_an_operand(gemm),
                    .may_split = may_split,
                    .least = INFINITY};
-  for (Part part = PART_A; part <= PART_B; part++) {
-    search.elements[part] = source_of_elements(gemm, part);
-    search.words[part] = source_of_words(gemm, part);
+  for (RegionName region = REGION_A; region <= REGION_B; region++) {
+    search.elements[region] = source_of_elements(gemm, region);
+    search.words[region] = source_of_words(gemm, region);
   }
   // With codes, the small instruction skips half its work only up to 8 rows.
   bool has_rows_for_larger =
-      gemm->extents.of[AXIS_M] > (search.words[PART_B].is_late ? MMA_SIZE / 2 : MMA_SIZE);
+      gemm->extents.of[AXIS_M] > (search.words[REGION_B].is_late ? MMA_SIZE / 2 : MMA_SIZE);
   for (int size = MMA_SIZE; size <= chip_largest_mma(chip); size *= 2) {
-    const Mma *mma = best_mma(chip, gemm->parts[PART_A], gemm->parts[PART_B], size, search.block);
+    const Mma *mma = best_mma(chip, gemm->regions[REGION_A], gemm->regions[REGION_B], size, search.block);
     if (!mma_suits(chip, gemm, mma))
       continue;
     if (size == MMA_SIZE || (mma_reads_lds(mma) && has_rows_for_larger))

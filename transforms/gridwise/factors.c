@@ -53,15 +53,15 @@ static const Expr *unless_dead(const Expr *scale, const Expr *live, Uses ignored
 }
 
 // What varies along the keys stays in a chain's operands, where it is loaded ahead.
-static Siblings factors_of(const Kernel *kernel, Part part) {
+static Siblings factors_of(const Kernel *kernel, RegionName region) {
   ExprPool *pool = kernel->pool;
-  Axis depth = operand_axes(kernel, part).depth;
+  Axis depth = operand_axes(kernel, region).depth;
   Uses staying = USES(depth) | USES(AXIS_J);
   const Expr *one = expr_real(pool, pool->f32, 1);
   Siblings all = {};
-  for (int i = 0; i < (part == PART_B ? kernel->extents.of[AXIS_S] : 1); i++) {
-    Factors f = {expr_bool(pool, true), one, one, .whole = one};
-    gather_factors(&f, expr_convert(of_sibling(kernel->parts[part], i), pool->f32), staying, depth);
+  for (int i = 0; i < (region == REGION_B ? kernel->extents.of[AXIS_S] : 1); i++) {
+    Factors f = {.live = expr_bool(pool, true), .core = one, .blocks = one, .whole = one};
+    gather_factors(&f, expr_convert(of_sibling(kernel->regions[region], i), pool->f32), staying, depth);
     f.whole = unless_dead(f.whole, f.live, staying);
     PUSH(pool->arena, all, f);
   }
@@ -90,9 +90,9 @@ static MlirType narrow_type(Siblings all) {
 }
 
 static bool all_hold(const Siblings operands[2], bool (*holds)(const Factors *)) {
-  for (Part part = PART_A; part <= PART_B; part++)
-    for (int i = 0; i < operands[part].count; i++)
-      if (!holds(&operands[part].at[i]))
+  for (RegionName region = REGION_A; region <= REGION_B; region++)
+    for (int i = 0; i < operands[region].count; i++)
+      if (!holds(&operands[region].at[i]))
         return false;
   return true;
 }
@@ -133,16 +133,16 @@ static const Expr *operand_of(const Factors *f, MlirType type, BlockScales scale
   return expr_select(f->live, x, expr_like(x, 0));
 }
 
-static void set_operand(Kernel *kernel, Part part, Siblings all, MlirType type, BlockScales scales) {
+static void set_operand(Kernel *kernel, RegionName region, Siblings all, MlirType type, BlockScales scales) {
   Exprs operands = {}, of_blocks = {};
   for (const Factors *f = all.at; f < all.at + all.count; f++) {
     PUSH(kernel->pool->arena, operands, operand_of(f, type, scales));
     const Expr *scale = scales == BLOCKS_AS_EXPONENTS ? exponent_of(f) : f->blocks;
     PUSH(kernel->pool->arena, of_blocks, unless_dead(scale, f->live, 0));
   }
-  kernel->parts[part] = by_sibling(operands);
+  kernel->regions[region] = by_sibling(operands);
   if (scales != BLOCKS_IN_OPERAND)
-    kernel->scales[part] = by_sibling(of_blocks);
+    kernel->scales[region] = by_sibling(of_blocks);
 }
 
 static void rewrite_epilogue(Kernel *kernel, Rewrite *rewrite) {
@@ -155,38 +155,38 @@ static void rewrite_epilogue(Kernel *kernel, Rewrite *rewrite) {
 static void take_cores(Kernel *kernel, const Siblings operands[2], const MlirType types[2],
                        BlockScales scales) {
   ExprPool *pool = kernel->pool;
-  MlirType stated = kernel->parts[PART_A]->type;
-  for (Part part = PART_A; part <= PART_B; part++)
-    set_operand(kernel, part, operands[part], types[part], scales);
+  MlirType stated = kernel->regions[REGION_A]->type;
+  for (RegionName region = REGION_A; region <= REGION_B; region++)
+    set_operand(kernel, region, operands[region], types[region], scales);
   Rewrite scaled = {};
-  for (int i = 0; i < operands[PART_B].count; i++) {
+  for (int i = 0; i < operands[REGION_B].count; i++) {
     const Expr *sum = expr_convert(expr_argument(pool, i, product_type(kernel)), pool->f32);
-    scaled.arguments[i] = times(times(sum, operands[PART_A].at->whole), operands[PART_B].at[i].whole);
+    scaled.arguments[i] = times(times(sum, operands[REGION_A].at->whole), operands[REGION_B].at[i].whole);
   }
   if (is_chain(kernel))
-    kernel->parts[PART_SCORE] = rewrite_expr(&scaled, kernel->parts[PART_SCORE]);
+    kernel->regions[REGION_SCORE] = rewrite_expr(&scaled, kernel->regions[REGION_SCORE]);
   else
     rewrite_epilogue(kernel, &scaled);
   static const char *const fates[] = {[BLOCKS_IN_OPERAND] = "",
                                       [BLOCKS_AS_EXPONENTS] = ", with exponents for the instruction",
                                       [BLOCKS_ON_SUMS] = ", and scales the sum of each block"};
   kernel->origin.stated_type = stated;
-  kernel_note(kernel, "multiplies %s by %s%s", type_text(pool->arena, types[PART_A]),
-              type_text(pool->arena, types[PART_B]), fates[scales]);
+  kernel_note(kernel, "multiplies %s by %s%s", type_text(pool->arena, types[REGION_A]),
+              type_text(pool->arena, types[REGION_B]), fates[scales]);
 }
 
 static const Mma *mma_for(const Chip *chip, const Kernel *kernel, const MlirType types[2], int depth) {
-  if (!types[PART_A].ptr || !types[PART_B].ptr)
+  if (!types[REGION_A].ptr || !types[REGION_B].ptr)
     return nullptr;
-  return best_mma(chip, expr_argument(kernel->pool, 0, types[PART_A]),
-                  expr_argument(kernel->pool, 0, types[PART_B]), MMA_SIZE, depth);
+  return best_mma(chip, expr_argument(kernel->pool, 0, types[REGION_A]),
+                  expr_argument(kernel->pool, 0, types[REGION_B]), MMA_SIZE, depth);
 }
 
 static bool can_be_packed(const Kernel *kernel, const Siblings operands[2], const MlirType types[2]) {
   Kernel trial = *kernel;
-  for (Part part = PART_A; part <= PART_B; part++) {
-    set_operand(&trial, part, operands[part], types[part], BLOCKS_AS_EXPONENTS);
-    if (is_packed(types[part]) && !codes_of(&trial, part)->word_count)
+  for (RegionName region = REGION_A; region <= REGION_B; region++) {
+    set_operand(&trial, region, operands[region], types[region], BLOCKS_AS_EXPONENTS);
+    if (is_packed(types[region]) && !codes_of(&trial, region)->word_count)
       return false;
   }
   return true;
@@ -194,12 +194,12 @@ static bool can_be_packed(const Kernel *kernel, const Siblings operands[2], cons
 
 // Both cores have 8 bits or fewer, and an instruction takes them as they are.
 static bool take_bytes(const Chip *chip, Kernel *kernel, const Siblings operands[2]) {
-  const MlirType types[] = {narrow_type(operands[PART_A]), narrow_type(operands[PART_B])};
+  const MlirType types[] = {narrow_type(operands[REGION_A]), narrow_type(operands[REGION_B])};
   const Mma *mma = mma_for(chip, kernel, types, 0);
-  if (!mma || type_bits(types[PART_A]) > 8)
+  if (!mma || type_bits(types[REGION_A]) > 8)
     return false;
   bool is_plain = all_hold(operands, has_no_blocks),
-       is_wide = !is_packed(types[PART_A]) && !is_packed(types[PART_B]);
+       is_wide = !is_packed(types[REGION_A]) && !is_packed(types[REGION_B]);
   bool may_scale = !is_chain(kernel) && all_hold(operands, lives_by_blocks);
   if (is_plain && is_wide && kernel->extents.of[AXIS_K] <= MAX_EXACT_TERMS)
     take_cores(kernel, operands, types, BLOCKS_IN_OPERAND);
@@ -221,11 +221,11 @@ static bool absorbs_blocks(const Factors *f) {
 
 // The operands are f32, but their cores are numbers of 16 bits.
 static bool take_halves(const Chip *chip, Kernel *kernel, const Siblings operands[2], MlirType type) {
-  for (Part part = PART_A; part <= PART_B; part++) {
-    MlirType narrow = narrow_type(operands[part]);
+  for (RegionName region = REGION_A; region <= REGION_B; region++) {
+    MlirType narrow = narrow_type(operands[region]);
     bool may_be_flushed =
         chip->flushes_denormals && narrow.ptr && (type_bits(narrow) == 16 || mlirTypeIsAF16(type));
-    if (may_be_flushed || !are_exact_in(operands[part], type))
+    if (may_be_flushed || !are_exact_in(operands[region], type))
       return false;
   }
   const MlirType types[] = {type, type};
@@ -239,38 +239,39 @@ static bool take_halves(const Chip *chip, Kernel *kernel, const Siblings operand
 }
 
 // An operand keeps its type, but its lanes need not multiply each element.
-static void hoist_whole_scales(Kernel *kernel, Part part) {
-  Siblings all = factors_of(kernel, part);
-  MlirType type = kernel->parts[part]->type;
+static void hoist_whole_scales(Kernel *kernel, RegionName region) {
+  Siblings all = factors_of(kernel, region);
+  MlirType type = kernel->regions[region]->type;
   bool gains = false;
   for (int i = 0; i < all.count; i++) {
     if (all.at[i].block_count || type_bits(type) != 16 || !is_exact_in(all.at[i].core, type))
       return;
     gains |= !expr_is(all.at[i].whole, 1);
   }
-  if (!gains || (part == PART_A && kernel->extents.of[AXIS_S] > 1))
+  if (!gains || (region == REGION_A && kernel->extents.of[AXIS_S] > 1))
     return;
-  set_operand(kernel, part, all, type, BLOCKS_IN_OPERAND);
+  set_operand(kernel, region, all, type, BLOCKS_IN_OPERAND);
   Rewrite scaled = {};
   for (int i = 0; i < all.count; i++)
     scaled.arguments[i] = times(expr_argument(kernel->pool, i, kernel->pool->f32), all.at[i].whole);
-  if (is_chain(kernel) && part != PART_V)
-    kernel->parts[PART_SCORE] = rewrite_expr(&scaled, kernel->parts[PART_SCORE]);
+  if (is_chain(kernel) && region != REGION_V)
+    kernel->regions[REGION_SCORE] = rewrite_expr(&scaled, kernel->regions[REGION_SCORE]);
   else
     rewrite_epilogue(kernel, &scaled);
 }
 
-static bool is_low_bit(const Kernel *kernel, Part part) {
-  return type_is_float(kernel->parts[part]->type) &&
-         (codes_of(kernel, part)->word_count || is_packed(kernel->parts[part]->type));
+static bool is_low_bit(const Kernel *kernel, RegionName region) {
+  return type_is_float(kernel->regions[region]->type) &&
+         (codes_of(kernel, region)->word_count || is_packed(kernel->regions[region]->type));
 }
 
 static bool take_narrower(const Chip *chip, Kernel *kernel) {
-  const Siblings operands[] = {factors_of(kernel, PART_A), factors_of(kernel, PART_B)};
+  const Siblings operands[] = {factors_of(kernel, REGION_A), factors_of(kernel, REGION_B)};
   if (take_bytes(chip, kernel, operands))
     return true;
   MlirContext context = kernel->pool->context;
-  bool is_f32 = type_bits(kernel->parts[PART_A]->type) == 32 || type_bits(kernel->parts[PART_B]->type) == 32;
+  bool is_f32 =
+      type_bits(kernel->regions[REGION_A]->type) == 32 || type_bits(kernel->regions[REGION_B]->type) == 32;
   return is_f32 && (take_halves(chip, kernel, operands, mlirBF16TypeGet(context)) ||
                     take_halves(chip, kernel, operands, mlirF16TypeGet(context)));
 }
@@ -278,9 +279,9 @@ static bool take_narrower(const Chip *chip, Kernel *kernel) {
 void factor_operands(const Chip *chip, Kernel *kernel) {
   if (sums_an_operand(kernel))
     return;
-  bool may_narrow = (is_low_bit(kernel, PART_A) || is_low_bit(kernel, PART_B)) && !has_norm(kernel);
-  Part first = may_narrow && take_narrower(chip, kernel) ? PART_V : PART_A;
-  for (Part part = first; part <= (is_chain(kernel) ? PART_V : PART_B); part++)
-    if (is_low_bit(kernel, part))
-      hoist_whole_scales(kernel, part);
+  bool may_narrow = (is_low_bit(kernel, REGION_A) || is_low_bit(kernel, REGION_B)) && !has_norm(kernel);
+  RegionName first = may_narrow && take_narrower(chip, kernel) ? REGION_V : REGION_A;
+  for (RegionName region = first; region <= (is_chain(kernel) ? REGION_V : REGION_B); region++)
+    if (is_low_bit(kernel, region))
+      hoist_whole_scales(kernel, region);
 }

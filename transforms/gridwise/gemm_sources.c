@@ -18,26 +18,26 @@ static int64_t even_rows_of(const Expr *read, Axis side) {
   return 0;
 }
 
-static Source with_scales(Source source, const Kernel *gemm, Part part) {
+static Source with_scales(Source source, const Kernel *gemm, RegionName region) {
   Nodes all = {};
   if (source.is_late)
-    nodes_add(&all, of_sibling(gemm->parts[part], 0));
-  if (gemm->scales[part])
-    nodes_add(&all, of_sibling(gemm->scales[part], 0));
+    nodes_add(&all, of_sibling(gemm->regions[region], 0));
+  if (gemm->scales[region])
+    nodes_add(&all, of_sibling(gemm->scales[region], 0));
   if (scales_sums(gemm))
-    source.rows_per_scale = longest_repeat(gemm->scales[part], side_of(part), MAX_TILE_ROWS);
+    source.rows_per_scale = longest_repeat(gemm->scales[region], side_of(region), MAX_TILE_ROWS);
   Exprs reads = nodes_with(&all, EXPR_READ);
   for (const Expr *const *read = reads.at; read < reads.at + reads.count; read++) {
     source.scales +=
         (*read)->uses & USES(AXIS_K) && longest_repeat(*read, AXIS_K, EXPONENT_BLOCK) == EXPONENT_BLOCK;
-    source.scale_rows += scales_per_row(gemm, part, *read) * type_bytes((*read)->type) > GRANULE_BYTES;
+    source.scale_rows += scales_per_row(gemm, region, *read) * type_bytes((*read)->type) > GRANULE_BYTES;
   }
   return source;
 }
 
-Source source_of_elements(const Kernel *gemm, Part part) {
-  Axis side = side_of(part);
-  const Expr *x = part == PART_B ? sibling_operand(gemm, 0) : gemm->parts[part];
+Source source_of_elements(const Kernel *gemm, RegionName region) {
+  Axis side = side_of(region);
+  const Expr *x = region == REGION_B ? sibling_operand(gemm, 0) : gemm->regions[region];
   const Expr *read = main_read(expr_find_all(x, EXPR_READ), USES(side) | USES(AXIS_K));
   int bytes = type_bytes(x->type);
   Source source = {.bits = 8 * bytes, .run_bytes = GRANULE_BYTES, .even_rows = 1};
@@ -48,14 +48,14 @@ Source source_of_elements(const Kernel *gemm, Part part) {
     source.is_strided = axis != AXIS_K;
     source.even_rows = even_rows_of(read, side);
   }
-  return with_scales(source, gemm, part);
+  return with_scales(source, gemm, region);
 }
 
-Source source_of_words(const Kernel *gemm, Part part) {
-  const Codes *codes = codes_of(gemm, part);
+Source source_of_words(const Kernel *gemm, RegionName region) {
+  const Codes *codes = codes_of(gemm, region);
   if (!codes->word_count)
     return (Source){};
-  Axis side = side_of(part);
+  Axis side = side_of(region);
   Extents words = gemm->extents;
   words.of[codes->along] = ceil_div(words.of[codes->along], codes->elements) * codes->word_count;
   const Expr *word = expr_read(codes->words[0]->value, codes->words[0]->index, expr_bool(gemm->pool, true));
@@ -68,7 +68,7 @@ Source source_of_words(const Kernel *gemm, Part part) {
                    .is_strided = axis != AXIS_K,
                    .even_rows = even_rows_of(codes->words[0], side),
                    .is_late = true};
-  return with_scales(source, gemm, part);
+  return with_scales(source, gemm, region);
 }
 
 bool is_box(Source source, int64_t rows, int64_t depth) {

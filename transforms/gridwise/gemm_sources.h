@@ -15,8 +15,8 @@ typedef struct {
   int rows_per_scale; // of its sums
 } Source;
 
-Source source_of_elements(const Kernel *gemm, Part part);
-Source source_of_words(const Kernel *gemm, Part part); // it is late only if the operand has codes
+Source source_of_elements(const Kernel *gemm, RegionName region);
+Source source_of_words(const Kernel *gemm, RegionName region); // it is late only if the operand has codes
 
 int64_t source_bytes(Source source, int64_t elements);
 bool is_box(Source source, int64_t rows, int64_t depth); // so that TMA can copy its tiles

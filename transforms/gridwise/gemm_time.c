@@ -17,7 +17,7 @@ enum {
 
 GemmTraits traits_of(const Kernel *gemm) {
   Nodes a = {};
-  nodes_add(&a, gemm->parts[PART_A]);
+  nodes_add(&a, gemm->regions[REGION_A]);
   RowWork row = row_work_of(&a, gemm->extents.of[AXIS_K]);
   GemmTraits traits = {.row_operations = row.operations + row.bytes,
                        .may_skip_tiles = !expr_is_true(loaded_row_bound(gemm))};
@@ -82,15 +82,15 @@ static bool has_shape_for_handful(const Candidate *c) {
   enum { MAX_COLUMNS = 32, SLOT_BYTES = 16 << 10 };
   const Tiling *t = c->tiling;
   bool has_all_waves = tiling_waves(t) == 2 * (int64_t)c->chip->simds;
-  bool has_long_rows = !c->sources[PART_B].is_strided && 2 * t->k <= c->gemm->extents.of[AXIS_K];
+  bool has_long_rows = !c->sources[REGION_B].is_strided && 2 * t->k <= c->gemm->extents.of[AXIS_K];
   return t->n <= MAX_COLUMNS && has_all_waves && has_long_rows && t->slots == 2 &&
-         source_bytes(c->sources[PART_B], t->n * t->k) == SLOT_BYTES;
+         source_bytes(c->sources[REGION_B], t->n * t->k) == SLOT_BYTES;
 }
 
 // What a tiling loses on a chip whose best instruction reads LDS by itself.
 static double with_misfits(const Candidate *c, const Trip *trip, const Occupancy *o, double cycles) {
   const Tiling *t = c->tiling;
-  Source b = c->sources[PART_B];
+  Source b = c->sources[REGION_B];
   int side = c->mma->form->side;
   if (misses_producer(c, trip) && o->resident == 1) // nothing hides its waits
     cycles *= 1.25;
@@ -101,7 +101,7 @@ static double with_misfits(const Candidate *c, const Trip *trip, const Occupancy
   if (cuts_lines) // when it stores, and perhaps when it loads
     cycles *= b.is_strided ? 1.1 : 1.02;
   bool loads_fragments = c->chip->producer_waves && !mma_reads_lds(c->mma) && !has_few_rows(c);
-  bool could_read_in_passing = t->n > side && type_bits(c->gemm->parts[PART_B]->type) == 16;
+  bool could_read_in_passing = t->n > side && type_bits(c->gemm->regions[REGION_B]->type) == 16;
   return loads_fragments && could_read_in_passing ? cycles * 1.2 : cycles;
 }
 
@@ -122,7 +122,7 @@ static double trip_cycles(const Candidate *c, const Trip *trip, const Occupancy 
     cycles *= 1.5;
   if (streams_codes(c) && !trip->has_producer && o->resident == 1) // all its waves wait at each barrier
     cycles *= 1.2;
-  double b_bytes = (double)source_bytes(c->sources[PART_B], size[AXIS_S] * t->n * t->k);
+  double b_bytes = (double)source_bytes(c->sources[REGION_B], size[AXIS_S] * t->n * t->k);
   return has_few_rows(c) ? fmax(cycles, b_bytes / (double)(WAVE_BYTES_PER_CYCLE * waves)) : cycles;
 }
 
@@ -184,7 +184,7 @@ static int64_t trips_in_flight(const Candidate *c, const Trip *trip) {
   if (!trip->is_direct) // registers hold one trip's loads
     return 1;
   int64_t spare_slots = larger(c->tiling->slots - 1, 1);
-  bool loads_scales = c->sources[PART_A].scales + c->sources[PART_B].scales && !has_exponents(c->gemm);
+  bool loads_scales = c->sources[REGION_A].scales + c->sources[REGION_B].scales && !has_exponents(c->gemm);
   return loads_scales ? smaller(spare_slots, 2) : spare_slots; // those are only one trip ahead
 }
 

@@ -31,12 +31,12 @@ typedef struct {
   bool transposes; // some operand, on its way through registers
 } Demand;
 
-bool widens_codes(const Candidate *c) { return c->sources[PART_A].is_late || c->sources[PART_B].is_late; }
+bool widens_codes(const Candidate *c) { return c->sources[REGION_A].is_late || c->sources[REGION_B].is_late; }
 
 static int64_t threads_of(const Candidate *c) { return tiling_waves(c->tiling) * c->chip->wave_size; }
 static int64_t columns_of(const Candidate *c) { return c->gemm->extents.of[AXIS_S] * c->tiling->n; }
-static int64_t side_of_tile(const Candidate *c, Part part) {
-  return part == PART_A ? c->tiling->m : c->tiling->n;
+static int64_t side_of_tile(const Candidate *c, RegionName region) {
+  return region == REGION_A ? c->tiling->m : c->tiling->n;
 }
 
 static int64_t lds_cycles(const Chip *chip, const BankRule *rule, int64_t bytes) {
@@ -71,43 +71,43 @@ static int64_t staged_rows(Source source, int64_t rows, const Tiling *t, int64_t
 }
 
 // A lane has this trip's, the next one's, and an address for each. Down its registers it has several rows.
-static int64_t registers_for_scales(Source source, Part part, const Mma *mma, int64_t tile,
+static int64_t registers_for_scales(Source source, RegionName region, const Mma *mma, int64_t tile,
                                     int64_t wave_rows) {
   enum { EACH = 3, ROWS_DOWN = 4 };
   if (!source.rows_per_scale)
     return 0;
   if (source.rows_per_scale % wave_rows == 0 && tile == power_of_two_factor(tile))
     return EACH;
-  bool has_one_for_square = part == PART_A || source.rows_per_scale >= mma->form->side;
+  bool has_one_for_square = region == REGION_A || source.rows_per_scale >= mma->form->side;
   return EACH * wave_rows / mma->form->side * (has_one_for_square ? 1 : ROWS_DOWN);
 }
 
 // The bytes of a tile's row in memory.
-static int64_t line_share(const Candidate *c, Part part) {
-  Source source = c->sources[part];
-  int64_t length = source.is_strided ? side_of_tile(c, part) : c->tiling->k;
-  const Codes *codes = codes_of(c->gemm, part);
+static int64_t line_share(const Candidate *c, RegionName region) {
+  Source source = c->sources[region];
+  int64_t length = source.is_strided ? side_of_tile(c, region) : c->tiling->k;
+  const Codes *codes = codes_of(c->gemm, region);
   bool has_word_for_each = source.is_late && source.is_strided == (codes->along == AXIS_K);
   return larger(source_bytes(source, has_word_for_each ? length * codes->elements : length), 1);
 }
 
 // The rows of an operand that one wave reads. Waves that issue an instruction together share the reads of the
 // operand along which they do not lie.
-static int64_t rows_of_wave(const Candidate *c, Part part) {
+static int64_t rows_of_wave(const Candidate *c, RegionName region) {
   const Tiling *t = c->tiling;
-  Part shared = t->m_waves % c->mma->form->waves ? PART_A : PART_B;
-  int64_t rows = part == PART_A ? t->m / t->m_waves : columns_of(c) / t->n_waves;
-  return part == shared ? rows / c->mma->form->waves : rows;
+  RegionName shared = t->m_waves % c->mma->form->waves ? REGION_A : REGION_B;
+  int64_t rows = region == REGION_A ? t->m / t->m_waves : columns_of(c) / t->n_waves;
+  return region == shared ? rows / c->mma->form->waves : rows;
 }
 
 // From LDS to the matrix instruction. False if that would be too much code.
-static bool add_reading(const Candidate *c, Part part, Demand *demand) {
+static bool add_reading(const Candidate *c, RegionName region, Demand *demand) {
   const Tiling *t = c->tiling;
-  Source source = c->sources[part];
-  int64_t elements = tiling_waves(t) / t->k_waves * rows_of_wave(c, part) * t->k * mma_copies(c->mma);
+  Source source = c->sources[region];
+  int64_t elements = tiling_waves(t) / t->k_waves * rows_of_wave(c, region) * t->k * mma_copies(c->mma);
   demand->reading += lds_cycles(c->chip, c->chip->read_banks, source_bytes(source, elements));
   demand->registers +=
-      registers_for_scales(source, part, c->mma, side_of_tile(c, part), rows_of_wave(c, part));
+      registers_for_scales(source, region, c->mma, side_of_tile(c, region), rows_of_wave(c, region));
   if (!source.is_late || has_exponents(c->gemm))
     return true;
   int64_t lane_codes = elements / threads_of(c);
@@ -138,15 +138,15 @@ static void add_passage(const Candidate *c, Source source, Passage passage, Dema
 }
 
 // From memory to LDS. False if the lanes cannot share out the tile.
-static bool add_loading(const Candidate *c, Part part, Demand *demand) {
+static bool add_loading(const Candidate *c, RegionName region, Demand *demand) {
   const Chip *chip = c->chip;
   const Tiling *t = c->tiling;
-  Source source = c->sources[part];
+  Source source = c->sources[region];
   bool transposes = source.is_strided && !source.is_late && !chip_transposed_read(chip, source.bits);
   bool is_direct =
       t->direct && source.is_plain && source.run_bytes >= t->direct && !(transposes && mma_reads_lds(c->mma));
   demand->is_direct &= is_direct;
-  int64_t rows = side_of_tile(c, part), tiles = part == PART_B ? c->gemm->extents.of[AXIS_S] : 1;
+  int64_t rows = side_of_tile(c, region), tiles = region == REGION_B ? c->gemm->extents.of[AXIS_S] : 1;
   int64_t padded = is_direct ? rows : staged_rows(source, rows, t, threads_of(c), &demand->spare_lds_bytes);
   if (!padded)
     return false;
@@ -156,7 +156,7 @@ static bool add_loading(const Candidate *c, Part part, Demand *demand) {
                      .loads = tiles * load_count(source, is_direct, tile_bytes, threads_of(c)),
                      .is_transposed = transposes};
   int64_t by_loads = passage.loads * larger(source.run_bytes, MIN_LOAD_BYTES);
-  int64_t by_lines = passage.bytes * LINE_BYTES / line_share(c, part); // the rest of a line is lost
+  int64_t by_lines = passage.bytes * LINE_BYTES / line_share(c, region); // the rest of a line is lost
   demand->loading += larger(by_loads, by_lines) / chip->bytes_per_cycle;
   if (!chip->producer_waves)
     demand->loading += source.scale_rows * tiles * rows * LINE_BYTES / chip->bytes_per_cycle;
@@ -177,7 +177,7 @@ static int64_t registers_for_sums(const Candidate *c) {
 
 static bool has_producer(const Candidate *c, const Demand *demand) {
   const Tiling *t = c->tiling;
-  bool are_boxes = is_box(c->sources[PART_A], t->m, t->k) && is_box(c->sources[PART_B], t->n, t->k);
+  bool are_boxes = is_box(c->sources[REGION_A], t->m, t->k) && is_box(c->sources[REGION_B], t->n, t->k);
   return demand->is_direct && mma_reads_lds(c->mma) && are_boxes &&
          fits_beside_producer(c->chip, c->mma, tiling_waves(t), t->m * columns_of(c) / threads_of(c));
 }
@@ -210,11 +210,11 @@ Trip trip_of(const Candidate *c) {
                    .spare_lds_bytes =
                        tiling_spare_lds_bytes(chip, c->gemm, t, c->mma) / c->gemm->extents.of[AXIS_S],
                    .is_direct = true};
-  for (Part part = PART_A; part <= PART_B; part++) {
-    bool is_held = part == PART_A && t->holds_a;
-    if (!add_reading(c, part, &demand))
+  for (RegionName region = REGION_A; region <= REGION_B; region++) {
+    bool is_held = region == REGION_A && t->holds_a;
+    if (!add_reading(c, region, &demand))
       return impossible;
-    if (!is_held && !add_loading(c, part, &demand))
+    if (!is_held && !add_loading(c, region, &demand))
       return impossible;
   }
   Trip trip = {

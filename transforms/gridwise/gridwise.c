@@ -142,7 +142,7 @@ static bool build_row_kernel(Planner *p, const Kernel *kernel, bool is_beside) {
   Kernel rows = *kernel;
   rows.origin.stem = string_attribute(p->builder.context, usual_stem(kernel));
   rows = without_wrapping(&rows);
-  rows = turn_rows(&rows);
+  rows = renumber_rows(&rows);
   rows = write_out_window(p->chip, &rows);
   rows = without_holes(&rows);
   int64_t part_length = p->is_one_launch ? rows.extents.of[AXIS_K] : choose_part_length(p->chip, &rows);
@@ -223,7 +223,10 @@ static bool build_launch(Planner *p) {
 // The new kernels go where the last one was, which is after all their buffers.
 static bool plan_run(ExprPool *pool, Operations run, Requests requests, const Options *options) {
   MlirOperation last = run.at[run.count - 1];
-  Planner p = {builder_before(pool->arena, last), require_chip(last), requests, options,
+  Planner p = {.builder = builder_before(pool->arena, last),
+               .chip = require_chip(last),
+               .requests = requests,
+               .options = options,
                .is_one_launch = wants_one_kernel(last)};
   if (!p.chip || !list_items(pool, p.chip, run, &p.agenda))
     return false;

@@ -6,12 +6,13 @@
 #include "target/chips.h"
 
 // The operand of a GEMM that lies across the lanes of the result.
-Part across_operand(const Kernel *gemm, const Tiling *tiling, const MmaForm *form);
+RegionName across_operand(const Kernel *gemm, const Tiling *tiling, const MmaForm *form);
 
-const Codes *late_codes(const Chip *chip, const Kernel *kernel, Part part, const Tiling *tiling); // or null
+const Codes *late_codes(const Chip *chip, const Kernel *kernel, RegionName region,
+                        const Tiling *tiling); // or null
 
 // Whether an operand is nothing but nibbles that lie along its side, which a transposed read can turn.
-bool turns_nibbles(const Chip *chip, const Kernel *kernel, Part part, const Tiling *tiling);
+bool transposes_nibbles(const Chip *chip, const Kernel *kernel, RegionName region, const Tiling *tiling);
 
 // How many neighbours along k share both scales of a GEMM: a power of two.
 int scale_block(const Kernel *gemm);

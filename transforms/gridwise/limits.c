@@ -75,19 +75,19 @@ int64_t exponent_rows(const Chip *chip, const Tiling *t, int64_t rows) {
   return bytes < round && round % bytes == 0 ? rows * (round / bytes) : rows;
 }
 
-static int64_t exponent_bytes(const Chip *chip, const Kernel *gemm, Part part, const Tiling *t) {
-  int64_t rows =
-      part == PART_A ? exponent_rows(chip, t, t->m) : exponent_rows(chip, t, t->n) * gemm->extents.of[AXIS_S];
-  return ring_bytes(chip, gemm->scales[part], t->slots * rows * t->k / EXPONENT_BLOCK);
+static int64_t exponent_bytes(const Chip *chip, const Kernel *gemm, RegionName region, const Tiling *t) {
+  int64_t rows = region == REGION_A ? exponent_rows(chip, t, t->m)
+                                    : exponent_rows(chip, t, t->n) * gemm->extents.of[AXIS_S];
+  return ring_bytes(chip, gemm->scales[region], t->slots * rows * t->k / EXPONENT_BLOCK);
 }
 
 // A table has a ring of its own, and so may exponents.
-static int64_t operand_bytes(const Chip *chip, const Kernel *kernel, Part part, const Tiling *t,
+static int64_t operand_bytes(const Chip *chip, const Kernel *kernel, RegionName region, const Tiling *t,
                              int64_t elements) {
-  const Codes *codes = late_codes(chip, kernel, part, t);
-  int64_t besides = has_exponents(kernel) ? exponent_bytes(chip, kernel, part, t) : 0;
+  const Codes *codes = late_codes(chip, kernel, region, t);
+  int64_t besides = has_exponents(kernel) ? exponent_bytes(chip, kernel, region, t) : 0;
   if (!codes)
-    return ring_bytes(chip, kernel->parts[part], elements) + besides;
+    return ring_bytes(chip, kernel->regions[region], elements) + besides;
   if (codes->table)
     besides += ring_bytes(chip, codes->table, table_entries(codes));
   return ring_bytes(chip, codes->words[0], elements / codes->elements * codes->word_count) + besides;
@@ -96,9 +96,9 @@ static int64_t operand_bytes(const Chip *chip, const Kernel *kernel, Part part, 
 // The waves that share a row of a held A reduce it through a word or two for each lane.
 static int64_t bytes_for_a(const Chip *chip, const Kernel *gemm, const Tiling *t) {
   if (!t->holds_a)
-    return operand_bytes(chip, gemm, PART_A, t, t->slots * t->m * t->k);
+    return operand_bytes(chip, gemm, REGION_A, t, t->slots * t->m * t->k);
   int64_t scratch = tiling_waves(t) * chip->wave_size * (int64_t)sizeof(int64_t);
-  return ring_bytes(chip, gemm->parts[PART_A],
+  return ring_bytes(chip, gemm->regions[REGION_A],
                     held_rows(gemm, t) * round_up(most_along(gemm, AXIS_K), t->k)) +
          scratch;
 }
@@ -106,10 +106,10 @@ static int64_t bytes_for_a(const Chip *chip, const Kernel *gemm, const Tiling *t
 int64_t tiling_lds_bytes(const Chip *chip, const Kernel *kernel, const Tiling *t) {
   if (!is_chain(kernel))
     return bytes_for_a(chip, kernel, t) +
-           operand_bytes(chip, kernel, PART_B, t, t->slots * kernel->extents.of[AXIS_S] * t->n * t->k);
-  return operand_bytes(chip, kernel, PART_B, t, t->slots * t->j * t->k) +
-         operand_bytes(chip, kernel, PART_V, t, t->slots * t->j * t->n) +
-         (t->queries_in_lds ? ring_bytes(chip, kernel->parts[PART_A], t->m * t->k) : 0);
+           operand_bytes(chip, kernel, REGION_B, t, t->slots * kernel->extents.of[AXIS_S] * t->n * t->k);
+  return operand_bytes(chip, kernel, REGION_B, t, t->slots * t->j * t->k) +
+         operand_bytes(chip, kernel, REGION_V, t, t->slots * t->j * t->n) +
+         (t->queries_in_lds ? ring_bytes(chip, kernel->regions[REGION_A], t->m * t->k) : 0);
 }
 
 int64_t padded_rows(int64_t rows) {
@@ -128,7 +128,7 @@ int64_t tiling_spare_lds_bytes(const Chip *chip, const Kernel *kernel, const Til
 void fit_heads(const Chip *chip, const Kernel *attention, Tiling *t) {
   int64_t values = attention->extents.of[AXIS_N], sums = wave_register_budget(chip, tiling_waves(t)) / 2;
   int64_t side =
-      best_mma(chip, attention->parts[PART_A], attention->parts[PART_B], t->mma_size, 0)->form->side;
+      best_mma(chip, attention->regions[REGION_A], attention->regions[REGION_B], t->mma_size, 0)->form->side;
   t->k = round_up(attention->extents.of[AXIS_K], t->mma_depth);
   t->n = round_up(values, side);
   for (int64_t pieces = 2; t->n > side && (t->n * t->m / (t->m_waves * chip->wave_size) > sums ||
@@ -150,7 +150,8 @@ bool fit_to_waves(const Chip *chip, const Kernel *kernel, int64_t waves, Tiling 
   t->holds_a = has_norm(kernel);
   if (!tiling_fault(chip, kernel, t))
     return true;
-  t->m = waves * best_mma(chip, kernel->parts[PART_A], kernel->parts[PART_B], t->mma_size, 0)->form->side;
+  t->m = waves *
+         best_mma(chip, kernel->regions[REGION_A], kernel->regions[REGION_B], t->mma_size, 0)->form->side;
   t->slots = 1;
   t->queries_in_lds = false;
   if (is_chain(kernel))
@@ -167,8 +168,8 @@ int64_t walked_tiles(const Kernel *kernel, const Tiling *t) {
 
 // Why an instruction cannot serve a kernel, or null.
 static const char *mma_fault(const Chip *chip, const Kernel *kernel, const Mma *mma) {
-  const Expr *v = kernel->parts[PART_V];
-  bool is_scaled = is_packed(kernel->parts[PART_A]->type) || is_packed(kernel->parts[PART_B]->type);
+  const Expr *v = kernel->regions[REGION_V];
+  bool is_scaled = is_packed(kernel->regions[REGION_A]->type) || is_packed(kernel->regions[REGION_B]->type);
   if (has_exponents(kernel) ? !mma->scale_block : is_scaled)
     return "exponents need an instruction that takes them, and floats under 8 bits need exponents";
   if (!mma_reads_lds(mma))
@@ -214,7 +215,7 @@ static const char *shape_fault(Arena *arena, const Kernel *kernel, const MmaForm
 }
 
 static const char *chain_fault(const Chip *chip, const Kernel *chain, const Mma *mma, const Tiling *t) {
-  const Expr *v = chain->parts[PART_V];
+  const Expr *v = chain->regions[REGION_V];
   if (t->n_waves > 1 || t->k_waves > 1 || t->holds_a || t->k < chain->extents.of[AXIS_K])
     return "attention takes all of a head in one step, with no waves along N";
   if (mma_reads_lds(mma) && !t->queries_in_lds)
@@ -228,7 +229,7 @@ static const char *chain_fault(const Chip *chip, const Kernel *chain, const Mma 
 const char *held_fault(const Chip *chip, const Kernel *gemm, const Tiling *t) {
   enum { MAX_HELD_ELEMENTS = 256 }; // for each lane
   int64_t waves = tiling_waves(t), elements = held_rows(gemm, t) * round_up(most_along(gemm, AXIS_K), t->k);
-  if (waves != power_of_two_factor(waves) || t->k * type_bytes(gemm->parts[PART_A]->type) % GRANULE_BYTES)
+  if (waves != power_of_two_factor(waves) || t->k * type_bytes(gemm->regions[REGION_A]->type) % GRANULE_BYTES)
     return "a held A needs a power of two of waves, and steps of whole 16 bytes";
   return elements > MAX_HELD_ELEMENTS * waves * chip->wave_size ? "its A is too large to be held" : nullptr;
 }
@@ -240,8 +241,8 @@ static const char *scales_fault(const Chip *chip, const Kernel *gemm, const Mma 
     return scale_block(gemm) % (t->k / t->k_waves)
                ? "a wave's step along K must lie within a block of the scales"
                : nullptr;
-  for (Part part = PART_A; part <= PART_B; part++)
-    if (t->holds_a || (is_packed(gemm->parts[part]->type) && !late_codes(chip, gemm, part, t)))
+  for (RegionName region = REGION_A; region <= REGION_B; region++)
+    if (t->holds_a || (is_packed(gemm->regions[region]->type) && !late_codes(chip, gemm, region, t)))
       return "an instruction that takes exponents needs packed codes, and no held A";
   return scale_block(gemm) % mma->scale_block ? "its exponents change within a block" : nullptr;
 }
@@ -254,7 +255,7 @@ static const char *gemm_fault(const Chip *chip, const Kernel *gemm, const Mma *m
     return "waves along K cannot sum an operand for its zero point";
   if (has_norm(gemm) && !t->holds_a)
     return "an A with reductions must be held";
-  const char *fault = gemm->scales[PART_A] ? scales_fault(chip, gemm, mma, t) : nullptr;
+  const char *fault = gemm->scales[REGION_A] ? scales_fault(chip, gemm, mma, t) : nullptr;
   if (fault)
     return fault;
   if (!mma_reads_lds(mma))
@@ -262,17 +263,17 @@ static const char *gemm_fault(const Chip *chip, const Kernel *gemm, const Mma *m
   if (t->k_waves > 1 || t->holds_a)
     return "an instruction that reads LDS takes neither waves along K nor a held A";
   bool siblings_are_one_operand = t->n_waves == 1 && siblings * t->n <= mma->form->longest &&
-                                  t->k * type_bytes(gemm->parts[PART_B]->type) <= LINE_BYTES &&
+                                  t->k * type_bytes(gemm->regions[REGION_B]->type) <= LINE_BYTES &&
                                   t->k == power_of_two_factor(t->k);
-  return siblings == 1 || siblings_are_one_operand || late_codes(chip, gemm, PART_B, t)
+  return siblings == 1 || siblings_are_one_operand || late_codes(chip, gemm, REGION_B, t)
              ? nullptr
              : "one instruction must take the tiles of all its siblings";
 }
 
 const char *tiling_fault(const Chip *chip, const Kernel *kernel, const Tiling *t) {
   Arena *arena = kernel->pool->arena;
-  const char *a = type_text(arena, kernel->parts[PART_A]->type),
-             *b = type_text(arena, kernel->parts[PART_B]->type);
+  const char *a = type_text(arena, kernel->regions[REGION_A]->type),
+             *b = type_text(arena, kernel->regions[REGION_B]->type);
   const Mma *mma = chip_mma(chip, a, b, t->mma_size, t->mma_depth);
   if (!mma)
     return arena_printf(arena, "%s has no %ldx%ldx%ld matrix instruction for %s and %s", chip->name,

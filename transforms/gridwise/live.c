@@ -63,8 +63,8 @@ static Bounds bounds_in(const Expr *condition, Axis axis) {
   return bounds;
 }
 
-static const Expr *condition_of_part(const Kernel *kernel, Part part) {
-  return condition_for(kernel->parts[part], expr_like(kernel->parts[part], 0));
+static const Expr *condition_of_region(const Kernel *kernel, RegionName region) {
+  return condition_for(kernel->regions[region], expr_like(kernel->regions[region], 0));
 }
 
 static const Expr *identity_of(const Expr *reduction) {
@@ -90,8 +90,8 @@ static Exprs conditions_along(const Kernel *kernel, Axis axis) {
       PUSH(arena, conditions, write->guard);
   if (axis != AXIS_K)
     return conditions;
-  for (Part part = PART_A; has_products(kernel) && part <= PART_B; part++)
-    PUSH(arena, conditions, condition_of_part(kernel, part));
+  for (RegionName region = REGION_A; has_products(kernel) && region <= REGION_B; region++)
+    PUSH(arena, conditions, condition_of_region(kernel, region));
   for (Opcode opcode = EXPR_REDUCTION; opcode <= EXPR_SORTED; opcode++) {
     Exprs sweeps = kernel_nodes(kernel, opcode);
     for (int i = 0; i < sweeps.count; i++)
@@ -191,8 +191,9 @@ static Kernel with_axis_closed(const Kernel *kernel, Axis axis) {
   for (int i = 0; i < kernel->writes.count; i++)
     if (!varies_along(kernel, &kernel->writes.at[i], axis))
       closed.writes.at[i].guard = rewrite_expr(&rewrite, kernel->writes.at[i].guard);
-  for (Part part = PART_A; axis == AXIS_K && has_products(kernel) && part <= PART_B; part++)
-    closed.parts[part] = expr_select(rewrite.guard, closed.parts[part], expr_like(closed.parts[part], 0));
+  for (RegionName region = REGION_A; axis == AXIS_K && has_products(kernel) && region <= REGION_B; region++)
+    closed.regions[region] =
+        expr_select(rewrite.guard, closed.regions[region], expr_like(closed.regions[region], 0));
   return closed;
 }
 
@@ -208,7 +209,7 @@ Kernel without_holes(const Kernel *kernel) {
 // The values of an attention are read only for live keys.
 static const Index *estimated_extent(const Kernel *kernel, Axis axis) {
   if (axis == AXIS_J && is_chain(kernel))
-    return whole_axis_size(bounds_in(condition_of_part(kernel, PART_V), axis), kernel, axis);
+    return whole_axis_size(bounds_in(condition_of_region(kernel, REGION_V), axis), kernel, axis);
   bool is_a_head = axis == AXIS_N && is_chain(kernel); // which a tiling takes whole
   return is_a_head ? index_constant(&kernel->pool->indices, kernel->extents.of[axis])
                    : live_extent(kernel, axis);

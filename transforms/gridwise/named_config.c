@@ -41,7 +41,7 @@ static const Field fields[] = {
     {OF_TILING(direct), BOTH, 0, GRANULE_BYTES},
     {OF_TILING(queries_in_lds), ATTENTION, 0, 1},
     {OF_TILING(holds_a), GEMM, 0, 1},
-    {OF_TILING(band), GEMM, 1, MAX_CONFIG_VALUE},
+    {"band", offsetof(Config, tiling.raster), GEMM, 1, MAX_CONFIG_VALUE},
     {"split", offsetof(Config, split), BOTH, 1, MAX_CONFIG_VALUE},
 };
 

@@ -89,7 +89,7 @@ static const Mma *named_mma(const Chip *chip, const Kernel *kernel, const int64_
           groups = larger(chip->wave_size / size, 1);
   int64_t step = values[PACKS] * values[PACK],
           depth = values[PACK] == 1 ? step : gcd(step, values[PACK] * groups);
-  const Expr *a = kernel->parts[PART_A], *b = kernel->parts[PART_B];
+  const Expr *a = kernel->regions[REGION_A], *b = kernel->regions[REGION_B];
   const Mma *mma = best_mma(chip, a, b, size, depth), *shallower;
   if (!mma || values[MMA_SIZE] > size) // a size that the chip lacks asks for the older instruction
     for (mma = best_mma(chip, a, b, size, step);
@@ -124,7 +124,7 @@ const char *parse_perf_config(const Chip *chip, const Kernel *kernel, const char
   const Mma *mma = named_mma(chip, kernel, v);
   if (!mma)
     return arena_printf(arena, "%s has no matrix instruction of size %ld for %s that fits a K step of %ld",
-                        chip->name, (long)v[MMA_SIZE], type_text(arena, kernel->parts[PART_A]->type),
+                        chip->name, (long)v[MMA_SIZE], type_text(arena, kernel->regions[REGION_A]->type),
                         (long)(v[PACKS] * v[PACK]));
   int64_t m_waves = v[M_TILE] / v[M_WAVE_TILE], n_waves = v[N_TILE] / v[N_WAVE_TILE];
   Tiling *t = &out->tiling;
@@ -137,7 +137,7 @@ const char *parse_perf_config(const Chip *chip, const Kernel *kernel, const char
                 .j_waves = 1,
                 .mma_size = mma->size,
                 .mma_depth = mma->depth,
-                .band = v[BAND] ? v[BAND] : chip->band,
+                .raster = v[BAND] ? v[BAND] : chip->raster,
                 .k_waves = 1,
                 .holds_a = has_norm(kernel)};
   out->split = v[SPLIT];
@@ -162,7 +162,7 @@ const char *perf_config_text(const Chip *chip, const Kernel *kernel, const Confi
   const Tiling *t = &config->tiling;
   if (t->k_waves > 1 || t->holds_a != has_norm(kernel))
     return named_config_text(kernel, *config);
-  const Mma *mma = best_mma(chip, kernel->parts[PART_A], kernel->parts[PART_B], t->mma_size, 0);
+  const Mma *mma = best_mma(chip, kernel->regions[REGION_A], kernel->regions[REGION_B], t->mma_size, 0);
   long pack = t->mma_depth * mma->form->side * mma_copies(mma) / chip->wave_size,
        schedule = t->direct ? 2 + t->slots : smaller(t->slots, 2);
   if (is_chain(kernel))
@@ -173,5 +173,5 @@ const char *perf_config_text(const Chip *chip, const Kernel *kernel, const Confi
   return arena_printf(kernel->pool->arena, "v4:%ld,%ld,%ld,%ld,%ld,%ld,%ld,%ld,%ld,2,0,%ld,1,1", (long)t->m,
                       (long)t->n, (long)t->k / pack, (long)(t->m / t->m_waves), (long)(t->n / t->n_waves),
                       (long)t->mma_size, pack, (long)config->split, schedule,
-                      t->band == chip->band ? 0 : (long)t->band);
+                      t->raster == chip->raster ? 0 : (long)t->raster);
 }

@@ -16,9 +16,9 @@ static MlirType common_type(const Kernel *kernel, const MlirType types[2]) {
 }
 
 // Floats that the chip cannot multiply are widened on load.
-static bool widen_operands(const Chip *chip, Kernel *kernel, Part first, Part last) {
+static bool widen_operands(const Chip *chip, Kernel *kernel, RegionName first, RegionName last) {
   enum { ANY_SIZE = 16 };
-  const Expr **parts = kernel->parts;
+  const Expr **parts = kernel->regions;
   MlirType from[] = {parts[first]->type, parts[last]->type}, to = common_type(kernel, from);
   bool lacks_exponents = (is_packed(from[0]) || is_packed(from[1])) && !has_exponents(kernel);
   if (best_mma(chip, parts[first], parts[last], ANY_SIZE, 0) && !lacks_exponents)
@@ -26,8 +26,8 @@ static bool widen_operands(const Chip *chip, Kernel *kernel, Part first, Part la
   if (!type_is_float(from[0]))
     return error_at(kernel->origin.location, "%s has no matrix instruction for %s", chip->name,
                     type_text(kernel->pool->arena, from[0]));
-  for (Part part = first; part <= last; part++)
-    parts[part] = expr_convert(parts[part], to);
+  for (RegionName region = first; region <= last; region++)
+    parts[region] = expr_convert(parts[region], to);
   kernel_note(kernel, "widens %s to %s on load, since %s has no instruction for it",
               type_text(kernel->pool->arena, from[0]), type_text(kernel->pool->arena, to), chip->name);
   return true;
@@ -42,8 +42,8 @@ bool prepare_for_tiling(const Chip *chip, Kernel *kernel) {
     *kernel = without_wrapping(kernel);
   *kernel = without_holes(kernel);
   factor_operands(chip, kernel);
-  return widen_operands(chip, kernel, PART_A, PART_B) &&
-         (!is_chain(kernel) || widen_operands(chip, kernel, PART_V, PART_V));
+  return widen_operands(chip, kernel, REGION_A, REGION_B) &&
+         (!is_chain(kernel) || widen_operands(chip, kernel, REGION_V, REGION_V));
 }
 
 Config choose_config(const Chip *chip, const Kernel *kernel, int schedule, int split) {

@@ -110,7 +110,7 @@ static bool rests_with_host(const Kernel *host, const Kernel *rows, Axis axis, c
 
 static Follower of_whole_host(const Kernel *host, const Kernel *rows) {
   const int64_t *size = host->extents.of;
-  return (Follower){*rows, .reach = {size[AXIS_G], size[AXIS_M], size[AXIS_N]}};
+  return (Follower){.rows = *rows, .reach = {size[AXIS_G], size[AXIS_M], size[AXIS_N]}};
 }
 
 bool find_reach(const Chip *chip, const Kernel *host, Followers earlier, const Kernel *rows, Follower *out) {
@@ -119,7 +119,7 @@ bool find_reach(const Chip *chip, const Kernel *host, Followers earlier, const K
   bool are_known = true;
   for (int i = 0; are_known && i < reads.count; i++)
     are_known = add_positions(host, earlier, reads.at[i], &positions);
-  *out = (Follower){*rows, .anchor = are_known ? find_anchor(host, rows, positions) : nullptr};
+  *out = (Follower){.rows = *rows, .anchor = are_known ? find_anchor(host, rows, positions) : nullptr};
   if (!out->anchor) {
     *out = of_whole_host(host, rows);
     bool reads_host = positions.count || !are_known;
@@ -142,6 +142,8 @@ bool find_reach(const Chip *chip, const Kernel *host, Followers earlier, const K
 Follower one_for_one(const Kernel *host, const Kernel *rows) {
   int64_t columns = host->kind == KERNEL_ATTENTION ? host->extents.of[AXIS_N]
                                                    : 1; // the first tile of a row stores its maximum for all
-  return (Follower){*rows, axis_variable(host->pool, AXIS_M, positions_of(host)), .stride = {1, 1, 1},
+  return (Follower){.rows = *rows,
+                    .anchor = axis_variable(host->pool, AXIS_M, positions_of(host)),
+                    .stride = {1, 1, 1},
                     .reach = {1, 1, columns}};
 }

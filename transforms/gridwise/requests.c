@@ -97,8 +97,8 @@ static bool suits_unmerged(const Chip *chip, const Kernel *kernel, const char *t
   Kernel plain = *kernel;
   plain.kind = KERNEL_GEMM;
   plain.extents.of[AXIS_S] = 1;
-  plain.parts[PART_A] = expr_like(kernel->parts[PART_A], 0);
-  plain.parts[PART_V] = nullptr;
+  plain.regions[REGION_A] = expr_like(kernel->regions[REGION_A], 0);
+  plain.regions[REGION_V] = nullptr;
   return !parse_perf_config(chip, &plain, text, &(Config){});
 }
 
@@ -107,8 +107,9 @@ static bool suits_stated_types(const Chip *chip, const Kernel *kernel, const cha
   if (!kernel->origin.stated_type.ptr)
     return false;
   Kernel stated = *kernel;
-  stated.parts[PART_A] = stated.parts[PART_B] = expr_real(kernel->pool, kernel->origin.stated_type, 0);
-  stated.scales[PART_A] = stated.scales[PART_B] = nullptr;
+  stated.regions[REGION_A] = stated.regions[REGION_B] =
+      expr_real(kernel->pool, kernel->origin.stated_type, 0);
+  stated.scales[REGION_A] = stated.scales[REGION_B] = nullptr;
   return !fault_of(chip, &stated, text, &(Config){});
 }
 

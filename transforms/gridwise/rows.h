@@ -9,9 +9,9 @@ Kernel without_wrapping(const Kernel *kernel);
 
 // Renumbers the rows, and their elements, so that neighbours are neighbours in memory. A map whose reads and
 // writes disagree about that gets a k, along which the others run.
-Kernel turn_rows(const Kernel *rows);
-bool needs_turning(const Kernel *rows);
-AxisDigit fastest_digit(const Kernel *rows); // of m, once it is turned
+Kernel renumber_rows(const Kernel *rows);
+bool needs_renumbering(const Kernel *rows);
+AxisDigit fastest_digit(const Kernel *rows); // of m, once it is renumbered
 
 // Spells out a short window, for several neighbouring results at once.
 Kernel write_out_window(const Chip *chip, const Kernel *rows);

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MAX_WORKGROUPS_PER_UNIT_WHEN_SPLIT = 8, MAX_BAND = 32 };
+enum { MAX_WORKGROUPS_PER_UNIT_WHEN_SPLIT = 8, MAX_RASTER = 32 };
 
 typedef struct {
   const Chip *chip;
@@ -38,7 +38,7 @@ static bool is_wasteful(const Chip *chip, const Kernel *kernel, const Config *co
          t->slots > larger(chip->max_slots, 2) || config->split > steps ||
          (config->split > 1 &&
           tiles * config->split > MAX_WORKGROUPS_PER_UNIT_WHEN_SPLIT * chip->compute_units) ||
-         (t->band != chip->band && (t->band > MAX_BAND || tiles <= chip->compute_units));
+         (t->raster != chip->raster && (t->raster > MAX_RASTER || tiles <= chip->compute_units));
 }
 
 static bool is_new(Search *s, const char *text) {
@@ -106,9 +106,9 @@ static void offer_schedules(Search *s, Config config) {
 }
 
 static void offer_instructions(Search *s, Config config) {
-  const Expr *const *parts = s->kernels->parts;
+  const Expr *const *parts = s->kernels->regions;
   for (const Mma *row = s->chip->mmas; row->size; row++) {
-    const Mma *mma = best_mma(s->chip, parts[PART_A], parts[PART_B], row->size, 0);
+    const Mma *mma = best_mma(s->chip, parts[REGION_A], parts[REGION_B], row->size, 0);
     if (!mma || !mma_suits(s->chip, s->kernels, mma))
       continue;
     config.tiling.mma_size = mma->size;
@@ -134,7 +134,7 @@ static void offer_neighbours(Search *s, Config config) {
   if (attends)
     return;
   offer_octaves(s, &config, &t->k, nullptr);
-  offer_octaves(s, &config, &t->band, nullptr);
+  offer_octaves(s, &config, &t->raster, nullptr);
 }
 
 // rocMLIR's form leaves these to rock: where A stays, how much of a value a workgroup takes, and waves along
@@ -150,11 +150,11 @@ static void offer_named_neighbours(Search *s, Config config) {
 
 Strings search_space(const Chip *chip, const Kernel *kernels, int count, int most) {
   Arena *arena = kernels->pool->arena;
-  Search s = {chip,
-              kernels,
-              count,
-              most,
-              {.arena = arena},
+  Search s = {.chip = chip,
+              .kernels = kernels,
+              .count = count,
+              .most = most,
+              .texts = {.arena = arena},
               .seen = {.arena = arena},
               .usual = at_usual_sizes(kernels)};
   offer(&s, choose_config(chip, kernels, SCHEDULE_FREE, 0));

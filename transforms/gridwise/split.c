@@ -13,8 +13,8 @@ static void narrow_depth(Kernel *parts, const Kernel *whole, const Config *confi
   const Index *k = index_add_scaled(kernel_axis(parts, AXIS_K), part, parts->extents.of[AXIS_K]);
   rebatch->variables[AXIS_K] = k;
   rebatch->guard = expr_below(k, depth);
-  const Expr **factors[] = {&parts->parts[PART_A], &parts->parts[PART_B], &parts->scales[PART_A],
-                            &parts->scales[PART_B]};
+  const Expr **factors[] = {&parts->regions[REGION_A], &parts->regions[REGION_B], &parts->scales[REGION_A],
+                            &parts->scales[REGION_B]};
   for (int i = 0; i < COUNT(factors) && *factors[i]; i++)
     *factors[i] = expr_select(rebatch->guard, rewrite_expr(rebatch, *factors[i]), expr_like(*factors[i], 0));
 }
@@ -23,10 +23,10 @@ static void narrow_depth(Kernel *parts, const Kernel *whole, const Config *confi
 static void narrow_keys(Kernel *parts, const Kernel *whole, const Config *config, Rewrite *rebatch,
                         const Index *part) {
   ExprPool *pool = whole->pool;
-  for (Part i = 0; i < PART_COUNT; i++)
-    parts->parts[i] = rewrite_expr(rebatch, whole->parts[i]);
+  for (RegionName i = 0; i < REGION_COUNT; i++)
+    parts->regions[i] = rewrite_expr(rebatch, whole->regions[i]);
   int64_t tile = config->tiling.j, keys = whole->extents.of[AXIS_J];
-  const Expr *first = parts->parts[PART_FIRST_KEY], *last = parts->parts[PART_LAST_KEY];
+  const Expr *first = parts->regions[REGION_FIRST_KEY], *last = parts->regions[REGION_LAST_KEY];
   Range rows = {0, whole->extents.of[AXIS_M] - 1};
   const Index *all_rows[] = {index_constant(&pool->indices, rows.low),
                              index_constant(&pool->indices, rows.high)};
@@ -41,8 +41,8 @@ static void narrow_keys(Kernel *parts, const Kernel *whole, const Config *config
   const Expr *length = expr_with(EXPR_MAXIMUM, expr_index(index_scale(tiles_each, tile), pool->i32), 0);
   const Expr *start = expr_binary(EXPR_ADD, expr_index(index_scale(first_tile, tile), pool->i32),
                                   expr_binary(EXPR_MULTIPLY, expr_index(part, pool->i32), length));
-  parts->parts[PART_FIRST_KEY] = expr_binary(EXPR_MAXIMUM, first, start);
-  parts->parts[PART_LAST_KEY] =
+  parts->regions[REGION_FIRST_KEY] = expr_binary(EXPR_MAXIMUM, first, start);
+  parts->regions[REGION_LAST_KEY] =
       expr_binary(EXPR_MINIMUM, last, expr_with(EXPR_ADD, expr_binary(EXPR_ADD, start, length), -1));
 }
 

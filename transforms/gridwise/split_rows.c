@@ -62,7 +62,7 @@ static Reduction recognised(const Expr *whole) {
   bool is_maximum = top && (top->integer == EXPR_MAXIMUM || top->integer == EXPR_MAXIMUM_NUMBER);
   if (is_maximum && term->operands[0] == expr_is_maximum(top->operands[0], top) &&
       term->operands[1]->index->range.high <= term->operands[2]->integer)
-    r = (Reduction){whole, MERGE_POSITIONS, top->operands[0], top, 0};
+    r = (Reduction){.whole = whole, .kind = MERGE_POSITIONS, .x = top->operands[0], .c = top, .stage = 0};
   return r;
 }
 
@@ -231,13 +231,13 @@ static void merge(Splitter *s, const Reduction *r, bool is_needed_later) {
 }
 
 RowStages split_rows(Builder *b, const Kernel *rows, int64_t part_length) {
-  Splitter s = {b,
-                rows,
-                part_length,
-                ceil_div(rows->extents.of[AXIS_K], part_length),
-                lies_across_rows(rows),
-                live_extent(rows, AXIS_M),
-                expr_below_size(kernel_axis(rows, AXIS_M), live_extent(rows, AXIS_M)),
+  Splitter s = {.b = b,
+                .whole = rows,
+                .length = part_length,
+                .count = ceil_div(rows->extents.of[AXIS_K], part_length),
+                .lies_across = lies_across_rows(rows),
+                .rows = live_extent(rows, AXIS_M),
+                .is_live_row = expr_below_size(kernel_axis(rows, AXIS_M), live_extent(rows, AXIS_M)),
                 .totals = {.arena = b->arena}};
   Reductions all = list_reductions(rows);
   int count = count_stages(rows), reducing = reducing_stages(all);

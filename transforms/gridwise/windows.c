@@ -118,5 +118,5 @@ Kernel write_out_window(const Chip *chip, const Kernel *rows) {
   Kernel spelled = write_out_taps(chip, rows);
   if (spelled.extents.of[AXIS_K] == rows->extents.of[AXIS_K])
     return spelled;
-  return needs_turning(&spelled) ? turn_rows(&spelled) : with_best_neighbours(chip, &spelled);
+  return needs_renumbering(&spelled) ? renumber_rows(&spelled) : with_best_neighbours(chip, &spelled);
 }

@@ -50,7 +50,7 @@ static void trace_loads(Feeds *feeds, MlirOperation user, MlirOperation store) {
 
 // From the last store to the first.
 static Feeds feeds_of(Arena *arena, MlirBlock body) {
-  Feeds feeds = {arena, body, .seen = {.arena = arena}};
+  Feeds feeds = {.arena = arena, .body = body, .seen = {.arena = arena}};
   Operations ops = ops_of(arena, body);
   for (int i = ops.count - 1; i >= 0; i--) {
     Operations within = ops_within(arena, ops.at[i]);
@@ -73,7 +73,8 @@ typedef struct {
 
 static OtherTrip other_trip(Builder b, MlirOperation loop, MlirValue trip) {
   enum { SIGNED_LESS = 2 };
-  OtherTrip other = {b, op_block(loop, 0), .values = {.arena = b.arena}, .guards = {.arena = b.arena}};
+  OtherTrip other = {
+      .b = b, .body = op_block(loop, 0), .values = {.arena = b.arena}, .guards = {.arena = b.arena}};
   table_put(&other.values, mlirBlockGetArgument(other.body, 0).ptr, trip.ptr);
   other.exists = BUILD(&b, "arith.cmpi", .operands = VALUES(trip, op_operand(loop, 1)),
                        .type = integer_type(b.context, 1),

@@ -36,7 +36,8 @@ static Sources sources_of(Search *s, MlirOperation op) {
 }
 
 static Search search_in(Arena *arena, Operations ops, Operations products) {
-  Search s = {arena, {.arena = arena}, {.arena = arena}, {.arena = arena}};
+  Search s = {
+      .arena = arena, .members = {.arena = arena}, .origins = {.arena = arena}, .listed = {.arena = arena}};
   for (int i = 0; i < ops.count; i++)
     table_put(&s.members, ops.at[i].ptr, &s);
   for (int i = 0; i < products.count; i++)

@@ -175,8 +175,9 @@ static void interleave(Arena *arena, MlirOperation loop, int64_t budget, bool sh
   if (!products.count || is_ordered(arena, loop))
     return;
   int cycles = gemm_instruction(arena, products.at[0])->cycles;
-  Pace pace = {phase_length(products, with_work(arena, ops, WORK_READ), cycles), cycles,
-               .shares_simd = shares_simd && !with_work(arena, ops, WORK_TURN).count,
+  Pace pace = {.phase = phase_length(products, with_work(arena, ops, WORK_READ), cycles),
+               .cycles = cycles,
+               .shares_simd = shares_simd && !with_work(arena, ops, WORK_HANDOFF).count,
                .has_no_gaps = chip_of(loop)->multiplies_on_vector_unit};
   for (int i = 0; i < ops.count; i++)
     pace.has_softmax |= is_exponential(ops.at[i]);

@@ -20,9 +20,9 @@
 
 #include "dialect/blockwise.h"
 
-typedef enum { WORK_OTHER, WORK_MATRIX, WORK_READ, WORK_LOAD, WORK_STORE, WORK_TURN, WORK_BORDER } Work;
+typedef enum { WORK_OTHER, WORK_MATRIX, WORK_READ, WORK_LOAD, WORK_STORE, WORK_HANDOFF, WORK_BORDER } Work;
 
-// Reads and stores are of LDS, and loads of global memory. A turn is the barrier after which a wave
+// Reads and stores are of LDS, and loads of global memory. A handoff is the barrier after which a wave
 // multiplies; its slot is full by then, so reads may pass it. Nothing crosses a border by itself.
 Work work_of(MlirOperation op);
 Operations ops_of(Arena *arena, MlirBlock block);

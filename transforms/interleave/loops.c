@@ -14,7 +14,7 @@ Work work_of(MlirOperation op) {
   if (op_is(op, "vector.store") || op_is(op, "memref.store"))
     return WORK_STORE;
   if (op_is_row(op, &rock_barrier_op) && op_integer_or(op, "priority", 0))
-    return WORK_TURN;
+    return WORK_HANDOFF;
   bool is_border = op_is_row(op, &rock_barrier_op) || op_is_row(op, &rock_threadwise_store_op) ||
                    mlirOperationGetNumRegions(op) || op_is(op, "scf.yield");
   return is_border ? WORK_BORDER : WORK_OTHER;

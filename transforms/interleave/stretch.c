@@ -122,18 +122,18 @@ static int priority_after(const Pace *pace, int done, int count) {
   return done == FIRST_FREE_GAP ? 1 : -1;
 }
 
-// The first phase's operands, and what must come before a turn.
+// The first phase's operands, and what must come before a handoff.
 static bool open_stretch(Stretch *s, Operations ops, Preparation first) {
   place_share(s, first.reads, 1, 1);
   build_order(&s->end, false);
   place_share(s, first.arithmetic, 1, 1);
-  Operations turns = with_work(s->end.arena, ops, WORK_TURN);
-  for (int i = 0; turns.count && is_waiting(s, turns.at[0]); i++) {
-    if (work_of(ops.at[i]) == WORK_TURN)
+  Operations handoffs = with_work(s->end.arena, ops, WORK_HANDOFF);
+  for (int i = 0; handoffs.count && is_waiting(s, handoffs.at[0]); i++) {
+    if (work_of(ops.at[i]) == WORK_HANDOFF)
       build_order(&s->end, false);
     place(s, ops.at[i]);
   }
-  return turns.count;
+  return handoffs.count;
 }
 
 // What is left of a trip's widening, once the first products have theirs, and the gaps that it must fit into.
@@ -226,9 +226,9 @@ void order_by_phases(Arena *arena, Operations ops, MlirOperation border, const P
   }
   work.stores = preparation_of_stores(&s, ops);
   work.next = preparation_for(&s, some_of(products, 0, phase), &work.stores);
-  bool has_turn = open_stretch(&s, ops, work.next);
+  bool has_handoff = open_stretch(&s, ops, work.next);
   for (int first = 0; first < products.count; first += phase) {
-    build_order(&s.end, work.next.reads.count && (first || !has_turn));
+    build_order(&s.end, work.next.reads.count && (first || !has_handoff));
     bool is_last = first + phase >= products.count;
     work.next = preparation_for(&s, is_last ? ops : some_of(products, first + phase, phase), &work.stores);
     if (pace->has_softmax)
@@ -236,7 +236,7 @@ void order_by_phases(Arena *arena, Operations ops, MlirOperation border, const P
     place_phase(&s, &work, pace, products, first);
   }
   place_share(&s, ops, 1, 1);
-  if (has_turn && work.next.reads.count) // they are for the next trip, which begins with no barrier
+  if (has_handoff && work.next.reads.count) // they are for the next trip, which begins with no barrier
     build_order(&s.end, true);
 }
 

@@ -29,7 +29,7 @@ MlirValue make_rows(Maker *maker, Kernel kernel, Spans rows, int64_t length, con
   return make_kernel(maker, kernel).at[0];
 }
 
-Lines lines_over(Spans rows, int64_t length) { return (Lines){rows, .length = length}; }
+Lines lines_over(Spans rows, int64_t length) { return (Lines){.rows = rows, .length = length}; }
 
 const Index *line_row(ExprPool *pool, Lines lines) {
   return axis_variable(pool, AXIS_M, room_of(lines.rows));

@@ -16,7 +16,10 @@ static int bits_for(int64_t count) { return __builtin_ctzll((uint64_t)round_up_t
 
 KeyFormat key_format(ExprPool *pool, Range ranks, int64_t length, bool has_flag) {
   int low_bits = bits_for(length) + has_flag, rank_bits = 1 + bits_for(larger(-ranks.low, ranks.high + 1));
-  return (KeyFormat){rank_bits + low_bits <= 32 ? pool->i32 : pool->i64, has_flag, low_bits, ranks};
+  return (KeyFormat){.type = rank_bits + low_bits <= 32 ? pool->i32 : pool->i64,
+                     .flag_bits = has_flag,
+                     .low_bits = low_bits,
+                     .ranks = ranks};
 }
 
 const Expr *key_of(KeyFormat format, const Expr *rank, const Index *position, const Expr *flag) {

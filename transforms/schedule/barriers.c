@@ -12,7 +12,7 @@
 #include "support/numbers.h"
 #include "transforms/graph.h"
 
-enum { MIN_SLOTS_FOR_TURNS = 3 };
+enum { MIN_SLOTS_FOR_PING_PONG = 3 };
 
 typedef struct {
   TileLoad load;
@@ -123,10 +123,10 @@ typedef struct {
   MlirOperation release, acquire;
 } Interlude;
 
-// Null ops unless the waves can take turns: two on each SIMD, with a slot to spare, and no fill through
+// Null ops unless the waves can play ping-pong: two on each SIMD, with a slot to spare, and no fill through
 // registers.
 static Interlude interlude_of(const Scheduler *s, MlirBlock body, Fills fills, int slots) {
-  bool turns = slots >= MIN_SLOTS_FOR_TURNS && !s->chip->is_reassembled &&
+  bool turns = slots >= MIN_SLOTS_FOR_PING_PONG && !s->chip->is_reassembled &&
                s->threads == 2 * s->chip->simds * s->chip->wave_size;
   for (int i = 0; i < fills.count; i++)
     turns &= fills.at[i].load.direct_bytes > 0;
@@ -150,7 +150,7 @@ static void barrier_with(Builder *b, int64_t copies_in_flight, const char *name,
 //   half 1            | products  | interlude | products  | ...
 //
 // A wave waits for its copies one barrier before it needs them, which is when the half ahead of it does.
-static void take_turns(Scheduler *s, MlirOperation loop, Interlude interlude, Fills next, int ahead) {
+static void ping_pong(Scheduler *s, MlirOperation loop, Interlude interlude, Fills next, int ahead) {
   Arena *arena = s->lifter.pool->arena;
   int64_t copies = copies_per_trip(s, next);
   build_barrier(here(&s->emitter), copies * (ahead - 1));
@@ -239,7 +239,7 @@ static void pipeline_loop(Scheduler *s, MlirOperation loop) {
   Fills next = repeats ? fills_for_trip(arena, fills, index_plus(trip, ahead), end) : (Fills){};
   Interlude interlude = interlude_of(s, body, fills, slots);
   if (interlude.acquire.ptr && repeats) {
-    take_turns(s, loop, interlude, next, ahead);
+    ping_pong(s, loop, interlude, next, ahead);
     return;
   }
   int64_t copies = copies_per_trip(s, repeats ? next : fills);
@@ -264,7 +264,7 @@ static void adopt(Scheduler *s, MlirValue value) {
 }
 
 static bool is_on_plain_ring(MlirOperation op, const OpDef *def) {
-  return op_is_row(op, def) && !ring_of(op_operand(op, 0)).has_signals;
+  return op_is_row(op, def) && !ring_of(op_operand(op, 0)).has_mbarriers;
 }
 
 static bool takes_more_tiles(MlirBlock body) {
@@ -303,9 +303,11 @@ static void schedule_block(Scheduler *s, MlirBlock body) {
 }
 
 void schedule_with_barriers(ExprPool *pool, MlirOperation function, MlirBlock body) {
-  Scheduler s = {lifter_create(pool),
-                 emitter_create(pool, builder_before(pool->arena, mlirBlockGetFirstOperation(body))),
-                 workgroup_threads(function), .chip = chip_of(function)};
+  Scheduler s = {.lifter = lifter_create(pool),
+                 .emitter =
+                     emitter_create(pool, builder_before(pool->arena, mlirBlockGetFirstOperation(body))),
+                 .threads = workgroup_threads(function),
+                 .chip = chip_of(function)};
   if (takes_more_tiles(body))
     scope_bind(&s.emitter, VARIABLE_WORKGROUP, mlirBlockGetArgument(body, 0));
   Operations original = ops_within(pool->arena, function), spent = {};

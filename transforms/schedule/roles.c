@@ -1,6 +1,6 @@
-// The style of a producer and consumers. One wave does nothing but start bulk copies, as far ahead as the
-// rings allow. Fills, acquires and releases then wait for and give signals, and no barrier is left, so the
-// groups of consumers drift apart: one multiplies while another is busy with its softmax or its stores.
+// The style of a producer and consumers. One wave does nothing but start TMA copies, as far ahead as the
+// rings allow. Fills, acquires and releases then wait for and arrive at mbarriers, and no barrier is left, so
+// the groups of consumers drift apart: one multiplies while another is busy with its softmax or its stores.
 //
 // A workgroup stays on its compute unit and takes tile after tile, so that the next tile's operands arrive
 // during this one's epilogue.
@@ -15,11 +15,11 @@
 
 enum { MAX_CONSUMER_WAVES = 16 };
 
-static bool is_bulk_copy(Lifter *lifter, MlirOperation op) {
+static bool is_tma_copy(Lifter *lifter, MlirOperation op) {
   if (!op_is_row(op, &rock_blockwise_load_tile_op) || !op_attribute(op, "bytes").ptr)
     return false;
   LdsLayout lds = ring_of(op_operand(op, SLOT_RING)).lds;
-  return plan_bulk_copy(&lds, lift_tile_region(lifter, op).yields.at[0], &(BulkCopy){});
+  return plan_tma_copy(&lds, lift_tile_region(lifter, op).yields.at[0], &(TmaCopy){});
 }
 
 // Consumers may fill a slot themselves, but not in the loop. The producer holds no tile, so it could not
@@ -27,7 +27,7 @@ static bool is_bulk_copy(Lifter *lifter, MlirOperation op) {
 // using.
 static bool allows_roles(Lifter *lifter, const Chip *chip, int64_t waves, MlirOperation op) {
   if (op_is_row(op, &rock_blockwise_load_tile_op))
-    return !op_is(mlirOperationGetParentOperation(op), "scf.for") || is_bulk_copy(lifter, op);
+    return !op_is(mlirOperationGetParentOperation(op), "scf.for") || is_tma_copy(lifter, op);
   if (op_is_row(op, &rock_blockwise_reduce_op)) {
     Layout from = tile_layout(op_operand(op, 0)), to = tile_layout(op_result(op, 0));
     return digits_equal(&from.waves, &to.waves);
@@ -43,7 +43,7 @@ static bool allows_roles(Lifter *lifter, const Chip *chip, int64_t waves, MlirOp
 static void copy_fills(Lifter *lifter, Emitter *producer, MlirBlock block) {
   ExprPool *pool = lifter->pool;
   FOR_EACH_OP(op, block)
-    if (op_is_row(op, &rock_blockwise_load_tile_op) && ring_of(op_operand(op, SLOT_RING)).has_signals) {
+    if (op_is_row(op, &rock_blockwise_load_tile_op) && ring_of(op_operand(op, SLOT_RING)).has_mbarriers) {
       TileLoad load = lift_load_tile(lifter, op);
       load.direct_bytes = 0;
       build_load_tile(producer, &load);
@@ -92,20 +92,20 @@ static void split_roles(Lifter *lifter, MlirOperation function, MlirOperation id
   schedule_with_barriers(pool, function, consume.block);
 }
 
-// The signals go after the last ring, and leave a granule for the news that a workgroup is its cell's last.
+// The mbarriers go after the last ring, and leave a granule for the news that a workgroup is its cell's last.
 // False if they do not fit.
-static bool place_signals(const Chip *chip, Operations rings, Values filled_in_bulk) {
+static bool place_mbarriers(const Chip *chip, Operations rings, Values filled_by_tma) {
   int64_t end = 0, signals = 0;
   for (int i = 0; i < rings.count; i++) {
     Ring ring = ring_of(op_result(rings.at[i], 0));
     end = larger(end, ring_end_bytes(&ring));
-    signals += (int64_t)ring.slots * SIGNALS_PER_SLOT;
+    signals += (int64_t)ring.slots * MBARRIERS_PER_SLOT;
   }
-  if (end + (signals * SIGNAL_BYTES) + GRANULE_BYTES > chip->lds_bytes)
+  if (end + (signals * MBARRIER_BYTES) + GRANULE_BYTES > chip->lds_bytes)
     return false;
-  for (const MlirValue *ring = filled_in_bulk.at; ring < filled_in_bulk.at + filled_in_bulk.count; ring++) {
+  for (const MlirValue *ring = filled_by_tma.at; ring < filled_by_tma.at + filled_by_tma.count; ring++) {
     op_set_attribute(defining_op(*ring), "signals", integer_attribute(mlirValueGetContext(*ring), 64, end));
-    end += (int64_t)ring_of(*ring).slots * SIGNALS_PER_SLOT * SIGNAL_BYTES;
+    end += (int64_t)ring_of(*ring).slots * MBARRIERS_PER_SLOT * MBARRIER_BYTES;
   }
   return true;
 }
@@ -117,18 +117,18 @@ bool schedule_with_roles(ExprPool *pool, MlirOperation function) {
     return false;
   Lifter lifter = lifter_create(pool);
   Operations ops = ops_within(pool->arena, function), rings = {}, ids = {};
-  Values filled_in_bulk = {};
+  Values filled_by_tma = {};
   for (int i = 0; i < ops.count; i++) {
     if (!allows_roles(&lifter, chip, threads / chip->wave_size, ops.at[i]))
       return false;
     if (op_is_row(ops.at[i], &rock_lds_ring_op))
       PUSH(pool->arena, rings, ops.at[i]);
-    if (is_bulk_copy(&lifter, ops.at[i]) && !op_integer_or(ops.at[i], "sibling", 0))
-      PUSH(pool->arena, filled_in_bulk, op_operand(ops.at[i], SLOT_RING));
+    if (is_tma_copy(&lifter, ops.at[i]) && !op_integer_or(ops.at[i], "sibling", 0))
+      PUSH(pool->arena, filled_by_tma, op_operand(ops.at[i], SLOT_RING));
     if (op_is(ops.at[i], "gpu.block_id") && op_attribute(ops.at[i], "upper_bound").ptr)
       PUSH(pool->arena, ids, ops.at[i]);
   }
-  if (ids.count != 1 || !place_signals(chip, rings, filled_in_bulk))
+  if (ids.count != 1 || !place_mbarriers(chip, rings, filled_by_tma))
     return false;
 
   int64_t tiles = op_integer(ids.at[0], "upper_bound"), workgroups = smaller(tiles, chip->compute_units);
@@ -145,11 +145,12 @@ bool schedule_with_roles(ExprPool *pool, MlirOperation function) {
     LaunchShape shape = launch_shape(pool->arena, launches.at[i]);
     set_launch_shape(
         pool->arena, launches.at[i],
-        (LaunchShape){{workgroups}, {threads}, .arguments = shape.arguments, .workgroups = launched});
+        (LaunchShape){
+            .grid = {workgroups}, .block = {threads}, .arguments = shape.arguments, .workgroups = launched});
     launch_note(pool->arena, launches.at[i],
                 arena_printf(pool->arena,
                              "a producer loads %d of the operands by bulk copies, for %ld tiles in all",
-                             filled_in_bulk.count, (long)tiles));
+                             filled_by_tma.count, (long)tiles));
   }
   return true;
 }

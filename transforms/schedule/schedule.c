@@ -3,7 +3,7 @@
 #include "dialect/rock.h"
 #include "transforms/passes.h"
 
-// A kernel is scheduled once its releases are gone, or have signals to give.
+// A kernel is scheduled once its releases are gone, or arrive at mbarriers.
 bool schedule_loops(ExprPool *pool, MlirOperation module, const Options *) {
   Operations functions = functions_with(pool->arena, module, (const OpDef *[]){&rock_release_op, nullptr});
   for (int i = 0; i < functions.count; i++) {

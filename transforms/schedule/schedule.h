@@ -3,14 +3,14 @@
 
 #include "dialect/blockwise.h"
 
-// For the rings without signals that `body` uses: that of the function, or of its consumers.
+// For the rings without mbarriers that `body` uses: that of the function, or of its consumers.
 void schedule_with_barriers(ExprPool *pool, MlirOperation function, MlirBlock body);
 bool schedule_with_roles(ExprPool *pool, MlirOperation function); // false, with nothing changed, if it cannot
 
-// A fill as one bulk copy for each panel of the slot. The first panel's box starts at `origin`.
+// A fill as one TMA copy for each panel of the slot. The first panel's box starts at `origin`.
 typedef struct {
-  BulkView view;
+  TmaView view;
   const Index *origin[3]; // column, row and plane
-} BulkCopy;
+} TmaCopy;
 
-bool plan_bulk_copy(const LdsLayout *lds, const Expr *element, BulkCopy *out);
+bool plan_tma_copy(const LdsLayout *lds, const Expr *element, TmaCopy *out);

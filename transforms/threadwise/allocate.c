@@ -24,8 +24,9 @@ static int64_t end_of_rings(Operations ops) {
       continue;
     Ring ring = ring_of(op_result(ops.at[i], 0));
     end = larger(end, ring_end_bytes(&ring));
-    if (ring.has_signals)
-      end = larger(end, ring.signals_offset_bytes + ((int64_t)ring.slots * SIGNALS_PER_SLOT * SIGNAL_BYTES));
+    if (ring.has_mbarriers)
+      end = larger(end,
+                   ring.mbarriers_offset_bytes + ((int64_t)ring.slots * MBARRIERS_PER_SLOT * MBARRIER_BYTES));
   }
   return end;
 }

@@ -35,7 +35,8 @@ static bool clear_run(Lane *l, const Slot *slot, int width, const Index *wave_st
 static bool copy_span(Lane *l, const Slot *slot, const Expr *element, int first, int elements, int bytes) {
   const LdsLayout *lds = &slot->ring.lds;
   int width = (int)larger(bytes / lds->element_bytes, 1), per_wave = width * l->chip->wave_size;
-  Addresses sources = {l, swizzle_inverse(&lds->swizzle), .element_bytes = lds->element_bytes};
+  Addresses sources = {
+      .l = l, .swizzle = swizzle_inverse(&lds->swizzle), .element_bytes = lds->element_bytes};
   int copies = (int)ceil_div(elements, per_wave * l->waves),
       adjacent = elements % (per_wave * l->waves) ? 1 : (int)gcd(copies, MAX_ADJACENT_COPIES);
   bool copied = elements % per_wave == 0;
@@ -63,7 +64,7 @@ static int bytes_for_rest(const Lane *l, const LdsLayout *lds, int rest, int byt
 }
 
 bool lower_load_tile(Lane *l, MlirOperation op) {
-  if (ring_of(op_operand(op, SLOT_RING)).has_signals)
+  if (ring_of(op_operand(op, SLOT_RING)).has_mbarriers)
     return lower_bulk_load(l, op);
   if (!op_attribute(op, "bytes").ptr)
     return op_error(op, "is not scheduled; run --rock-schedule-loops first");
@@ -118,7 +119,7 @@ bool lower_store_tile(Lane *l, MlirOperation op) {
   MlirValue tile = op_operand(op, STORE_TILE_SOURCE);
   Layout held = tile_layout(tile), layout = layout_led_by(&held, lds->offsets.at[0].axis),
          extents = {.registers = filled_layout(&slot.ring).offsets};
-  Addresses addresses = {l, lds->swizzle, .element_bytes = lds->element_bytes};
+  Addresses addresses = {.l = l, .swizzle = lds->swizzle, .element_bytes = lds->element_bytes};
   int run = lds_run(lds, &layout);
   bool transposes_pairs = held.registers.at[0].axis != layout.registers.at[0].axis && run % 2 == 0 &&
                           registers_of(l, tile).width % 2 == 0;

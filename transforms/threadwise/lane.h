@@ -22,17 +22,17 @@ typedef struct {
   int width;          // of VARIABLE_ELEMENT, in what is being emitted
   bool loads_ahead;   // in what is being emitted
   MlirValue lds;      // all of it, as bytes
-  int rings_end;      // in bytes, with their signals
+  int rings_end;      // in bytes, with their mbarriers
   int scratch_end;    // if not 0, all of LDS past this byte is free
   Table beside_rings; // the ops that need scratch while slots are in use; others take it over the rings
   Table tiles;        // Registers, by tile
   Table views;        // flat memrefs, by ring
-  Table signals;      // likewise
+  Table mbarriers;    // likewise
   Table written;      // the buffers that the kernel writes
 
-  // A ring with signals goes on turning from one tile to the next. In a role, these count the workgroup's
-  // earlier tiles, their trips, and the trips that this tile has had. `turn` is that of the current trip.
-  const Index *round, *earlier_trips, *trips, *turn;
+  // A ring with mbarriers keeps its place from one tile to the next. In a role, these count the workgroup's
+  // earlier tiles, their trips, and the trips that this tile has had. `fill` is that of the current trip.
+  const Index *round, *earlier_trips, *trips, *fill;
 } Lane;
 
 enum { PER_LANE = USES(VARIABLE_LANE) | USES(VARIABLE_WAVE) | USES(VARIABLE_LOCAL) };
@@ -81,11 +81,11 @@ MlirValue build_lds_view(Lane *l, MlirType element, int offset_bytes, int64_t co
 MlirValue load_lds(Lane *l, MlirValue view, const Index *offset, int count); // an aligned run
 void store_lds(Lane *l, MlirValue view, const Index *offset, MlirValue run);
 
-// The slot that an op names by its ring and trip. Its turn counts the times that any slot has been filled.
+// The slot that an op names by its ring and trip. Its fill counts the times that any slot has been filled.
 typedef struct {
   Ring ring;
   MlirValue view;
-  const Index *turn, *start;
+  const Index *fill, *start;
 } Slot;
 
 Slot slot_of(Lane *l, MlirOperation op);

@@ -68,14 +68,14 @@ const Index *slot_offset(Addresses *a, const LdsLayout *lds, const Layout *layou
 
 Slot slot_of(Lane *l, MlirOperation op) {
   Ring ring = ring_of(op_operand(op, SLOT_RING));
-  const Index *turn = lift_index(&l->lifter, op_operand(op, SLOT_TRIP));
-  if (ring.has_signals && l->round)
-    turn = op_is(mlirOperationGetParentOperation(op), "scf.for") ? l->turn : l->round;
-  Slot slot = {
-      ring,
-      {table_get(&l->views, ring.value.ptr)},
-      turn,
-      index_scale(index_mod(turn, ring.slots), (int64_t)ring.siblings * digits_size(&ring.lds.offsets))};
+  const Index *fill = lift_index(&l->lifter, op_operand(op, SLOT_TRIP));
+  if (ring.has_mbarriers && l->round)
+    fill = op_is(mlirOperationGetParentOperation(op), "scf.for") ? l->fill : l->round;
+  Slot slot = {.ring = ring,
+               .view = {table_get(&l->views, ring.value.ptr)},
+               .fill = fill,
+               .start = index_scale(index_mod(fill, ring.slots),
+                                    (int64_t)ring.siblings * digits_size(&ring.lds.offsets))};
   slot.start = sibling_start(&slot, (int)op_integer_or(op, "sibling", 0));
   return slot;
 }
@@ -141,7 +141,7 @@ bool lower_tile_convert(Lane *l, MlirOperation op) {
   Layout to = tile_layout(op_result(op, 0));
   MlirValue view =
       build_lds_view(l, element_type(type_of(tile)), scratch_start(l, op), digits_size(&lds.offsets));
-  Addresses addresses = {l, lds.swizzle, .element_bytes = lds.element_bytes};
+  Addresses addresses = {.l = l, .swizzle = lds.swizzle, .element_bytes = lds.element_bytes};
   meet_waves(l, l->rings_end ? 0 : -1); // whoever still uses the scratch
   const Expr *is_first_copy = expr_below(lane_coordinate(l, &from, AXIS_COPY), 1);
   open_guard(l, is_first_copy);

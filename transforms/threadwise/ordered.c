@@ -34,7 +34,8 @@ typedef struct {
 static Place find_in(const Digits *digits, int stride, bool in_registers, int weight) {
   FOR_EACH_DIGIT(digit, digits) {
     if (digit->axis == AXIS_K && stride >= digit->stride && stride < digit->stride * digit->extent)
-      return (Place){in_registers, 2, weight * (stride / digit->stride)};
+      return (Place){
+          .is_in_registers = in_registers, .extent = 2, .weight = weight * (stride / digit->stride)};
     weight *= digit->extent;
   }
   return (Place){};
@@ -137,7 +138,7 @@ static Both *pairs_across(const Row *row, Exprs values, int stride) {
 }
 
 static Row begin_row(Lane *l, MlirOperation op) {
-  Row row = {l, op, .layout = tile_layout(op_operand(op, 0))};
+  Row row = {.l = l, .op = op, .layout = tile_layout(op_operand(op, 0))};
   Values registers = regrouped(l, registers_of(l, op_operand(op, 0)), 1).pieces;
   for (int i = 0; i < registers.count; i++)
     PUSH(l->pool->arena, row.elements, lane_value(l, registers.at[i]));

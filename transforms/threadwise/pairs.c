@@ -337,7 +337,7 @@ static const Expr *widened_quickly(Pair *p, const Expr *const elements[2]) {
 }
 
 MlirValue emit_pair(Lane *l, Rewrite *spelling, const Expr *const elements[2]) {
-  Pair p = {l, spelling, .type = elements[0]->type};
+  Pair p = {.l = l, .spelling = spelling, .type = elements[0]->type};
   const Expr *x = widened_quickly(&p, elements);
   MlirValue pair = emit(&p, x ? x : both(&p, elements[0], elements[1]));
   return element_count(type_of(pair)) == 2 ? pair : build_splat(here(&l->emitter), pair, 2);

@@ -21,9 +21,9 @@ static bool fragments_of(Lane *l, MlirOperation gemm, const Mma *mma, int operan
   Digits rows = digits_without(&layout.registers, axis), own_rows = digits_along(&one.registers, AXIS_M);
   layout.registers = digits_along(&layout.registers, axis);
   bool is_scaled = mlirOperationGetNumOperands(gemm) > GEMM_SCALES;
-  *out = (Fragments){op_operand(gemm, operand),
-                     layout,
-                     gemm_reads_transposed(gemm, operand),
+  *out = (Fragments){.value = op_operand(gemm, operand),
+                     .layout = layout,
+                     .transposed = gemm_reads_transposed(gemm, operand),
                      .scales = is_scaled ? op_operand(gemm, GEMM_SCALES + operand) : (MlirValue){},
                      .depth = digits_size(&layout.registers),
                      .share = digits_size(&one.registers) / digits_size(&own_rows),

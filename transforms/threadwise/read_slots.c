@@ -17,7 +17,7 @@ SlotReader *slot_reader(Lane *l, MlirValue slot, const Layout *wanted, bool tran
   SlotReader *reader = NEW(l->pool->arena, SlotReader, 1);
   reader->slot = slot_of(l, defining_op(slot));
   const LdsLayout *lds = &reader->slot.ring.lds;
-  reader->addresses = (Addresses){l, lds->swizzle, .element_bytes = lds->element_bytes};
+  reader->addresses = (Addresses){.l = l, .swizzle = lds->swizzle, .element_bytes = lds->element_bytes};
   reader->transposed = transposed;
   reader->runs.width = plan_fetch(l->chip, lds, wanted, transposed, &reader->fetch);
   reader->runs.pieces.at = NEW(l->pool->arena, MlirValue, digits_size(&wanted->registers));
@@ -58,7 +58,7 @@ WordReader *word_reader(Lane *l, MlirValue slot) {
   WordReader *reader = NEW(l->pool->arena, WordReader, 1);
   reader->slot = slot_of(l, defining_op(slot));
   const LdsLayout *lds = &reader->slot.ring.lds;
-  reader->addresses = (Addresses){l, lds->swizzle, .element_bytes = lds->element_bytes};
+  reader->addresses = (Addresses){.l = l, .swizzle = lds->swizzle, .element_bytes = lds->element_bytes};
   reader->runs.arena = l->pool->arena;
   return reader;
 }

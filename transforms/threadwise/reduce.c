@@ -137,7 +137,7 @@ typedef struct {
 
 static Merge plan_merge(const Lane *l, MlirOperation reduce) {
   Layout from = tile_layout(op_operand(reduce, 0)), to = tile_layout(op_result(reduce, 0));
-  Merge m = {to, reduce_share(reduce), .count = digits_size(&to.registers)};
+  Merge m = {.all = to, .share = reduce_share(reduce), .count = digits_size(&to.registers)};
   if (m.share.extent > 1) {
     m.all.waves = layout_renamed(&from, AXIS_PART, AXIS_COPY).waves;
     digits_push(&m.all.registers, m.share.extent, m.share.axis, m.share.stride);

@@ -13,13 +13,13 @@
 #include "support/numbers.h"
 #include "transforms/schedule/schedule.h"
 
-enum { REGISTER_STEP = 8, MIN_PRODUCER_REGISTERS = 32, MAX_TURNS = 1 << 30 };
+enum { REGISTER_STEP = 8, MIN_PRODUCER_REGISTERS = 32, MAX_FILLS = 1 << 30 };
 typedef enum { FULL, FREE } Meaning;
 
-static OpParts signal_parts(Lane *l, const Ring *ring, const Index *turn, Meaning meaning) {
+static OpParts mbarrier_parts(Lane *l, const Ring *ring, const Index *fill, Meaning meaning) {
   OpParts parts = {};
-  const Index *number = index_plus(index_mod(turn, ring->slots), (int64_t)meaning * ring->slots);
-  PUSH(l->pool->arena, parts.groups[SIGNAL_MEMORY], (MlirValue){table_get(&l->signals, ring->value.ptr)});
+  const Index *number = index_plus(index_mod(fill, ring->slots), (int64_t)meaning * ring->slots);
+  PUSH(l->pool->arena, parts.groups[SIGNAL_MEMORY], (MlirValue){table_get(&l->mbarriers, ring->value.ptr)});
   PUSH(l->pool->arena, parts.groups[SIGNAL_INDEX], emit_index(&l->emitter, number, l->pool->index));
   return parts;
 }
@@ -30,10 +30,10 @@ static void build_signal_op(Lane *l, const OpDef *def, OpParts parts, const char
   build_row_op(here(&l->emitter), def, &parts);
 }
 
-// A slot is free from the start, so the producer waits for the lap before, which a new signal has passed.
+// A slot is free from the start, so the producer waits for the lap before, which a new mbarrier has passed.
 static void wait_until(Lane *l, const Slot *slot, Meaning meaning) {
-  OpParts parts = signal_parts(l, &slot->ring, slot->turn, meaning);
-  const Index *parity = index_mod(index_plus(index_div(slot->turn, slot->ring.slots), meaning), 2);
+  OpParts parts = mbarrier_parts(l, &slot->ring, slot->fill, meaning);
+  const Index *parity = index_mod(index_plus(index_div(slot->fill, slot->ring.slots), meaning), 2);
   PUSH(l->pool->arena, parts.groups[WAIT_PARITY], emit_index(&l->emitter, parity, l->pool->i32));
   build_row_op(here(&l->emitter), &rock_threadwise_wait_op, &parts);
 }
@@ -43,7 +43,7 @@ static bool is_in_role(const Lane *l, MlirOperation op) {
 }
 
 bool lower_acquire(Lane *l, MlirOperation op) {
-  if (!ring_of(op_operand(op, SLOT_RING)).has_signals)
+  if (!ring_of(op_operand(op, SLOT_RING)).has_mbarriers)
     return true;
   if (!is_in_role(l, op))
     return false;
@@ -54,22 +54,22 @@ bool lower_acquire(Lane *l, MlirOperation op) {
 
 bool lower_release(Lane *l, MlirOperation op) {
   Slot slot = slot_of(l, defining_op(op_operand(op, 0)));
-  if (!slot.ring.has_signals)
+  if (!slot.ring.has_mbarriers)
     return op_error(op, "has no threadwise form; is the loop scheduled?");
-  build_signal_op(l, &rock_threadwise_signal_op, signal_parts(l, &slot.ring, slot.turn, FREE), "bytes", 0);
+  build_signal_op(l, &rock_threadwise_signal_op, mbarrier_parts(l, &slot.ring, slot.fill, FREE), "bytes", 0);
   return true;
 }
 
 bool lower_bulk_load(Lane *l, MlirOperation op) {
   Slot slot = slot_of(l, op);
   const Expr *element = lift_tile_region(&l->lifter, op).yields.at[0];
-  BulkCopy copy;
-  if (!plan_bulk_copy(&slot.ring.lds, element, &copy))
+  TmaCopy copy;
+  if (!plan_tma_copy(&slot.ring.lds, element, &copy))
     return op_error(op, "cannot be a bulk copy: that needs a box of an aligned, strided view");
   if (!is_in_role(l, op))
     return false;
   wait_until(l, &slot, FREE);
-  OpParts full = signal_parts(l, &slot.ring, slot.turn, FULL);
+  OpParts full = mbarrier_parts(l, &slot.ring, slot.fill, FULL);
   build_signal_op(l, &rock_threadwise_signal_op, full, "bytes", lds_bytes(&slot.ring.lds));
   int64_t box = copy.view.box_columns * copy.view.box_rows;
   for (int64_t panel = 0; panel * box < digits_size(&slot.ring.lds.offsets); panel++) {
@@ -82,7 +82,7 @@ bool lower_bulk_load(Lane *l, MlirOperation op) {
     BUILD_OP(here(&l->emitter), &rock_threadwise_bulk_load_op,
              .groups = {full.groups[SIGNAL_MEMORY], full.groups[SIGNAL_INDEX], VALUES(element->value), origin,
                         VALUES(slot.view), VALUES(index)},
-             .attributes = {{"view", bulk_view_attribute(l->pool->context, &copy.view)}});
+             .attributes = {{"view", tma_view_attribute(l->pool->context, &copy.view)}});
   }
   return true;
 }
@@ -109,22 +109,22 @@ static void end_block(Lane *l, Values yielded) {
   scope_close(&l->emitter);
 }
 
-static void start_signals(Lane *l, MlirBlock kernel) {
+static void start_mbarriers(Lane *l, MlirBlock kernel) {
   LIST(Ring) rings = {};
   FOR_EACH_OP(op, kernel)
     if (op_is_row(op, &rock_lds_ring_op) && op_attribute(op, "signals").ptr)
       PUSH(l->pool->arena, rings, ring_of(op_result(op, 0)));
   for (const Ring *ring = rings.at; ring < rings.at + rings.count; ring++)
-    table_put(
-        &l->signals, ring->value.ptr,
-        build_lds_view(l, l->pool->i64, ring->signals_offset_bytes, (int64_t)ring->slots * SIGNALS_PER_SLOT)
-            .ptr);
+    table_put(&l->mbarriers, ring->value.ptr,
+              build_lds_view(l, l->pool->i64, ring->mbarriers_offset_bytes,
+                             (int64_t)ring->slots * MBARRIERS_PER_SLOT)
+                  .ptr);
   begin_wave(l, l->waves);
   for (const Ring *ring = rings.at; ring < rings.at + rings.count; ring++)
     for (int slot = 0; slot < ring->slots; slot++)
       for (Meaning meaning = FULL; meaning <= FREE; meaning++)
         build_signal_op(l, &rock_threadwise_signal_init_op,
-                        signal_parts(l, ring, index_constant(&l->pool->indices, slot), meaning), "arrivals",
+                        mbarrier_parts(l, ring, index_constant(&l->pool->indices, slot), meaning), "arrivals",
                         meaning == FULL ? ring->siblings : l->waves);
   end_block(l, (Values){});
   build_barrier(here(&l->emitter), -1);
@@ -175,7 +175,7 @@ static bool take_tiles(Lane *l, MlirOperation roles, int role) {
   const Index **counters[] = {&l->round, &l->earlier_trips};
   for (int i = 0; i < COUNT(counters); i++)
     *counters[i] = index_of_expr(expr_value(l->pool, block_argument(&body, i), USES(VARIABLE_WORKGROUP)),
-                                 (Range){0, MAX_TURNS});
+                                 (Range){0, MAX_FILLS});
   l->trips = index_constant(&l->pool->indices, 0);
   MlirBlock block = op_block(roles, role);
   if (!lower_block(l, block, mlirBlockGetTerminator(block)))
@@ -186,7 +186,7 @@ static bool take_tiles(Lane *l, MlirOperation roles, int role) {
 }
 
 bool lower_roles(Lane *l, MlirOperation op) {
-  start_signals(l, mlirOperationGetBlock(op));
+  start_mbarriers(l, mlirOperationGetBlock(op));
   Builder roles[2];
   MlirValue produces = compare_wave(l, EXPR_GREATER_EQUAL, l->waves);
   build_if(here(&l->emitter), produces, (Types){}, &roles[ROLE_PRODUCER], &roles[ROLE_CONSUMER]);

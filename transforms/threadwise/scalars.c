@@ -125,8 +125,8 @@ static Address split_address(const Index *bytes, bool may_step) {
   const Index *shared = index_subtract(bytes, offset),
               *step = index_part(shared, USES(VARIABLE_TRIP) | SERIAL_VARIABLES);
   if (!may_step || !step->count || !index_fits(step, 0, INT32_MAX - GRANULE_BYTES - offset->range.high))
-    return (Address){shared, nullptr, offset};
-  return (Address){index_subtract(shared, step), step, offset};
+    return (Address){.base = shared, .step = nullptr, .offset = offset};
+  return (Address){.base = index_subtract(shared, step), .step = step, .offset = offset};
 }
 
 // LLVM may turn (x + 2) mod 5 into x - 5 q + 2. By a power of two it is a mask instead.
@@ -218,7 +218,7 @@ static MlirValue emit_by_halves(Lane *l, Builder *b, const Expr *x) {
   int count = l->width / 2;
   MlirValue halves[2];
   for (int i = 0; i < 2; i++) {
-    Half half = {l, i * count, count};
+    Half half = {.l = l, .first = i * count, .count = count};
     Rewrite rewrite = halving(&half);
     const Expr *part = rewrite_expr(&rewrite, x);
     l->width = count;
@@ -237,7 +237,7 @@ typedef struct {
 
 // Loads the aligned run that holds one element of a read. Its neighbours find that run loaded.
 static Element load_around(Lane *l, const Expr *read, int element) {
-  Half one = {l, element, 1};
+  Half one = {.l = l, .first = element, .count = 1};
   Rewrite rewrite = halving(&one);
   const Expr *x = rewrite_expr(&rewrite, read);
   int outer_width = l->width, width = 1;
@@ -330,7 +330,7 @@ void emit_write(Lane *l, Write write, int width) {
     return;
   const Index *start = access_start(l, write.buffer, write.index, write.guard, width);
   for (int first = 0; !start && first < width; first += width / 2) {
-    Half half = {l, first, width / 2};
+    Half half = {.l = l, .first = first, .count = width / 2};
     Rewrite rewrite = halving(&half);
     emit_write(l, rewrite_write(&rewrite, write), half.count);
   }

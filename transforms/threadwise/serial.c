@@ -35,8 +35,9 @@ MlirValue emit_serial(Lane *l, const Expr *serial) {
   int outer_width = l->width;
   bool loads_ahead = l->loads_ahead;
   l->loads_ahead = false;
-  Serial s = {serial, (int)serial->index->summands[0].term->number,
-              serial->uses & USES(VARIABLE_ELEMENT) ? l->width : 1};
+  Serial s = {.serial = serial,
+              .variable = (int)serial->index->summands[0].term->number,
+              .width = serial->uses & USES(VARIABLE_ELEMENT) ? l->width : 1};
   int64_t count = serial->index->range.high + 1, each = terms_per_trip(serial, s.width), trips = count / each;
   MlirValue total =
       emit_vector(l, reduction_identity(l->pool, (Opcode)serial->integer, serial->type), s.width);

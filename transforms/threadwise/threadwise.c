@@ -95,7 +95,7 @@ static bool lower_for(Lane *l, MlirOperation op) {
   MlirValue first = emit_index(&l->emitter, from, l->pool->i32),
             end = emit_index(&l->emitter, to, l->pool->i32);
   if (op_is_row(parent, &rock_blockwise_roles_op)) {
-    l->turn = index_add(index_add(l->earlier_trips, l->trips),
+    l->fill = index_add(index_add(l->earlier_trips, l->trips),
                         index_subtract(lift_index(&l->lifter, mlirBlockGetArgument(old_body, 0)), from));
     l->trips = index_add(
         l->trips, index_clamped(expr_index(index_subtract(to, from), l->pool->i32), (Range){0, INT32_MAX}));
@@ -257,15 +257,15 @@ static bool lower_function(ExprPool *pool, MlirOperation function) {
 
   // The new body grows after the old one's return.
   Builder start = builder_before(pool->arena, function);
-  Lane l = {emitter_create(pool, builder_at_end(&start, body)),
-            lifter_create(pool),
-            pool,
-            chip,
-            (int)ceil_div(workgroup_threads(function), chip->wave_size),
+  Lane l = {.emitter = emitter_create(pool, builder_at_end(&start, body)),
+            .lifter = lifter_create(pool),
+            .pool = pool,
+            .chip = chip,
+            .waves = (int)ceil_div(workgroup_threads(function), chip->wave_size),
             .beside_rings = {.arena = pool->arena},
             .tiles = {.arena = pool->arena},
             .views = {.arena = pool->arena},
-            .signals = {.arena = pool->arena},
+            .mbarriers = {.arena = pool->arena},
             .written = {.arena = pool->arena}};
   for (int i = 0; i < ops.count; i++)
     if (op_is_row(ops.at[i], &rock_write_op))

@@ -30,12 +30,12 @@ typedef struct RockSource {
 } RockSource;
 
 static inline RockSource rockSourceFromFile(const char *path) {
-  RockSource source = {path, NULL, 0};
+  RockSource source = {.name = path, .data = NULL, .bytes = 0};
   return source;
 }
 
 static inline RockSource rockSourceFromMemory(const char *name, const void *data, size_t bytes) {
-  RockSource source = {name, data ? data : "", bytes};
+  RockSource source = {.name = name, .data = data ? data : "", .bytes = bytes};
   return source;
 }
 

@@ -190,7 +190,8 @@ static DriverResult load_module(DriverModule *out_module, const void *image, uns
   ADMIT(true);
   Module *module = NEW(&arena, Module, 1);
   if (strncmp(image, ELFMAG, SELFMAG) == 0) {
-    module->file = (BundleFile){"the module", arena_copy(&arena, image, elf_size(image)), elf_size(image)};
+    module->file = (BundleFile){
+        .name = "the module", .data = arena_copy(&arena, image, elf_size(image)), .size = elf_size(image)};
     return code_object_load(&arena, module->file, &module->object, &(Error){})
                ? open_handle(out_module, module)
                : BAD_CODE;
@@ -226,7 +227,8 @@ static bool read_amd_parameters(Function *function) {
 static DriverResult get_function(DriverFunction *out_function, DriverModule module, const char *name) {
   ADMIT(true);
   Function *function = *out_function = NEW(&arena, Function, 1);
-  *function = (Function){module, arena_printf(&arena, "%s", name), .shared_bytes = DEFAULT_SHARED_BYTES};
+  *function = (Function){
+      .module = module, .name = arena_printf(&arena, "%s", name), .shared_bytes = DEFAULT_SHARED_BYTES};
   return (function->module->ptx ? read_ptx_parameters(function) : read_amd_parameters(function)) ? 0
                                                                                                  : NOT_FOUND;
 }
@@ -324,7 +326,8 @@ static bool simulate_launch(const Command *command) {
     if (memory.size) {
       int index = bundle.buffers.count;
       argument = (LaunchArgument){ARGUMENT_BUFFER, index};
-      tensors[index] = (Tensor){{ELEMENT_UI8, 1, {(int64_t)memory.size}}, memory.bytes};
+      tensors[index] =
+          (Tensor){{.element = ELEMENT_UI8, .rank = 1, .shape = {(int64_t)memory.size}}, memory.bytes};
       PUSH(&bundle.arena, bundle.buffers, (BundleBuffer){tensors[index].type});
       PUSH(&bundle.arena, bundle.main.inputs, index);
     }
@@ -382,11 +385,11 @@ static DriverResult submit_launch(const CudaLaunch *c, const Function *function,
       return BAD_CONFIGURATION;
   Command command = {
       function,
-      {function->name,
-       {c->grid[0], c->grid[1], c->grid[2]},
-       {c->block[0], c->block[1], c->block[2]},
-       c->shared_bytes,
-       .early = c->attribute_count && c->attributes->id == CUDA_LAUNCH_EARLY && c->attributes->value}};
+      {.kernel = function->name,
+       .grid = {c->grid[0], c->grid[1], c->grid[2]},
+       .block = {c->block[0], c->block[1], c->block[2]},
+       .dynamic_lds = c->shared_bytes,
+       .early = c->attribute_count && c->attributes->id == CUDA_DEPENDENT_LAUNCH && c->attributes->value}};
   command.values = arena_alloc(&arena, sizeof *command.values * (size_t)function->sizes.count);
   for (int i = 0; i < function->sizes.count; i++)
     memcpy(command.values[i], values[i], (size_t)function->sizes.at[i]);
@@ -397,7 +400,10 @@ static DriverResult launch(DriverFunction function, unsigned gx, unsigned gy, un
                            unsigned by, unsigned bz, unsigned shared_bytes, DriverStream stream,
                            void **values, void **) {
   ADMIT(true);
-  return submit_launch(&(CudaLaunch){{gx, gy, gz}, {bx, by, bz}, shared_bytes, stream}, function, values);
+  return submit_launch(
+      &(CudaLaunch){
+          .grid = {gx, gy, gz}, .block = {bx, by, bz}, .shared_bytes = shared_bytes, .stream = stream},
+      function, values);
 }
 
 static DriverResult launch_with_attributes(const CudaLaunch *c, DriverFunction function, void **values,

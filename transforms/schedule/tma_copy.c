@@ -14,7 +14,7 @@ static int64_t stride_along(const Index *index, Axis axis) {
   return part->count == 1 && part->summands[0].term->kind == TERM_VARIABLE ? part->summands[0].stride : 0;
 }
 
-static bool place_by_guard(const Expr *guard, const Axis axes[2], BulkCopy *copy) {
+static bool place_by_guard(const Expr *guard, const Axis axes[2], TmaCopy *copy) {
   int64_t *extents[] = {&copy->view.columns, &copy->view.rows};
   Uses bounded = 0;
   Exprs conjuncts = expr_is_true(guard) ? (Exprs){} : expr_conjuncts(guard);
@@ -37,19 +37,19 @@ static bool place_by_guard(const Expr *guard, const Axis axes[2], BulkCopy *copy
   return true;
 }
 
-bool plan_bulk_copy(const LdsLayout *lds, const Expr *element, BulkCopy *out) {
+bool plan_tma_copy(const LdsLayout *lds, const Expr *element, TmaCopy *out) {
   if (element->opcode != EXPR_READ || !lds_is_line_swizzled(lds))
     return false;
   Layout tile = {.registers = lds->offsets};
   const Axis axes[] = {lds->offsets.at[0].axis, lds->offsets.at[1].axis};
   const Index *index = element->index, *zero = index_constant(index->pool, 0);
-  *out = (BulkCopy){{.columns = layout_extent(&tile, axes[0]),
-                     .rows = layout_extent(&tile, axes[1]),
-                     .row_stride = stride_along(index, axes[1]),
-                     .box_columns = lds->offsets.at[0].extent,
-                     .box_rows = lds->offsets.at[1].extent},
-                    {zero, zero}};
-  BulkView *view = &out->view;
+  *out = (TmaCopy){{.columns = layout_extent(&tile, axes[0]),
+                    .rows = layout_extent(&tile, axes[1]),
+                    .row_stride = stride_along(index, axes[1]),
+                    .box_columns = lds->offsets.at[0].extent,
+                    .box_rows = lds->offsets.at[1].extent},
+                   {zero, zero}};
+  TmaView *view = &out->view;
   if (stride_along(index, axes[0]) != 1 || view->row_stride <= 0 || view->box_rows > MAX_BOX_SIDE ||
       !place_by_guard(element->operands[0], axes, out))
     return false;

@@ -8,7 +8,7 @@
 #include <math.h>
 
 enum {
-  MIN_TURNED_BYTES = 16 << 10,
+  MIN_RENUMBERED_BYTES = 16 << 10,
   MAX_NEAR_STEP = 2,
   HEAVY_SHARE = 8,
   MAX_VISITS = 8,
@@ -70,55 +70,58 @@ typedef struct {
   AxisDigits order;
   int crosswise;
   bool changes;
-} Turn;
+} Renumbering;
 
-static Turn plan_turn(const Kernel *rows, Axis axis) {
+static Renumbering plan_renumbering(const Kernel *rows, Axis axis) {
   Accesses accesses = accesses_of(rows);
-  bool is_large = accesses.count && accesses.at[0].bytes >= MIN_TURNED_BYTES;
+  bool is_large = accesses.count && accesses.at[0].bytes >= MIN_RENUMBERED_BYTES;
   AxisDigits digits = is_large ? digits_of_axis(rows, axis) : (AxisDigits){};
   if (digits.count < 2)
-    return (Turn){};
+    return (Renumbering){};
   AxisDigits order = best_order(rows, accesses, digits);
   bool is_map = rows->extents.of[AXIS_K] == 1 && !kernel_nodes(rows, EXPR_REDUCTION).count;
   int crosswise = is_map ? crosswise_digit(rows, accesses, order) : -1;
-  return (Turn){order, crosswise, order.at[0].weight > 1 || crosswise >= 0};
+  return (Renumbering){
+      .order = order, .crosswise = crosswise, .changes = order.at[0].weight > 1 || crosswise >= 0};
 }
 
-bool needs_turning(const Kernel *rows) { return plan_turn(rows, AXIS_M).changes; }
+bool needs_renumbering(const Kernel *rows) { return plan_renumbering(rows, AXIS_M).changes; }
 
 AxisDigit fastest_digit(const Kernel *rows) {
-  Turn turn = plan_turn(rows, AXIS_M);
-  return turn.order.count ? turn.order.at[0] : (AxisDigit){AXIS_M, 1, rows->extents.of[AXIS_M]};
+  Renumbering renumbering = plan_renumbering(rows, AXIS_M);
+  return renumbering.order.count
+             ? renumbering.order.at[0]
+             : (AxisDigit){.axis = AXIS_M, .weight = 1, .extent = rows->extents.of[AXIS_M]};
 }
 
-static Kernel turn_axis(const Kernel *rows, Axis axis) {
-  Turn turn = plan_turn(rows, axis);
-  if (!turn.changes)
+static Kernel renumber_axis(const Kernel *rows, Axis axis) {
+  Renumbering renumbering = plan_renumbering(rows, axis);
+  if (!renumbering.changes)
     return *rows;
-  Kernel turned = *rows;
-  turned.kind = KERNEL_REDUCE;
-  if (turn.crosswise >= 0) {
-    turned.extents.of[AXIS_K] = turn.order.at[turn.crosswise].extent;
-    turned.extents.of[AXIS_M] /= turned.extents.of[AXIS_K];
+  Kernel renumbered = *rows;
+  renumbered.kind = KERNEL_REDUCE;
+  if (renumbering.crosswise >= 0) {
+    renumbered.extents.of[AXIS_K] = renumbering.order.at[renumbering.crosswise].extent;
+    renumbered.extents.of[AXIS_M] /= renumbered.extents.of[AXIS_K];
   }
-  const Index *number = kernel_axis(&turned, axis), *old = index_constant(number->pool, 0);
+  const Index *number = kernel_axis(&renumbered, axis), *old = index_constant(number->pool, 0);
   int64_t weight = 1;
-  for (int i = 0; i < turn.order.count; i++) {
-    AxisDigit digit = turn.order.at[i];
-    bool is_crosswise = i == turn.crosswise;
+  for (int i = 0; i < renumbering.order.count; i++) {
+    AxisDigit digit = renumbering.order.at[i];
+    bool is_crosswise = i == renumbering.crosswise;
     old = index_add_scaled(
-        old, is_crosswise ? kernel_axis(&turned, AXIS_K) : index_digit(number, weight, digit.extent),
+        old, is_crosswise ? kernel_axis(&renumbered, AXIS_K) : index_digit(number, weight, digit.extent),
         digit.weight);
     weight *= is_crosswise ? 1 : digit.extent;
   }
-  Rewrite renumbering = {};
-  renumbering.variables[axis] = old;
-  return kernel_rewritten(&turned, &renumbering);
+  Rewrite rewrite = {};
+  rewrite.variables[axis] = old;
+  return kernel_rewritten(&renumbered, &rewrite);
 }
 
-Kernel turn_rows(const Kernel *rows) {
-  Kernel turned = orders_rows(rows) ? *rows : turn_axis(rows, AXIS_K);
-  return turn_axis(&turned, AXIS_M);
+Kernel renumber_rows(const Kernel *rows) {
+  Kernel renumbered = orders_rows(rows) ? *rows : renumber_axis(rows, AXIS_K);
+  return renumber_axis(&renumbered, AXIS_M);
 }
 
 bool lies_across_rows(const Kernel *rows) {
