@@ -66,7 +66,9 @@ static bool check(const Common *common, const AttentionProblem *p, Error *error)
 }
 
 static HeadLayout layout_of(const AttentionProblem *p, bool columns) {
-  return p->sequence_major ? LAYOUT_SEQUENCE_MAJOR : columns ? LAYOUT_COLUMNS : LAYOUT_ROWS;
+  if (p->sequence_major)
+    return LAYOUT_SEQUENCE_MAJOR;
+  return columns ? LAYOUT_COLUMNS : LAYOUT_ROWS;
 }
 
 static Tensor optional_argument(Graph *g, bool wanted, const char *name, Dims shape, const char *element) {

@@ -18,9 +18,14 @@ INLINED uint64_t field_sign(const AluField *field) { return field->extends_sign 
 INLINED double flush_below(const Wave *wave, const AluForm *form, ValueType type, bool is_result) {
   bool is_f32 = type.element == ELEMENT_F32;
   bool keeps = wave->mode >> ((is_f32 ? 4 : 6) + is_result) & 1;
-  if (is_f32)
-    return keeps && !form->flushes_f32 ? 0 : 0x1p-126;
-  return keeps ? 0 : type.element == ELEMENT_F16 ? 0x1p-14 : type.element == ELEMENT_F64 ? 0x1p-1022 : 0;
+  if (keeps && !(is_f32 && form->flushes_f32))
+    return 0;
+  switch (type.element) {
+  case ELEMENT_F16: return 0x1p-14;
+  case ELEMENT_F32: return 0x1p-126;
+  case ELEMENT_F64: return 0x1p-1022;
+  default: return 0;
+  }
 }
 
 INLINED void flush(WideLanes *values, int lanes, double limit) {

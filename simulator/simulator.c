@@ -75,11 +75,19 @@ static bool create_tensor(Run *run, int index, const Tensor *inputs) {
   return map_repeat(tensor->owned, GARBAGE_PERIOD_BYTES, run->error);
 }
 
+static const char *role_of_buffer(const BundleBuffer *buffer, bool is_input, bool is_output) {
+  if (is_output)
+    return "an output, ";
+  if (is_input)
+    return "an input, ";
+  return buffer->data ? "a constant, " : "";
+}
+
 static MemoryRegion buffer_region(Run *run, int index) {
   const BundleBuffer *buffer = &run->bundle->buffers.at[index];
   bool is_input = position_in(run->entry->inputs, index) >= 0,
        is_output = position_in(run->entry->outputs, index) >= 0;
-  const char *role = is_output ? "an output, " : is_input ? "an input, " : buffer->data ? "a constant, " : "";
+  const char *role = role_of_buffer(buffer, is_input, is_output);
   return (MemoryRegion){
       .name = arena_printf(&run->arena, "buffer %d (%s%s)", index, role, tensor_label(&buffer->type).chars),
       .size = tensor_bytes(&buffer->type),

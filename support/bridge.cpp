@@ -273,12 +273,18 @@ void printValue(AsmPrinter &out, Attribute value) {
     out << value;
 }
 
-void printOp(const OpDef *def, Operation *op, OpAsmPrinter &out) {
-  auto words = wordsOf(def);
+// The attributes that the op's own syntax prints, so that its dictionary leaves them out.
+SmallVector<StringRef> namedAttributes(const OpDef *def, ArrayRef<Word> words) {
   SmallVector<StringRef> named = {bridge_group_sizes(def), "map"};
   for (const Word &word : words)
     if (word.kind == Word::Field)
       named.push_back(word.text);
+  return named;
+}
+
+void printOp(const OpDef *def, Operation *op, OpAsmPrinter &out) {
+  auto words = wordsOf(def);
+  SmallVector<StringRef> named = namedAttributes(def, words);
   out << def->name;
   bool afterBracket = false;
   for (const Word &word : words) {

@@ -183,11 +183,18 @@ static bool reads_a_lane(LLVMBasicBlockRef block) {
   return at;
 }
 
+// A kernel makes it once, and only if it needs it.
+static LLVMValueRef hidden_one(LLVMBuilderRef builder, LLVMValueRef kernel, LLVMValueRef *made) {
+  LLVMTypeRef f32 = LLVMFloatTypeInContext(LLVMGetValueContext(kernel));
+  if (!*made)
+    *made = hidden_constant(builder, kernel, LLVMConstReal(f32, 1), false);
+  return *made;
+}
+
 static void work_around_in(LLVMBuilderRef builder, LLVMValueRef kernel, const Chip *chip) {
   Arena arena = {};
   LLVMValueRef one = nullptr;
-  LLVMContextRef context = LLVMGetValueContext(kernel);
-  LLVMTypeRef i32 = LLVMInt32TypeInContext(context);
+  LLVMTypeRef i32 = LLVMInt32TypeInContext(LLVMGetValueContext(kernel));
   for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(kernel); block;
        block = LLVMGetNextBasicBlock(block)) {
     Table sizes = {.arena = &arena};
@@ -201,12 +208,8 @@ static void work_around_in(LLVMBuilderRef builder, LLVMValueRef kernel, const Ch
       }
       if (LLVMGetInstructionOpcode(at) == LLVMAdd && LLVMTypeOf(at) == i32)
         keep_difference_apart(builder, at);
-      if (chip->family->rounds_by_mixing && rounds_to_halves(at)) {
-        one =
-            one ? one
-                : hidden_constant(builder, kernel, LLVMConstReal(LLVMFloatTypeInContext(context), 1), false);
-        round_as_product(builder, at, one);
-      }
+      if (chip->family->rounds_by_mixing && rounds_to_halves(at))
+        round_as_product(builder, at, hidden_one(builder, kernel, &one));
       if (LLVMGetInstructionOpcode(at) == LLVMURem)
         keep_remainder_whole(builder, at);
       if (LLVMGetInstructionOpcode(at) == LLVMFNeg && LLVMGetTypeKind(LLVMTypeOf(at)) == LLVMVectorTypeKind)

@@ -229,8 +229,8 @@ static DriverResult get_function(DriverFunction *out_function, DriverModule modu
   Function *function = *out_function = NEW(&arena, Function, 1);
   *function = (Function){
       .module = module, .name = arena_printf(&arena, "%s", name), .shared_bytes = DEFAULT_SHARED_BYTES};
-  return (function->module->ptx ? read_ptx_parameters(function) : read_amd_parameters(function)) ? 0
-                                                                                                 : NOT_FOUND;
+  bool is_found = function->module->ptx ? read_ptx_parameters(function) : read_amd_parameters(function);
+  return is_found ? 0 : NOT_FOUND;
 }
 
 static DriverResult set_function_attribute(DriverFunction function, CudaFunctionAttribute attribute,
