@@ -6,6 +6,8 @@
 // RUN: %{verify} columns
 // RUN: %{verify} position --arch gfx942
 // RUN: %{verify} softmax
+// RUN: %{verify} squares
+// RUN: %{verify} squares --arch gfx1100
 
 // CHECK-LABEL: @two_axes
 // CHECK: launch 1 of 1: reduce_m2_k262144_
@@ -47,4 +49,25 @@ func.func @softmax(%x: !row) -> !row {
   %share = tosa.reciprocal %sum : (tensor<1x1xf32>) -> tensor<1x1xf32>
   %y = tosa.mul %weights, %share, %shift : (!row, tensor<1x1xf32>, tensor<1xi8>) -> !row
   return %y : !row
+}
+
+// A sum of squares is infinite, not NaN, unless a value is NaN or the same infinity as the centre.
+// The columns hold: numbers; +inf; -inf; both; NaN; +inf about +inf; +inf about -inf; and numbers about +inf.
+// CHECK-LABEL: @squares
+// CHECK: launch 1 of 1
+// CHECK: merges the {{[0-9]+}} parts of each row
+!columns = tensor<8750x8xf32>
+func.func @squares(
+    %x: !columns {rock.values = array<f32:
+        1.0, 0x7F800000, 0xFF800000, 0x7F800000, 0x7FC00000, 0x7F800000, 0x7F800000, 1.0,
+        3.0, 3.0,        3.0,        0xFF800000, 3.0,        3.0,        3.0,        3.0>},
+    %centres: !columns {rock.values = array<f32:
+        0.5, 0.5,        0.5,        0.5,        0.5,        0x7F800000, 0xFF800000, 0x7F800000>}
+) -> tensor<1x8xf32> {
+  %shift = arith.constant dense<0> : tensor<1xi8>
+  %centre = tosa.reduce_min %centres {axis = 0 : i32} : (!columns) -> tensor<1x8xf32>
+  %centred = tosa.sub %x, %centre : (!columns, tensor<1x8xf32>) -> !columns
+  %squares = tosa.mul %centred, %centred, %shift : (!columns, !columns, tensor<1xi8>) -> !columns
+  %y = tosa.reduce_sum %squares {axis = 0 : i32} : (!columns) -> tensor<1x8xf32>
+  return %y : tensor<1x8xf32>
 }

@@ -186,6 +186,13 @@ static const Expr *length_of_part(const Splitter *s, const Index *part, MlirType
                       type);
 }
 
+// A part without a finite mean has no stand-in. Its extremes say whether its sum is infinite or NaN.
+static const Expr *squares_of_extremes(Splitter *s, const Expr *x, const Expr *c) {
+  const Expr *top = handed_over(s, over_part(s, EXPR_MAXIMUM, x));
+  const Expr *bottom = handed_over(s, over_part(s, EXPR_MINIMUM, x));
+  return expr_binary(EXPR_ADD, squared(minus(top, c)), squared(minus(bottom, c)));
+}
+
 // s / n is rounded, so the deviations from it need not cancel. Their sum corrects for that.
 static const Expr *squares_of_part(Splitter *s, const Expr *x, const Expr *c) {
   const Expr *mean = expr_binary(EXPR_DIVIDE, over_part(s, EXPR_ADD, x),
@@ -194,7 +201,11 @@ static const Expr *squares_of_part(Splitter *s, const Expr *x, const Expr *c) {
   const Expr *deviations = handed_over(s, over_part(s, EXPR_ADD, minus(x, mean)));
   const Expr *shift = minus(handed_over(s, mean), c);
   const Expr *length = length_of_part(s, kernel_axis(&s->stage.combine, AXIS_K), x->type);
-  return expr_fma(shift, expr_fma(length, shift, expr_with(EXPR_MULTIPLY, deviations, 2)), squares);
+  const Expr *corrected =
+      expr_fma(shift, expr_fma(length, shift, expr_with(EXPR_MULTIPLY, deviations, 2)), squares);
+  const Expr *size = expr_unary(EXPR_ABS, handed_over(s, mean));
+  const Expr *has_finite_mean = expr_binary(EXPR_GREATER, expr_like(size, INFINITY), size);
+  return expr_select(has_finite_mean, corrected, squares_of_extremes(s, x, c));
 }
 
 static const Expr *position_of_part(Splitter *s, const Reduction *r, const Expr *x, const Expr *maximum) {
