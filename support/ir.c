@@ -102,6 +102,16 @@ MlirOperation symbol_named(MlirOperation module, MlirStringRef name) {
   return (MlirOperation){};
 }
 
+bool takes_or_returns(MlirOperation function, bool (*is_wanted)(MlirType)) {
+  MlirType signature = mlirTypeAttrGetValue(op_attribute(function, "function_type"));
+  bool found = false;
+  for (int i = 0; i < mlirFunctionTypeGetNumInputs(signature); i++)
+    found |= is_wanted(mlirFunctionTypeGetInput(signature, i));
+  for (int i = 0; i < mlirFunctionTypeGetNumResults(signature); i++)
+    found |= is_wanted(mlirFunctionTypeGetResult(signature, i));
+  return found;
+}
+
 MlirAttribute argument_attribute(MlirOperation function, int position, const char *name) {
   MlirAttribute all = op_attribute(function, "arg_attrs");
   return all.ptr

@@ -44,6 +44,7 @@ void op_set_attribute(MlirOperation op, const char *name, MlirAttribute value);
 
 MlirStringRef symbol_name(MlirOperation op);                          // empty if it is no symbol
 MlirOperation symbol_named(MlirOperation module, MlirStringRef name); // or null
+bool takes_or_returns(MlirOperation function, bool (*is_wanted)(MlirType));
 MlirAttribute argument_attribute(MlirOperation function, int position, const char *name); // or null
 // A null value removes it.
 void set_argument_attribute(Arena *arena, MlirOperation function, int position, const char *name,

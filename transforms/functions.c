@@ -8,16 +8,6 @@ static bool is_marked(MlirOperation function) {
   return op_attribute(function, "rock.kernel").ptr || op_attribute(function, "kernel").ptr;
 }
 
-static bool works_on_tensors(MlirOperation function) {
-  MlirType type = mlirTypeAttrGetValue(op_attribute(function, "function_type"));
-  bool tensors = false;
-  for (int i = 0; i < mlirFunctionTypeGetNumInputs(type); i++)
-    tensors |= mlirTypeIsATensor(mlirFunctionTypeGetInput(type, i));
-  for (int i = 0; i < mlirFunctionTypeGetNumResults(type); i++)
-    tensors |= mlirTypeIsATensor(mlirFunctionTypeGetResult(type, i));
-  return tensors;
-}
-
 // Of the functions with a body, only those of the highest rank are compiled.
 enum { NO_FUNCTION, PRIVATE, PUBLIC, MARKED };
 
@@ -36,7 +26,7 @@ Operations graph_functions(Arena *arena, MlirOperation module) {
     highest = (int)larger(highest, rank_of(op));
   Operations functions = {};
   FOR_EACH_OP(op, op_block(module, 0))
-    if (rank_of(op) == highest && works_on_tensors(op))
+    if (rank_of(op) == highest && takes_or_returns(op, mlirTypeIsATensor))
       PUSH(arena, functions, op);
   return functions;
 }

@@ -133,19 +133,9 @@ static bool translate_function(Arena *arena, MlirOperation function) {
   return mlirOperationVerify(function);
 }
 
-static bool has_strided_types(MlirOperation function) {
-  MlirType signature = mlirTypeAttrGetValue(op_attribute(function, "function_type"));
-  bool found = false;
-  for (int i = 0; i < mlirFunctionTypeGetNumInputs(signature); i++)
-    found |= is_strided(mlirFunctionTypeGetInput(signature, i));
-  for (int i = 0; i < mlirFunctionTypeGetNumResults(signature); i++)
-    found |= is_strided(mlirFunctionTypeGetResult(signature, i));
-  return found;
-}
-
 bool translate_migraphx(Arena *arena, MlirOperation module) {
   FOR_EACH_OP(op, op_block(module, 0))
-    if (op_is(op, "func.func") && op_block(op, 0).ptr && has_strided_types(op) &&
+    if (op_is(op, "func.func") && op_block(op, 0).ptr && takes_or_returns(op, is_strided) &&
         !translate_function(arena, op))
       return false;
   return translate_custom_ops(arena, module);
