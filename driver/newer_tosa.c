@@ -4,6 +4,17 @@
 
 #include <string.h>
 
+MlirStringRef without_newer_defaults(Arena *arena, MlirStringRef text) {
+  static const char of_cast[] = "<{input_unsigned = false}>";
+  if (!strstr(text.data, of_cast))
+    return text;
+  char *copy = arena_copy(arena, text.data, text.length + 1);
+  for (const char *at = copy; *(at += strcspn(at, "\"/<")); at = after_token(at))
+    if (!strncmp(at, of_cast, strlen(of_cast)))
+      memset(copy + (at - copy), ' ', strlen(of_cast));
+  return mlirStringRefCreate(copy, text.length);
+}
+
 // The comma or the closing bracket that ends an item of a list.
 static const char *end_of_item(const char *text, const char *at) {
   for (int depth = 0; *at && (depth || *at != ',') && (depth += nesting_step(text, at)) >= 0;)

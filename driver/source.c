@@ -2,6 +2,7 @@
 
 #include "driver/diagnostics.h"
 #include "driver/libraries.h"
+#include "driver/newer_tosa.h"
 #include "driver/register.h"
 #include "driver/screen.h"
 #include "runtime/api.h"
@@ -65,8 +66,11 @@ static bool parse(void *argument) {
     return fail(&error, "there is no memory to read %s", source->name) || source_error(source, &error);
   source->context = rock_context_create();
   gather_diagnostics(source);
-  if (source->text && !screen_text(&source->arena, source->context, source->text))
-    return false;
+  if (source->text) {
+    source->bytes = without_newer_defaults(&source->arena, source->bytes);
+    if (!screen_text(&source->arena, source->context, source->bytes.data))
+      return false;
+  }
   MlirModule module = mlirModuleCreateParse(source->context, source->bytes);
   if (!source->text)
     unmap(&source->file); // MLIR has copied the weights, and there are no lines to quote

@@ -81,20 +81,23 @@ LogicalResult verifyAttributes(ArrayRef<AttributeField> fields, DictionaryAttr v
 
 // One word of an op's syntax.
 struct Word {
-  enum Kind : uint8_t { Literal, Field, Types, Affine, Dictionary } kind = Literal;
+  enum Kind : uint8_t { Literal, Field, Types, BareType, Affine, Dictionary, KeywordDictionary } kind = Literal;
   StringRef text, lead; // `lead` announces an optional word
-  bool optional = false, bare = false;
+  bool optional = false;
 
   explicit Word(StringRef word) : text(word) {
     if (word.contains('?')) {
       std::tie(lead, text) = word.split('?');
       optional = true;
     }
-    bare = text == "{attr-dict}" || text.starts_with("bare($");
-    if (text == "attr-dict" || text == "{attr-dict}")
+    if (text == "{attr-dict}")
       kind = Dictionary;
-    else if (text.consume_front("type($") || text.consume_front("bare($"))
+    else if (text == "attr-dict")
+      kind = KeywordDictionary;
+    else if (text.consume_front("type($"))
       kind = Types;
+    else if (text.consume_front("bare($"))
+      kind = BareType;
     else if (text.consume_front("affine($"))
       kind = Affine;
     else if (text.consume_front("$"))
@@ -102,6 +105,9 @@ struct Word {
     if (kind != Literal)
       text.consume_back(")");
   }
+
+  bool isOfTypes() const { return kind == Types || kind == BareType; }
+  bool printsOwnSpace() const { return kind == Dictionary || kind == KeywordDictionary; }
 };
 
 // Each bridged dialect is known by the address of its number's slot.
@@ -123,6 +129,10 @@ struct DialectWithType : ExtensibleDialect {
   Type parseBareType(AsmParser &in) const;
   void printBareType(Type type, AsmPrinter &out) const;
 };
+
+const DialectWithType &dialectOf(OperationName name) {
+  return *static_cast<DialectWithType *>(name.getDialect());
+}
 
 ParseResult parseTypePart(TypePart part, AsmParser &in, SmallVectorImpl<Attribute> &parts) {
   SmallVector<int64_t> numbers;
@@ -220,10 +230,10 @@ private:
   }
 
   ParseResult parseType(Type &type) {
-    const auto *dialect = static_cast<DialectWithType *>(state.name.getDialect());
-    if (!dialect->typeDef || failed(in.parseOptionalLess()))
+    const DialectWithType &dialect = dialectOf(state.name);
+    if (!dialect.typeDef || failed(in.parseOptionalLess()))
       return in.parseType(type);
-    type = dialect->parseBareType(in);
+    type = dialect.parseBareType(in);
     return success(type != nullptr);
   }
 
@@ -235,11 +245,11 @@ private:
       if (accept(word.text))
         return success();
       return in.emitError(in.getCurrentLocation()) << "expected '" << word.text << "'";
-    case Word::Dictionary:
-      return word.bare ? in.parseOptionalAttrDict(state.attributes)
-                       : in.parseOptionalAttrDictWithKeyword(state.attributes);
+    case Word::Dictionary: return in.parseOptionalAttrDict(state.attributes);
+    case Word::KeywordDictionary: return in.parseOptionalAttrDictWithKeyword(state.attributes);
     case Word::Affine: return in.parseAffineMapOfSSAIds(operands[group], value, "map", state.attributes);
     case Word::Types:
+    case Word::BareType:
       if ((group < 0 ? def->result : def->operands[group]).arity == VARIADIC)
         return in.parseTypeList(group < 0 ? state.types : types[group]);
       return parseType((group < 0 ? state.types : types[group]).emplace_back());
@@ -274,53 +284,68 @@ void printValue(AsmPrinter &out, Attribute value) {
 }
 
 // The attributes that the op's own syntax prints, so that its dictionary leaves them out.
-SmallVector<StringRef> namedAttributes(const OpDef *def, ArrayRef<Word> words) {
+SmallVector<StringRef> namedAttributes(const OpDef *def) {
   SmallVector<StringRef> named = {bridge_group_sizes(def), "map"};
-  for (const Word &word : words)
+  for (const Word &word : wordsOf(def))
     if (word.kind == Word::Field)
       named.push_back(word.text);
   return named;
 }
 
+// The operands that a word names, or else the results.
+ValueRange valuesOf(const OpDef *def, Operation *op, const Word &word) {
+  int group = positionOf(def->operands, word.text);
+  return group >= 0 ? ValueRange(operandGroup(def, op, group)) : ValueRange(op->getResults());
+}
+
+bool isAbsent(const OpDef *def, Operation *op, const Word &word) {
+  if (word.kind == Word::Affine)
+    return false;
+  if (word.isOfTypes() || positionOf(def->operands, word.text) >= 0)
+    return valuesOf(def, op, word).empty();
+  return word.optional && !op->hasAttr(word.text);
+}
+
+void printField(const OpDef *def, Operation *op, const Word &word, OpAsmPrinter &out) {
+  if (positionOf(def->operands, word.text) >= 0)
+    out << valuesOf(def, op, word);
+  else if (int region = positionOf(def->regions, word.text); region >= 0)
+    out.printRegion(op->getRegion(region));
+  else if (isa<UnitAttr>(op->getAttr(word.text)))
+    out << word.text;
+  else
+    printValue(out, op->getAttr(word.text));
+}
+
+void printWord(const OpDef *def, Operation *op, const Word &word, OpAsmPrinter &out) {
+  switch (word.kind) {
+  case Word::Literal: out << word.text; break;
+  case Word::Field: printField(def, op, word, out); break;
+  case Word::Types: llvm::interleaveComma(valuesOf(def, op, word).getTypes(), out); break;
+  case Word::BareType: dialectOf(op->getName()).printBareType(valuesOf(def, op, word).front().getType(), out); break;
+  case Word::Dictionary: out.printOptionalAttrDict(op->getAttrs(), namedAttributes(def)); break;
+  case Word::KeywordDictionary: out.printOptionalAttrDictWithKeyword(op->getAttrs(), namedAttributes(def)); break;
+  case Word::Affine:
+    out << '[';
+    out.printAffineMapOfSSAIds(op->getAttrOfType<AffineMapAttr>("map"), valuesOf(def, op, word));
+    out << ']';
+    break;
+  }
+}
+
 void printOp(const OpDef *def, Operation *op, OpAsmPrinter &out) {
-  auto words = wordsOf(def);
-  SmallVector<StringRef> named = namedAttributes(def, words);
   out << def->name;
   bool afterBracket = false;
-  for (const Word &word : words) {
-    int group = positionOf(def->operands, word.text), region = positionOf(def->regions, word.text);
-    ValueRange values = group >= 0 ? ValueRange(operandGroup(def, op, group)) : ValueRange(op->getResults());
-    Attribute attribute = op->getAttr(word.text);
-    bool absent = group >= 0 || word.kind == Word::Types ? values.empty() : word.optional && !attribute;
-    if (absent && word.kind != Word::Affine)
+  for (const Word &word : wordsOf(def)) {
+    if (isAbsent(def, op, word))
       continue;
     if (!word.lead.empty())
       out << (word.lead == "," ? "" : " ") << llvm::join(llvm::split(word.lead, '+'), " ");
-    if (!afterBracket && word.kind != Word::Dictionary && word.kind != Word::Affine &&
-        !StringRef(",[]()").contains(word.text))
+    bool clings = word.kind == Word::Affine || StringRef(",[]()").contains(word.text);
+    if (!afterBracket && !clings && !word.printsOwnSpace())
       out << ' ';
     afterBracket = word.text == "[" || word.text == "(";
-    if (word.kind == Word::Literal || isa_and_nonnull<UnitAttr>(attribute)) {
-      out << word.text;
-    } else if (word.kind == Word::Dictionary && word.bare) {
-      out.printOptionalAttrDict(op->getAttrs(), named);
-    } else if (word.kind == Word::Types && word.bare) {
-      static_cast<DialectWithType *>(op->getDialect())->printBareType(values.front().getType(), out);
-    } else if (word.kind == Word::Dictionary) {
-      out.printOptionalAttrDictWithKeyword(op->getAttrs(), named);
-    } else if (word.kind == Word::Types) {
-      llvm::interleaveComma(values.getTypes(), out);
-    } else if (word.kind == Word::Affine) {
-      out << '[';
-      out.printAffineMapOfSSAIds(op->getAttrOfType<AffineMapAttr>("map"), values);
-      out << ']';
-    } else if (group >= 0) {
-      out << values;
-    } else if (region >= 0) {
-      out.printRegion(op->getRegion(region));
-    } else {
-      printValue(out, attribute);
-    }
+    printWord(def, op, word, out);
   }
 }
 

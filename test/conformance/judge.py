@@ -12,7 +12,6 @@ from tosa_tools.tosa_serializer.numpy_utils import TOSA_DTYPE_MAPPING, dtype_str
 
 ARMS = PACKAGE / "bin"
 UNPREDICTABLE = 1  # the reference model's exit status
-NEWER_DEFAULT = " <{input_unsigned = false}>"  # of a cast, which MLIR 22 does not parse
 
 # MLIR's element types: Arm's name, and the type in which rock-run takes and gives them.
 ELEMENTS: dict[str, tuple[str, type]] = {
@@ -99,7 +98,6 @@ def run_rock(folder: Path, description: dict[str, list[str]], tools: Path, arch:
         "-o",
         graph,
     )
-    graph.write_text(graph.read_text().replace(NEWER_DEFAULT, ""))
     call("rock-compile", tools / "rock-compile", graph, "--arch", arch, "-o", bundle)
     arguments, results = signature(graph.read_text())
     inputs = [

@@ -2,7 +2,10 @@
 // soon as those of the trip before are stored, and its value is carried round the loop:
 //
 //   load 0, load 1 | products | store 0, load 0, store 1, load 1 | products | ...
-#include "transforms/interleave/interleave.h"
+//
+// Which trip fills which slot is settled by then (transforms/schedule), and stays. Only this level knows
+// whether a trip is too short to hide its loads.
+#include "transforms/interleave/early_loads.h"
 
 #include "dialect/rock.h"
 
@@ -12,25 +15,6 @@ typedef struct {
   Table seen;
   Operations loads, last_stores; // each load, and the last op of the body that stores something of it
 } Feeds;
-
-static bool is_made_in(MlirBlock body, MlirValue value) {
-  return mlirValueIsAOpResult(value) && mlirOperationGetBlock(defining_op(value)).ptr == body.ptr;
-}
-
-// Whether a value can be computed for any trip, from the trip's number alone.
-static bool follows_from_trip(MlirBlock body, Table *known, MlirValue value) {
-  if (!is_made_in(body, value))
-    return mlirValueIsAOpResult(value) || mlirBlockArgumentGetOwner(value).ptr != body.ptr ||
-           mlirBlockArgumentGetArgNumber(value) == 0;
-  MlirOperation op = defining_op(value);
-  if (table_get(known, op.ptr))
-    return true;
-  bool follows = work_of(op) == WORK_OTHER || work_of(op) == WORK_LOAD;
-  for (int i = 0; follows && i < mlirOperationGetNumOperands(op); i++)
-    follows = follows_from_trip(body, known, op_operand(op, i));
-  table_put(known, op.ptr, follows ? op.ptr : nullptr);
-  return follows;
-}
 
 // Finds the loads behind what `user` takes.
 static void trace_loads(Feeds *feeds, MlirOperation user, MlirOperation store) {
@@ -60,61 +44,6 @@ static Feeds feeds_of(Arena *arena, MlirBlock body) {
       trace_loads(&feeds, within.at[j], ops.at[i]);
   }
   return feeds;
-}
-
-// Computes values of the body for another trip, which need not exist.
-typedef struct {
-  Builder b;
-  MlirBlock body;
-  MlirValue exists;
-  Table values;
-  Table guards; // joined with `exists`; loads that share a guard can share a descriptor
-} OtherTrip;
-
-static OtherTrip other_trip(Builder b, MlirOperation loop, MlirValue trip) {
-  enum { SIGNED_LESS = 2 };
-  OtherTrip other = {
-      .b = b, .body = op_block(loop, 0), .values = {.arena = b.arena}, .guards = {.arena = b.arena}};
-  table_put(&other.values, mlirBlockGetArgument(other.body, 0).ptr, trip.ptr);
-  other.exists = BUILD(&b, "arith.cmpi", .operands = VALUES(trip, op_operand(loop, 1)),
-                       .type = integer_type(b.context, 1),
-                       .attributes = {{"predicate", integer_attribute(b.context, 64, SIGNED_LESS)}});
-  return other;
-}
-
-static MlirValue value_in(OtherTrip *trip, MlirValue value);
-
-static MlirOperation load_in(OtherTrip *trip, MlirOperation load) {
-  MlirValue fields[GLOBAL_LIVE + 1];
-  OpParts parts = {.type = type_of(op_result(load, 0)),
-                   .attributes = {{"whole_offset", op_attribute(load, "whole_offset")}}};
-  for (int group = 0; group < COUNT(fields); group++) {
-    fields[group] = op_field(load, group).ptr ? value_in(trip, op_field(load, group)) : (MlirValue){};
-    parts.groups[group] = (Values){&fields[group], 1};
-  }
-  MlirValue own = fields[GLOBAL_VALID];
-  if (own.ptr && !table_get(&trip->guards, own.ptr))
-    table_put(&trip->guards, own.ptr, build_binary(&trip->b, "arith.andi", own, trip->exists).ptr);
-  fields[GLOBAL_VALID] = own.ptr ? (MlirValue){table_get(&trip->guards, own.ptr)} : trip->exists;
-  return build_row_op(&trip->b, &rock_threadwise_load_op, &parts);
-}
-
-static MlirOperation copy_in(OtherTrip *trip, MlirOperation op) {
-  MlirOperation copy = mlirOperationClone(op);
-  for (int i = 0; i < mlirOperationGetNumOperands(op); i++)
-    mlirOperationSetOperand(copy, i, value_in(trip, op_operand(op, i)));
-  mlirBlockInsertOwnedOperationBefore(trip->b.block, trip->b.before, copy);
-  return copy;
-}
-
-static MlirValue value_in(OtherTrip *trip, MlirValue value) {
-  if (!table_get(&trip->values, value.ptr) && is_made_in(trip->body, value)) {
-    MlirOperation op = defining_op(value),
-                  copy = work_of(op) == WORK_LOAD ? load_in(trip, op) : copy_in(trip, op);
-    for (int i = 0; i < mlirOperationGetNumResults(op); i++)
-      table_put(&trip->values, op_result(op, i).ptr, op_result(copy, i).ptr);
-  }
-  return table_get(&trip->values, value.ptr) ? (MlirValue){table_get(&trip->values, value.ptr)} : value;
 }
 
 // Erases the old loads, and moves what unpacks a load to just before its first user, since it waits for it.
@@ -215,77 +144,29 @@ void advance_loads(Arena *arena, MlirOperation loop) {
   if (!feeds.loads.count)
     return;
 
-  Builder start = builder_before(arena, mlirBlockGetFirstOperation(body));
-  MlirValue following = build_binary(&start, "arith.addi", block_argument(&start, 0), op_operand(loop, 2));
-  OtherTrip first = other_trip(builder_before(arena, loop), loop, op_operand(loop, 0)),
-            next = other_trip(start, loop, following);
+  EarlyLoads early = early_loads(arena, loop, mlirBlockGetFirstOperation(body));
   // Page numbers are fetched before the products, so that no load waits for one.
   Operations loads = with_work(arena, ops_of(arena, body), WORK_LOAD);
   for (int i = 0; i < loads.count; i++)
     if (table_get(&known, loads.at[i].ptr) && !table_get(&feeds.seen, loads.at[i].ptr)) {
-      value_in(&first, op_result(loads.at[i], 0));
-      value_in(&next, op_result(loads.at[i], 0));
+      value_in(&early.first, op_result(loads.at[i], 0));
+      value_in(&early.next, op_result(loads.at[i], 0));
     }
-  Values initial = {}, yielded = {};
+  MlirOperation store = {};
   for (int i = feeds.loads.count - 1; i >= 0; i--) {
-    MlirValue loaded = op_result(feeds.loads.at[i], 0);
-    if (i + 1 == feeds.loads.count ||
-        !mlirOperationEqual(feeds.last_stores.at[i], feeds.last_stores.at[i + 1]))
-      next.b = builder_before(arena, mlirOperationGetNextInBlock(feeds.last_stores.at[i]));
-    build_order(&next.b, false);
-    PUSH(arena, initial, value_in(&first, loaded));
-    PUSH(arena, yielded, value_in(&next, loaded));
-    build_order(&first.b, false);
-    build_order(&next.b, false);
+    if (feeds.last_stores.at[i].ptr != store.ptr) {
+      store = feeds.last_stores.at[i];
+      early.next.b = builder_before(arena, mlirOperationGetNextInBlock(store));
+    }
+    build_order(&early.next.b, false);
+    start_early(&early, feeds.loads.at[i]);
+    build_order(&early.first.b, false);
+    build_order(&early.next.b, false);
   }
-  int own = (int)mlirBlockGetNumArguments(body);
-  carry_too(arena, &loop, initial, yielded);
-  for (int i = 0; i < yielded.count; i++) {
-    MlirValue loaded = op_result(feeds.loads.at[yielded.count - 1 - i], 0),
-              words = block_argument(&start, own + i);
-    Builder at_load = builder_before(arena, defining_op(loaded));
-    mlirValueReplaceAllUsesOfWith(loaded, build_bitcast(&at_load, words, type_of(loaded)));
-    mark_users(&unpacking, body, words);
-  }
+  int first_load = (int)mlirOperationGetNumResults(loop);
+  Values carried = carry_early_loads(&early, &loop);
+  for (int i = 0; i < carried.count; i++)
+    mark_users(&unpacking, body, carried.at[i]);
   sink_to_users(arena, body, &unpacking);
-  skip_last_stores(arena, loop, next.exists, own - 1);
-}
-
-// After the barrier, which would count them among its copies, and before the copies, which they would wait
-// for.
-static MlirOperation place_for_next_loads(MlirBlock body) {
-  FOR_EACH_OP(op, body)
-    if (work_of(op) != WORK_OTHER)
-      return op_is_row(op, &rock_barrier_op) ? mlirOperationGetNextInBlock(op) : op;
-  return mlirBlockGetTerminator(body);
-}
-
-void load_ahead_where_marked(Arena *arena, MlirOperation loop) {
-  MlirBlock body = op_block(loop, 0);
-  Table known = {.arena = arena};
-  Operations marked = {};
-  FOR_EACH_OP(op, body)
-    if (work_of(op) == WORK_LOAD && op_attribute(op, "ahead").ptr &&
-        follows_from_trip(body, &known, op_result(op, 0)))
-      PUSH(arena, marked, op);
-  if (!marked.count)
-    return;
-  Builder start = builder_before(arena, place_for_next_loads(body));
-  MlirValue following = build_binary(&start, "arith.addi", block_argument(&start, 0), op_operand(loop, 2));
-  OtherTrip first = other_trip(builder_before(arena, loop), loop, op_operand(loop, 0)),
-            next = other_trip(start, loop, following);
-  Values initial = {}, yielded = {};
-  for (int i = 0; i < marked.count; i++) {
-    PUSH(arena, initial, value_in(&first, op_result(marked.at[i], 0)));
-    PUSH(arena, yielded, value_in(&next, op_result(marked.at[i], 0)));
-  }
-  int own = (int)mlirBlockGetNumArguments(body);
-  carry_too(arena, &loop, initial, yielded);
-  for (int i = 0; i < marked.count; i++) {
-    MlirValue loaded = op_result(marked.at[i], 0);
-    Builder at_load = builder_before(arena, marked.at[i]);
-    mlirValueReplaceAllUsesOfWith(
-        loaded, build_bitcast(&at_load, mlirBlockGetArgument(body, own + i), type_of(loaded)));
-    mlirOperationDestroy(marked.at[i]);
-  }
+  skip_last_stores(arena, loop, early.next.exists, first_load);
 }

@@ -37,7 +37,16 @@ typedef struct {
 
 enum { PER_LANE = USES(VARIABLE_LANE) | USES(VARIABLE_WAVE) | USES(VARIABLE_LOCAL) };
 
-// Scalars and global memory.
+// Indices.
+MlirValue emit_integer(Lane *l, Builder *b, const Index *index, MlirType type);
+MlirValue emit_nonnegative(Lane *l, Builder *b, const Index *index);
+
+// Global memory. Where `width` elements start, if one instruction can move them; else null.
+const Index *access_start(const Lane *l, MlirValue buffer, const Index *index, const Expr *guard, int width);
+MlirValue emit_load(Lane *l, Builder *b, const Expr *read, const Index *start, int width);
+void emit_store(Lane *l, Write write, const Index *start, int width);
+
+// Expressions, for several elements at once.
 MlirValue emit_lane_leaf(Emitter *emitter, Builder *b, const Expr *x);
 MlirValue emit_serial(Lane *l, const Expr *serial);
 MlirValue emit_vector(Lane *l, const Expr *x, int width);  // splat, if x is the same for every element
