@@ -29,18 +29,30 @@ static Address split_address(const Index *bytes, bool may_step) {
   return (Address){.base = index_subtract(shared, step), .step = step, .offset = offset};
 }
 
-// LLVM may turn (x + 2) mod 5 into x - 5 q + 2. By a power of two it is a mask instead.
-static bool may_shed_constant(const Term *term) {
-  if (term->kind == TERM_TIMES_SIZE)
-    return term->operand->summands[0].term->symbol || may_shed_constant(term->operand->summands[0].term);
-  if (term->kind == TERM_MOD_SIZE)
-    return true;
-  if (term->kind != TERM_REMAINDER || power_of_two_factor(term->number) == term->number)
-    return false;
-  bool sheds = term->operand->constant;
-  for (int i = 0; i < term->operand->count; i++)
-    sheds |= term->operand->summands[i].term->symbol || may_shed_constant(term->operand->summands[i].term);
-  return sheds;
+static bool may_shed_constant(Summand summand);
+
+// Its own, a symbol's, or the number of a trip once the loop is unrolled.
+static bool may_hold_constant(const Index *x) {
+  bool holds = x->constant || x->uses & (USES(VARIABLE_TILE) | USES(VARIABLE_TRIP) | SERIAL_VARIABLES);
+  for (int i = 0; i < x->count; i++)
+    holds |= x->summands[i].term->symbol || may_shed_constant(x->summands[i]);
+  return holds;
+}
+
+// LLVM may turn (x + 2) mod 5 into x - 5 q + 2, and 5 ((x + 2) div 5) into x - r + 2. By a power of two, both
+// are masks instead.
+static bool may_shed_constant(Summand summand) {
+  const Term *term = summand.term;
+  bool is_mask = power_of_two_factor(term->number) == term->number;
+  switch (term->kind) {
+  case TERM_TIMES_SIZE:
+    return term->operand->summands[0].term->symbol || may_shed_constant(term->operand->summands[0]);
+  case TERM_MOD_SIZE: return true;
+  case TERM_REMAINDER: return !is_mask && may_hold_constant(term->operand);
+  case TERM_QUOTIENT:
+    return !is_mask && summand.stride % term->number == 0 && may_hold_constant(term->operand);
+  default: return false;
+  }
 }
 
 // A symbol such as x + 128 is in range, but what is left when its constant moves away need not be. LLVM takes
@@ -49,7 +61,7 @@ static bool has_negative_part(const Index *offset) {
   for (int i = 0; i < offset->count; i++) {
     const Expr *symbol = offset->summands[i].term->symbol;
     if (offset->summands[i].stride < 0 || offset->summands[i].term->range.low < 0 ||
-        may_shed_constant(offset->summands[i].term) || (symbol && symbol->opcode != EXPR_XOR))
+        may_shed_constant(offset->summands[i]) || (symbol && symbol->opcode != EXPR_XOR))
       return true;
   }
   return false;
