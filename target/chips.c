@@ -361,6 +361,8 @@ Layout mma_operand_layout(const Mma *mma) {
 
 bool mma_reads_lds(const Mma *mma) { return mma->form->longest; }
 
+bool mma_is_for_group(const Mma *mma) { return mma->form->waves > 1; }
+
 // wgmma keeps about 14 bits of a sum of 8-bit floats.
 bool mma_sums_coarsely(const Mma *mma) { return mma->form == &wgmma && mma_takes(mma, "f8E5M2", "f8E5M2"); }
 

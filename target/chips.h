@@ -43,6 +43,7 @@ typedef struct {
 Layout mma_operand_layout(const Mma *mma);
 int mma_copies(const Mma *mma); // how many lanes hold each element of an operand
 bool mma_reads_lds(const Mma *mma);
+bool mma_is_for_group(const Mma *mma);  // several waves issue it together
 bool mma_sums_coarsely(const Mma *mma); // with fewer bits than an f32 has
 
 // Lanes reach LDS in phases. A phase takes as many cycles as its busiest bank has distinct words.

@@ -53,7 +53,7 @@ static bool has_room_for(const Workgroup *w, const Layout *layout, Exprs reads) 
   for (int i = 0; i < reads.count; i++)
     needed += sums * type_bytes(reads.at[i]->type) / 4;
   const Mma *mma = best_mma(w->chip, w->kernel.regions[REGION_A], w->kernel.regions[REGION_B], t.mma_size, 0);
-  return mma_reads_lds(mma) && !mma_sums_coarsely(mma) && needed <= consumer_registers(w->chip, w->waves);
+  return mma_is_for_group(mma) && !mma_sums_coarsely(mma) && needed <= consumer_registers(w->chip, w->waves);
 }
 
 Epilogue begin_epilogue(Workgroup *w, const Layout *layout, Writes writes) {

@@ -104,7 +104,7 @@ static void fit_in_lds(const Chip *chip, const Kernel *attention, const Mma *mma
       break;
     t->j = mma_reads_lds(mma) ? t->j - side : round_up(t->j / 2, side * t->j_waves);
   }
-  if (!mma_reads_lds(mma))
+  if (!mma_is_for_group(mma))
     fit_queries(chip, attention, mma, t);
   fit_heads(chip, attention, t);
 }
@@ -298,7 +298,7 @@ Config choose_attention_config(const Chip *chip, const Kernel *attention, int sc
               .slots = 2,
               .raster = chip->raster};
   apply_schedule(&t, chip, schedule);
-  if (mma_reads_lds(mma))
+  if (mma_is_for_group(mma))
     share_among_groups(chip, attention, mma, &t);
   else
     share_among_waves(chip, attention, mma, &t);
@@ -306,7 +306,7 @@ Config choose_attention_config(const Chip *chip, const Kernel *attention, int sc
   if (schedule == SCHEDULE_FREE && !t.direct && (t.j_waves > 1 || chip->multiplies_on_vector_unit))
     t.slots = 1;
   fit_in_lds(chip, attention, mma, &t, schedule == SCHEDULE_FREE);
-  if (!mma_reads_lds(mma) && !t.direct)
+  if (!mma_is_for_group(mma) && !t.direct)
     fit_in_registers(chip, attention, mma, &t);
   if (schedule == SCHEDULE_FREE)
     deepen(chip, attention, mma, &t);

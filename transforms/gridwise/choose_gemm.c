@@ -27,7 +27,7 @@ static bool share_among_waves(const Chip *chip, const Mma *mma, int64_t siblings
   if (sums > 2 * MAX_SUMS_OF_FOUR_WAVES && has_registers_for_more)
     waves *= 2;
   t->m_waves = t->n_waves = t->j_waves = 1;
-  if (mma_reads_lds(mma)) {
+  if (mma_is_for_group(mma)) {
     int64_t groups = t->m / mma->size, each = groups > MAX_GROUPS ? 2 : 1; // tiles of the instruction
     t->m_waves = groups / each * mma->form->waves;
     return t->m % mma->size == 0 && groups <= MAX_GROUPS + 1 && each * t->n * siblings <= mma->form->longest;
@@ -53,7 +53,7 @@ static bool share_columns(const Mma *mma, int64_t siblings, Tiling *t) {
 // Waves that share an operand would each widen it. So they lie along its side, as far as they can.
 static bool share_widening(const Chip *chip, const Mma *mma, int64_t siblings, RegionName widened,
                            Tiling *t) {
-  if (mma_reads_lds(mma))
+  if (mma_is_for_group(mma))
     return widened == REGION_B && share_columns(mma, siblings, t);
   if (!share_among_waves(chip, mma, siblings, t))
     return false;
@@ -134,7 +134,7 @@ static void try_steps(Search *s, const Mma *mma, Tiling t) {
 
 // With few rows, a tile may have too few squares for its waves, and A may be short enough to hold.
 static void try_waves(Search *s, const Mma *mma, Tiling t) {
-  bool has_few_rows = s->gemm->extents.of[AXIS_M] <= t.m && t.m <= MAX_FEW_ROWS && !mma_reads_lds(mma);
+  bool has_few_rows = s->gemm->extents.of[AXIS_M] <= t.m && t.m <= MAX_FEW_ROWS && !mma_is_for_group(mma);
   bool is_free = has_few_rows && !s->schedule;
   bool may_hold = s->has_norm || (is_free && t.m == MMA_SIZE && !has_exponents(s->gemm));
   int64_t most_waves = is_free && !s->sums_an_operand ? 2 * s->chip->simds : tiling_waves(&t);
@@ -157,7 +157,7 @@ static void try_tile(Search *s, const Mma *mma, int64_t m, int64_t n) {
   const Chip *chip = s->chip;
   Tiling t = tile_of(s, mma, m, n);
   int64_t siblings = s->gemm->extents.of[AXIS_S];
-  bool fills_most_rows = !mma_reads_lds(mma) || 2 * s->gemm->extents.of[AXIS_M] > mma->size;
+  bool fills_most_rows = !mma_is_for_group(mma) || 2 * s->gemm->extents.of[AXIS_M] > mma->size;
   if (fills_most_rows && share_among_waves(chip, mma, siblings, &t))
     try_waves(s, mma, t);
   for (RegionName region = REGION_A; region <= REGION_B && !has_exponents(s->gemm); region++)
@@ -216,9 +216,9 @@ Config choose_gemm_config(const Chip *chip, const Kernel *gemm, int schedule, bo
     const Mma *mma = best_mma(chip, gemm->regions[REGION_A], gemm->regions[REGION_B], size, search.block);
     if (!mma_suits(chip, gemm, mma))
       continue;
-    if (size == MMA_SIZE || (mma_reads_lds(mma) && has_rows_for_larger))
+    if (size == MMA_SIZE || (mma_is_for_group(mma) && has_rows_for_larger))
       try_tiles(&search, mma);
-    if (mma_reads_lds(mma))
+    if (mma_is_for_group(mma))
       try_fitted_rows(&search, mma);
   }
   return search.best;

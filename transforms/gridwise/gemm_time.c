@@ -94,7 +94,7 @@ static double with_misfits(const Candidate *c, const Trip *trip, const Occupancy
   int side = c->mma->form->side;
   if (misses_producer(c, trip) && o->resident == 1) // nothing hides its waits
     cycles *= 1.25;
-  bool reads_b_twice = mma_reads_lds(c->mma) && t->n_waves == 1 && t->m / t->m_waves > side;
+  bool reads_b_twice = mma_is_for_group(c->mma) && t->n_waves == 1 && t->m / t->m_waves > side;
   if (reads_b_twice)
     cycles *= trip->has_producer || t->n <= MAX_CHEAP_COLUMNS ? 1.03 : 1.3;
   bool cuts_lines = mma_reads_lds(c->mma) && !b.is_late && source_bytes(b, t->n) % LINE_BYTES;
@@ -140,7 +140,7 @@ static bool epilogue_spills(const Chip *chip, const GemmTraits *traits, const Ti
 static double ending_cycles(const Candidate *c, const GemmTraits *traits, const Trip *trip) {
   const Tiling *t = c->tiling;
   double cycles = ((double)(t->m * t->n) * 2 / STORED_BYTES_PER_CYCLE) + (t->k_waves > 1 ? MERGE_CYCLES : 0);
-  bool stores_down_columns = mma_reads_lds(c->mma) && t->n_waves > 1 && !widens_codes(c);
+  bool stores_down_columns = mma_is_for_group(c->mma) && t->n_waves > 1 && !widens_codes(c);
   if (stores_down_columns)
     cycles *= 2;
   if (epilogue_spills(c->chip, traits, t))

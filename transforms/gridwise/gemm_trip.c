@@ -171,7 +171,7 @@ static int64_t registers_for_sums(const Candidate *c) {
   bool scales_in_passing = scales_sums(c->gemm) && scales_each_at_once;
   bool sums_afresh = mma_sums_coarsely(c->mma) || (scales_sums(c->gemm) && !scales_in_passing);
   int64_t sums = (sums_afresh ? 2 : 1) * t->m * columns_of(c) * t->k_waves / threads_of(c);
-  int64_t others = mma_reads_lds(c->mma) ? OTHER_GROUP_REGISTERS : OTHER_REGISTERS;
+  int64_t others = mma_is_for_group(c->mma) ? OTHER_GROUP_REGISTERS : OTHER_REGISTERS;
   return sums + others + (scales_in_passing ? PASSING_REGISTERS : 0);
 }
 

@@ -297,7 +297,7 @@ const char *tiling_fault(const Chip *chip, const Kernel *kernel, const Tiling *t
   int64_t sums = t->m * larger(t->n * kernel->extents.of[AXIS_S], t->j / t->j_waves) /
                  (t->m_waves * t->n_waves * chip->wave_size);
   // An instruction that takes all its sums at once cannot spill them.
-  int64_t room = mma_reads_lds(mma) ? wave_register_budget(chip, waves) * 3 / 4 : chip->lane_registers;
+  int64_t room = mma_is_for_group(mma) ? wave_register_budget(chip, waves) * 3 / 4 : chip->lane_registers;
   if (sums > room)
     return arena_printf(arena, "its sums need %ld registers a lane, but %s has %ld", (long)sums, chip->name,
                         (long)room);

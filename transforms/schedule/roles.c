@@ -35,7 +35,7 @@ static bool allows_roles(Lifter *lifter, const Chip *chip, int64_t waves, MlirOp
   if (op_is_row(op, &rock_blockwise_gemm_op)) {
     const Mma *mma = gemm_instruction(lifter->pool->arena, op);
     Layout sums = tile_layout(op_result(op, 0));
-    return mma_reads_lds(mma) && fits_beside_producer(chip, mma, waves, digits_size(&sums.registers));
+    return mma_is_for_group(mma) && fits_beside_producer(chip, mma, waves, digits_size(&sums.registers));
   }
   return !op_is_row(op, &rock_blockwise_scalar_op);
 }

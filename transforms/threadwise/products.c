@@ -168,7 +168,7 @@ bool lower_tile_gemm(Lane *l, MlirOperation op) {
   if (down.depth % down.share || down.fragments * across.fragments * width != digits_size(&result.registers))
     return op_error(op, "has layouts that are not made of whole instructions");
   set_registers(l, op_result(op, 0),
-                mma_reads_lds(mma) ? multiply_in_group(l, op, mma, &down, &across)
-                                   : multiply_in_wave(l, op, mma, &down, &across));
+                mma_is_for_group(mma) ? multiply_in_group(l, op, mma, &down, &across)
+                                      : multiply_in_wave(l, op, mma, &down, &across));
   return true;
 }

@@ -11,7 +11,7 @@
 static int carried_width(const Lane *l, MlirValue yielded) {
   MlirOperation op = defining_op(yielded);
   const Mma *mma = op_is_row(op, &rock_blockwise_gemm_op) ? gemm_instruction(l->pool->arena, op) : nullptr;
-  return mma && !mma_reads_lds(mma) ? digits_size(&mma->form->result.registers) : 1;
+  return mma && !mma_is_for_group(mma) ? digits_size(&mma->form->result.registers) : 1;
 }
 
 static Values flatten_tiles(Lane *l, MlirOperation op, int first_operand, const int *widths) {
