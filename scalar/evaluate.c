@@ -152,8 +152,6 @@ static int64_t term_value(Evaluator *evaluator, const Term *term) {
     return index_value(evaluator, term->operand) / term->number;
   if (term->kind == TERM_REMAINDER)
     return index_value(evaluator, term->operand) % term->number;
-  if (term->operand)
-    return index_value(evaluator, term->operand);
   if (term->symbol)
     return value_of(evaluator, node_for(evaluator, term->symbol)).integer;
   return evaluator->variables[term->number];

@@ -1,6 +1,8 @@
 // Searches through expressions.
 #include "scalar/rewrite.h"
 
+#include "support/numbers.h"
+
 void nodes_add_index(Nodes *nodes, const Index *index) {
   for (int i = 0; i < index->count; i++) {
     const Term *term = index->summands[i].term;
@@ -49,6 +51,14 @@ Exprs expr_find_all(const Expr *x, Opcode opcode) {
   return found;
 }
 
+bool expr_reads(const Expr *x, MlirValue source) {
+  Exprs reads = expr_find_all(x, EXPR_READ);
+  for (int i = 0; i < reads.count; i++)
+    if (mlirValueEqual(reads.at[i]->value, source))
+      return true;
+  return false;
+}
+
 bool expr_has_sizes(const Expr *x) {
   Arena scratch = {};
   Nodes all = {.seen.arena = &scratch};
@@ -58,4 +68,23 @@ bool expr_has_sizes(const Expr *x) {
     found = all.nodes.at[i]->index && has_sizes(all.nodes.at[i]->index);
   arena_free(&scratch);
   return found;
+}
+
+static int64_t node_size(const Expr *x) {
+  enum { ORDINARY_INDEX_SIZE = 64 };
+  if (x->index)
+    return 1 + larger(0, x->index->size - ORDINARY_INDEX_SIZE);
+  bool converts = x->opcode == EXPR_CONVERT || x->opcode == EXPR_NARROW;
+  return converts && type_is_float(x->type) && type_is_float(x->operands[0]->type) ? 0 : 1;
+}
+
+int expr_size(const Expr *x) {
+  Arena scratch = {};
+  Nodes all = {.seen.arena = &scratch};
+  nodes_add(&all, x);
+  int64_t size = 0;
+  for (int i = 0; i < all.nodes.count; i++)
+    size += node_size(all.nodes.at[i]);
+  arena_free(&scratch);
+  return (int)smaller(size, INT32_MAX);
 }

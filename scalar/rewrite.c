@@ -1,9 +1,5 @@
 #include "scalar/rewrite.h"
 
-#include "support/numbers.h"
-
-#include <math.h>
-
 typedef struct {
   Rewrite *rewrite;
   IndexPool *pool;
@@ -88,15 +84,10 @@ const Index *with_digit(const Index *x, int64_t weight, const Index *digit, int6
                           weight);
 }
 
-const Expr *condition_for(const Expr *x, const Expr *idle) {
-  bool converts = x->opcode == EXPR_CONVERT || x->opcode == EXPR_NARROW;
-  if (converts && expr_is(idle, 0))
-    return condition_for(x->operands[0], expr_like(x->operands[0], 0));
-  if (x->opcode == EXPR_SELECT && x->operands[2] == idle)
-    return expr_and(x->operands[0], condition_for(x->operands[1], idle));
-  if (x->opcode == EXPR_READ && expr_is(idle, 0))
-    return x->operands[0];
-  return expr_bool(x->pool, true);
+Rewrite replacing(const Expr *x, const Expr *by) {
+  Rewrite rewrite = {.done = {.arena = x->pool->arena}};
+  table_put(&rewrite.done, x, by);
+  return rewrite;
 }
 
 Rewrite assuming(const Expr *condition) {
@@ -105,71 +96,4 @@ Rewrite assuming(const Expr *condition) {
   for (int i = 0; i < conjuncts.count; i++)
     table_put(&rewrite.done, conjuncts.at[i], expr_bool(condition->pool, true));
   return rewrite;
-}
-
-LiveTerms live_operand(const Expr *x, Axis axis, const Expr *idle) {
-  LiveTerms live = {expr_bool(x->pool, true), x};
-  Exprs conjuncts = expr_conjuncts(condition_for(x, idle));
-  for (const Expr *const *c = conjuncts.at; c < conjuncts.at + conjuncts.count; c++)
-    if ((*c)->opcode == EXPR_NONNEGATIVE && (*c)->uses == USES(axis) && has_sizes((*c)->index))
-      live.condition = expr_and(live.condition, *c);
-  if (expr_is_true(live.condition))
-    return live;
-  Rewrite rewrite = assuming(live.condition);
-  live.term = rewrite_expr(&rewrite, x);
-  return live;
-}
-
-LiveTerms live_terms(const Expr *reduction) {
-  const Expr *x = reduction->operands[0];
-  return live_operand(x, AXIS_K, reduction_identity(x->pool, (Opcode)reduction->integer, x->type));
-}
-
-static int64_t node_size(const Expr *x) {
-  enum { ORDINARY_INDEX_SIZE = 64 };
-  if (x->index)
-    return 1 + larger(0, x->index->size - ORDINARY_INDEX_SIZE);
-  bool converts = x->opcode == EXPR_CONVERT || x->opcode == EXPR_NARROW;
-  return converts && type_is_float(x->type) && type_is_float(x->operands[0]->type) ? 0 : 1;
-}
-
-int expr_size(const Expr *x) {
-  Arena scratch = {};
-  Nodes all = {.seen.arena = &scratch};
-  nodes_add(&all, x);
-  int64_t size = 0;
-  for (int i = 0; i < all.nodes.count; i++)
-    size += node_size(all.nodes.at[i]);
-  arena_free(&scratch);
-  return (int)smaller(size, INT32_MAX);
-}
-
-const Expr *expr_combined(Opcode combiner, const Expr *total, const Expr *term) {
-  return expr_contracted(expr_binary(combiner, total, term));
-}
-
-MlirType in_whole_words(const ExprPool *pool, MlirType type) {
-  if (type_is_float(type))
-    return type_bits(type) < 32 ? pool->f32 : type;
-  return type_bits(type) <= 32 ? pool->i32 : pool->i64;
-}
-
-const Expr *expr_is_maximum(const Expr *x, const Expr *maximum) {
-  const Expr *found = expr_binary(EXPR_EQUAL, x, maximum);
-  if (!type_is_float(x->type))
-    return found;
-  return expr_select(expr_binary(EXPR_EQUAL, maximum, maximum), found,
-                     expr_not(expr_binary(EXPR_EQUAL, x, x)));
-}
-
-int *reduction_depths(Arena *arena, Exprs reductions) {
-  int *depths = NEW(arena, int, reductions.count);
-  for (int i = 1; i < reductions.count; i++) {
-    Nodes within = {};
-    nodes_add(&within, reductions.at[i]);
-    for (int j = 0; j < i; j++)
-      if (table_get(&within.seen, reductions.at[j]) && depths[j] >= depths[i])
-        depths[i] = depths[j] + 1;
-  }
-  return depths;
 }

@@ -113,8 +113,7 @@ const Expr *nearest_exponent(const Expr *x) {
 // Frameworks spell it as exp2, pow or ldexp, which are exact only to the precision of an exponential.
 static bool gives_powers(const Expr *x, const Expr *byte) {
   for (int exponent = 1; exponent < EXPONENT_OF_NAN; exponent++) {
-    Rewrite trial = {.done = {.arena = x->pool->arena}};
-    table_put(&trial.done, byte, expr_integer(x->pool, byte->type, exponent));
+    Rewrite trial = replacing(byte, expr_integer(x->pool, byte->type, exponent));
     const Expr *value = rewrite_expr(&trial, x);
     if (value->opcode != EXPR_CONSTANT ||
         !(fabs(ldexp(value->real, EXPONENT_OF_ONE - exponent) - 1) < 0x1p-15))

@@ -36,12 +36,9 @@ static MlirValue append_copy(Assignment *a, MlirValue tensor) {
 static bool may_overwrite(const Assignment *a, const Kernel *writer, const Write *write, MlirValue old) {
   const Graph *graph = &a->graph;
   bool in_step = writer->kind != KERNEL_REDUCE; // a reduction reads in one sweep and writes in the next
-  for (int i = 0; i < kernel_forms[writer->kind].yielding; i++) {
-    Exprs reads = expr_find_all(writer->regions[i], EXPR_READ);
-    for (int j = 0; j < reads.count; j++)
-      if (mlirValueEqual(reads.at[j]->value, old))
-        return false;
-  }
+  for (int i = 0; i < kernel_forms[writer->kind].yielding; i++)
+    if (expr_reads(writer->regions[i], old))
+      return false;
   for (int i = 0; i < writer->writes.count; i++) {
     const Write *other = &writer->writes.at[i];
     Nodes nodes = {};

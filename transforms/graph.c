@@ -119,6 +119,11 @@ Table graph_readers(const Graph *graph) {
   return readers;
 }
 
+Kernel *sole_reader(const Graph *graph, const Table *readers, MlirValue tensor) {
+  const Kernels *users = table_get(readers, tensor.ptr);
+  return users && users->count == 1 && !holds_value(graph->results, tensor) ? users->at[0] : nullptr;
+}
+
 // The kernels are nearly in order already, so this seldom goes deep.
 static void place_after_inputs(const Graph *graph, Kernel *kernel, Table *placed, Kernels *order) {
   if (!kernel || table_get(placed, kernel))

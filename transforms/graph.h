@@ -28,6 +28,8 @@ Write *write_of(const Kernel *kernel, MlirValue tensor);
 Values kernel_inputs(const Kernel *kernel);            // the tensors that it reads or updates
 void graph_add_reader(Table *readers, Kernel *kernel); // to the Kernels that are kept for each of its inputs
 Table graph_readers(const Graph *graph);               // the same, of all kernels
+// The one kernel that needs a tensor, by those lists. Null if there are others, or if it is a result.
+Kernel *sole_reader(const Graph *graph, const Table *readers, MlirValue tensor);
 bool reads_kernel(const Graph *graph, const Kernel *reader, const Kernel *producer);
 bool is_dynamic(const Kernel *kernel); // what it computes, or how much, depends on a size
 bool is_update(const Write *write);    // of an existing tensor, rather than of an empty one

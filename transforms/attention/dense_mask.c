@@ -30,8 +30,7 @@ static Effect effect_at(DenseMask *dense, int64_t position) {
       return dense->effects[i];
   if (dense->known == MAX_MASK_VALUES)
     return NEITHER;
-  Rewrite rewrite = {.done = {.arena = dense->mask->pool->arena}};
-  table_put(&rewrite.done, dense->read, expr_like(dense->read, value));
+  Rewrite rewrite = replacing(dense->read, expr_like(dense->read, value));
   const Expr *added = rewrite_expr(&rewrite, dense->mask);
   dense->values[dense->known] = value;
   return dense->effects[dense->known++] = effect_of(added, dense->masking);

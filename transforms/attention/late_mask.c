@@ -33,8 +33,7 @@ bool split_late_mask(const Expr *weights, const Expr **out_kept, const Expr **ou
 static bool is_at_most(const Expr *x, double most) { return x->opcode == EXPR_CONSTANT && x->real <= most; }
 
 static bool level_without(const Expr *scores, const Expr *condition, double *out_level) {
-  Rewrite dropped = {.done = {.arena = scores->pool->arena}};
-  table_put(&dropped.done, condition, expr_bool(scores->pool, false));
+  Rewrite dropped = replacing(condition, expr_bool(scores->pool, false));
   table_put(&dropped.done, expr_not(condition), expr_bool(scores->pool, true));
   const Expr *masked = rewrite_expr(&dropped, scores);
   if (is_at_most(masked, HIGHEST_REPLACING)) {

@@ -52,10 +52,8 @@ static const Kernel *private_producer(const Graph *graph, const Table *readers, 
   const Kernel *producer = read->opcode == EXPR_READ && expr_is_true(read->operands[0])
                                ? graph_producer(graph, read->value)
                                : nullptr;
-  if (!may_be_link(producer) || producer->writes.count > 1 || holds_value(graph->results, read->value))
-    return nullptr;
-  const Kernels *users = table_get(readers, read->value.ptr);
-  return users->count == 1 ? producer : nullptr;
+  bool has_one_result = may_be_link(producer) && producer->writes.count == 1;
+  return has_one_result && sole_reader(graph, readers, read->value) ? producer : nullptr;
 }
 
 static bool make_chain(const Graph *graph, const Table *readers, const Kernel *outer, Kernel *out) {

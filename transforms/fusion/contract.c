@@ -40,9 +40,8 @@ static const Kernel *private_product(const Graph *graph, const Table *readers, c
   const Kernel *map = read->opcode == EXPR_READ ? graph_producer(graph, read->value) : nullptr;
   if (!map || !is_plain_map(map) || unconverted(map->writes.at[0].value)->opcode != EXPR_MULTIPLY)
     return nullptr;
-  const Kernels *users = table_get(readers, read->value.ptr);
-  bool is_private = users->count == 1 && !holds_value(graph->results, read->value);
-  return is_private && map->extents.of[AXIS_M] == sum->extents.of[AXIS_M] ? map : nullptr;
+  bool is_one_for_one = map->extents.of[AXIS_M] == sum->extents.of[AXIS_M];
+  return is_one_for_one && sole_reader(graph, readers, read->value) ? map : nullptr;
 }
 
 static void contract_map(const Graph *graph, const Table *readers, Kernel *map) {

@@ -24,12 +24,6 @@ typedef struct {
   Slots slots;
 } Routing;
 
-static Rewrite replacing(const Expr *x, const Expr *by) {
-  Rewrite rewrite = {.done = {.arena = x->pool->arena}};
-  table_put(&rewrite.done, x, by);
-  return rewrite;
-}
-
 // The loaded number through which alone B depends on g, or null.
 static const Expr *expert_in(const Index *index, const Expr *b) {
   for (int i = 0; i < index->count; i++) {

@@ -302,9 +302,8 @@ static bool is_view(const Expr *element) {
 static bool widens_for_reduction(const Fusion *fusion, const Kernel *map) {
   enum { CHEAP = 16 };
   const Write *write = map->writes.at;
-  const Kernels *users = table_get(&fusion->readers, write->result.ptr);
-  if (!users || users->count > 1 || users->at[0]->kind != KERNEL_REDUCE ||
-      holds_value(fusion->graph->results, write->result) || expr_size(write->value) > CHEAP)
+  const Kernel *reader = sole_reader(fusion->graph, &fusion->readers, write->result);
+  if (!reader || reader->kind != KERNEL_REDUCE || expr_size(write->value) > CHEAP)
     return false;
   Values inputs = kernel_inputs(map);
   int bits = 0;

@@ -23,10 +23,9 @@ static const Kernels *readers_of(const Graph *graph, const Table *readers, MlirV
 }
 
 // The map that alone reads a tensor, if it takes each element where it lies. Else null.
-static const Kernel *sole_follower(const Graph *graph, const Table *readers, MlirValue tensor) {
-  const Kernels *users = readers_of(graph, readers, tensor);
-  const Kernel *map = users->count == 1 && is_plain_map(users->at[0]) ? users->at[0] : nullptr;
-  if (!map || map->extents.of[AXIS_M] != element_count(type_of(tensor)))
+static const Kernel *next_elementwise(const Graph *graph, const Table *readers, MlirValue tensor) {
+  const Kernel *map = sole_reader(graph, readers, tensor);
+  if (!map || !is_plain_map(map) || map->extents.of[AXIS_M] != element_count(type_of(tensor)))
     return nullptr;
   Exprs reads = kernel_nodes(map, EXPR_READ);
   for (int i = 0; i < reads.count; i++)
@@ -107,7 +106,7 @@ static void split_halves_of(const Graph *graph, const Table *readers, Kernel ori
   if (columns % HALVES || is_update(&write) || index_mod(write.index, columns) != kernel_axis(gemm, AXIS_N))
     return;
   const Kernel *map;
-  for (int steps = 0; steps < MAX_STEPS && (map = sole_follower(graph, readers, write.result)); steps++) {
+  for (int steps = 0; steps < MAX_STEPS && (map = next_elementwise(graph, readers, write.result)); steps++) {
     Rewrite joining = {.variables = {[AXIS_M] = write.index},
                        .guard = write.guard,
                        .visit = forward,

@@ -41,10 +41,8 @@ static bool ends_narrow(const Graph *graph, const Table *readers, MlirValue tens
   enum { MAX_DEPTH = 16 };
   if (type_bits(type_of(tensor)) <= 16)
     return true;
-  const Kernels *next = table_get(readers, tensor.ptr);
-  bool narrow = depth < MAX_DEPTH && next && next->count == 1 && !holds_value(graph->results, tensor);
-  return narrow && is_plain_map(next->at[0]) &&
-         ends_narrow(graph, readers, next->at[0]->writes.at[0].result, depth + 1);
+  const Kernel *next = depth < MAX_DEPTH ? sole_reader(graph, readers, tensor) : nullptr;
+  return next && is_plain_map(next) && ends_narrow(graph, readers, next->writes.at[0].result, depth + 1);
 }
 
 // The weights are then rounded as V is, which only a result that is rounded too may allow.

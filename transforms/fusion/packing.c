@@ -167,9 +167,8 @@ static const Expr *from_packed_tensor(Graph *graph, Table *copies, const Kernel 
   const Expr *moved =
       from_copy(graph, copies, gemm, read, plan.channels, plan.channels.extent / depth.digit * depth.padded);
   if (x != read) {
-    Rewrite replacing = {.done = {.arena = graph->pool->arena}};
-    table_put(&replacing.done, read, moved);
-    return deepened(rewrite_expr(&replacing, x), depth);
+    Rewrite from_copies = replacing(read, moved);
+    return deepened(rewrite_expr(&from_copies, x), depth);
   }
   // The copy holds the zeros of the padding, so they need no guard.
   const Index *k = axis_variable(graph->pool, AXIS_K, depth.extent);
@@ -270,7 +269,7 @@ static void pack_scales(Graph *graph, Table *copies, const Chip *chip, Kernel *g
   if (!codes->word_count || chip->producer_waves || !pays)
     return;
   Exprs reads = expr_find_all(gemm->regions[region], EXPR_READ);
-  Rewrite replacing = {.done = {.arena = graph->pool->arena}};
+  Rewrite from_copies = {.done = {.arena = graph->pool->arena}};
   for (const Expr *const *read = reads.at; read < reads.at + reads.count; read++) {
     int64_t length = scales_per_row(gemm, region, *read);
     MlirType type = type_of((*read)->value);
@@ -279,9 +278,9 @@ static void pack_scales(Graph *graph, Table *copies, const Chip *chip, Kernel *g
     Dimension rows = {.stride = length, .extent = element_count(type) / length};
     MlirType turned =
         mlirRankedTensorTypeGet(2, (int64_t[]){length, rows.extent}, (*read)->type, (MlirAttribute){});
-    table_put(&replacing.done, *read, from_copy_of_type(graph, copies, gemm, *read, rows, turned));
+    table_put(&from_copies.done, *read, from_copy_of_type(graph, copies, gemm, *read, rows, turned));
   }
-  gemm->regions[region] = rewrite_expr(&replacing, gemm->regions[region]);
+  gemm->regions[region] = rewrite_expr(&from_copies, gemm->regions[region]);
 }
 
 // Each lane's element lies in a line of its own, and a cache looks up one line in a cycle.
@@ -295,7 +294,7 @@ static void pack_filters(Graph *graph, Table *copies, const Chip *chip, Kernel *
     return;
   AxisDigit digit = fastest_digit(rows);
   Exprs reads = kernel_nodes(rows, EXPR_READ);
-  Rewrite replacing = {.done = {.arena = graph->pool->arena}};
+  Rewrite from_copies = {.done = {.arena = graph->pool->arena}};
   for (const Expr *const *read = reads.at; read < reads.at + reads.count; read++) {
     int64_t step = step_along(rows, (*read)->index, digit);
     bool is_gathered = step > 2 && step_along_axis(rows, (*read)->index, AXIS_K) &&
@@ -303,9 +302,9 @@ static void pack_filters(Graph *graph, Table *copies, const Chip *chip, Kernel *
     Dimension channels =
         is_gathered ? dimension_with_stride(rows->pool, (*read)->value, step) : (Dimension){};
     if (channels.extent)
-      table_put(&replacing.done, *read, from_copy(graph, copies, rows, *read, channels, channels.extent));
+      table_put(&from_copies.done, *read, from_copy(graph, copies, rows, *read, channels, channels.extent));
   }
-  *rows = kernel_rewritten(rows, &replacing);
+  *rows = kernel_rewritten(rows, &from_copies);
 }
 
 // The same element, from a copy whose rows are whole granules at every size.
@@ -337,7 +336,7 @@ static void pack_masks(Graph *graph, Table *copies, const Chip *chip, Kernel *at
   const int64_t *most = attention->extents.of;
   double most_scores = (double)most[AXIS_G] * (double)most[AXIS_M] * (double)most[AXIS_J];
   Exprs reads = expr_find_all(attention->regions[REGION_SCORE], EXPR_READ);
-  Rewrite replacing = {.done = {.arena = graph->pool->arena}};
+  Rewrite from_copies = {.done = {.arena = graph->pool->arena}};
   for (const Expr *const *read = reads.at; read < reads.at + reads.count; read++) {
     MlirType type = type_of((*read)->value);
     Spans spans = spans_of(graph->pool, type);
@@ -348,10 +347,10 @@ static void pack_masks(Graph *graph, Table *copies, const Chip *chip, Kernel *at
     bool pays = scores / GATHERED_PER_CYCLE / chip->compute_units > chip->launch_cycles &&
                 MIN_REUSE * (double)element_count(type) <= most_scores;
     if (pays && step_along_axis(attention, (*read)->index, AXIS_J) == 1)
-      table_put(&replacing.done, *read, from_aligned_rows(graph, copies, attention, *read, spans));
+      table_put(&from_copies.done, *read, from_aligned_rows(graph, copies, attention, *read, spans));
   }
-  if (replacing.done.count)
-    attention->regions[REGION_SCORE] = rewrite_expr(&replacing, attention->regions[REGION_SCORE]);
+  if (from_copies.done.count)
+    attention->regions[REGION_SCORE] = rewrite_expr(&from_copies, attention->regions[REGION_SCORE]);
 }
 
 void pack_operands(Graph *graph) {

@@ -14,13 +14,10 @@ typedef struct {
 
 // Kernels that take each element once. The operands of a product take it once for each tile.
 static bool reads_once(const Kernel *kernel, MlirValue tensor) {
-  for (RegionName region = is_chain(kernel) ? REGION_B : REGION_A;
-       (int)region < kernel_forms[kernel->kind].yielding; region++) {
-    Exprs reads = expr_find_all(kernel->regions[region], EXPR_READ);
-    for (int i = 0; i < reads.count; i++)
-      if (mlirValueEqual(reads.at[i]->value, tensor))
-        return false;
-  }
+  int first = is_chain(kernel) ? REGION_B : REGION_A; // a chain holds its queries
+  for (int region = first; region < kernel_forms[kernel->kind].yielding; region++)
+    if (expr_reads(kernel->regions[region], tensor))
+      return false;
   for (int i = 0; i < kernel->writes.count; i++)
     if (mlirValueEqual(kernel->writes.at[i].buffer, tensor))
       return false;

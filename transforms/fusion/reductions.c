@@ -20,15 +20,10 @@ static const Expr *sole_reduction(const Kernel *kernel) {
   return is_plain ? reduction : nullptr;
 }
 
-static bool is_private(const Graph *graph, const Table *readers, MlirValue tensor) {
-  const Kernels *users = table_get(readers, tensor.ptr);
-  return users->count == 1 && !holds_value(graph->results, tensor);
-}
-
 // The read of the first tensor beneath that is no view.
 static const Expr *through_views(const Graph *graph, const Table *readers, const Expr *read) {
   const Kernel *view = graph_producer(graph, read->value);
-  if (!view || !is_plain_map(view) || !is_private(graph, readers, read->value))
+  if (!view || !is_plain_map(view) || !sole_reader(graph, readers, read->value))
     return read;
   const Expr *beneath = inline_read(view, read);
   bool is_view = beneath->opcode == EXPR_READ && expr_is_true(beneath->operands[0]);
@@ -41,7 +36,7 @@ static void absorb_inner(const Graph *graph, const Table *readers, Kernel *outer
   const Kernel *inner = read ? graph_producer(graph, read->value) : nullptr;
   const Expr *first = sole_reduction(inner);
   if (!first || first->integer != second->integer || !same_type(first->type, second->type) ||
-      !is_private(graph, readers, read->value))
+      !sole_reader(graph, readers, read->value))
     return;
   int64_t rows = outer->extents.of[AXIS_K], columns = inner->extents.of[AXIS_K];
   if (rows * outer->extents.of[AXIS_M] != inner->extents.of[AXIS_M])

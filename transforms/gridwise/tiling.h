@@ -33,6 +33,7 @@ enum { MAX_TILE_ROWS = 512 };        // which only a narrow GEMM reaches
 int64_t tiling_waves(const Tiling *tiling);
 int64_t kernel_waves(const Kernel *gridwise);
 int64_t held_rows(const Kernel *gemm, const Tiling *tiling); // of A, if the tiling holds it
+int64_t held_elements(const Kernel *gemm, const Tiling *tiling);
 int64_t wave_register_budget(const Chip *chip, int64_t waves);
 int64_t consumer_registers(const Chip *chip, int64_t waves); // the same, beside a producer
 bool fits_beside_producer(const Chip *chip, const Mma *mma, int64_t waves, int64_t sums); // of a lane

@@ -49,8 +49,7 @@ typedef struct {
 } KeyFormat;
 
 KeyFormat key_format(ExprPool *pool, Range ranks, int64_t length, bool has_flag); // the ranks must fit an i32
-const Expr *key_of(KeyFormat format, const Expr *rank, const Index *position, const Expr *flag); // or null
-const Expr *rank_in(KeyFormat format, const Expr *key);                                          // an i32
+const Expr *rank_in(KeyFormat format, const Expr *key);                           // an i32
 const Index *position_in_key(KeyFormat format, const Expr *key, int64_t length);
 
 // At least the `wanted` smallest keys of each line, in order. `keys` must also have distinct elements, larger
@@ -70,6 +69,5 @@ typedef struct {
   KeyFormat format;
 } Binned;
 
-const Expr *bin_among(const Expr *number, int64_t bins);
 Binned sort_into_bins(Maker *maker, Lines numbers, const Expr *is_live, int64_t bins);
 const Expr *start_of_bin(Binned binned, const Index *row, const Index *bin);

@@ -22,7 +22,8 @@ KeyFormat key_format(ExprPool *pool, Range ranks, int64_t length, bool has_flag)
                      .ranks = ranks};
 }
 
-const Expr *key_of(KeyFormat format, const Expr *rank, const Index *position, const Expr *flag) {
+// `flag` may be null.
+static const Expr *key_of(KeyFormat format, const Expr *rank, const Index *position, const Expr *flag) {
   const Expr *low = expr_index(index_scale(position, 1 << format.flag_bits), rank->pool->i32);
   if (flag)
     low = expr_binary(EXPR_OR, low, expr_convert(flag, low->type));
@@ -158,7 +159,7 @@ Lines smallest_keys(Maker *maker, Lines keys, KeyFormat format, int64_t wanted) 
   return sort_first_keys(maker, candidates, wanted);
 }
 
-const Expr *bin_among(const Expr *number, int64_t bins) {
+static const Expr *bin_among(const Expr *number, int64_t bins) {
   const Expr *is_among = expr_and(expr_with(EXPR_GREATER_EQUAL, number, 0),
                                   expr_not(expr_with(EXPR_GREATER_EQUAL, number, (double)bins)));
   return expr_select(is_among, expr_convert(number, number->pool->i32),

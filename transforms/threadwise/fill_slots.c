@@ -86,8 +86,7 @@ static const Index *start_for(Lane *l, const Slot *slot, const Layout *layout, i
     return slot->start;
   Layout one = {.registers = slot->ring.lds.offsets};
   Axis inner = one.registers.at[0].axis;
-  const Index *along =
-      index_plus(lane_coordinate(l, layout, inner), digits_point(&layout->registers, reg).at[inner]);
+  const Index *along = register_coordinate(l, layout, reg, inner);
   return index_scale(index_div(along, layout_extent(&one, inner)), digits_size(&one.registers));
 }
 
@@ -127,9 +126,8 @@ bool lower_store_tile(Lane *l, MlirOperation op) {
   for (int reg = 0; reg < digits_size(&layout.registers); reg += run) {
     const Expr *in_tile = expr_bool(l->pool, true);
     for (Axis axis = 0; axis < AXIS_COUNT; axis++)
-      in_tile = expr_and(in_tile, expr_below(index_plus(lane_coordinate(l, &layout, axis),
-                                                        digits_point(&layout.registers, reg).at[axis]),
-                                             layout_extent(&extents, axis)));
+      in_tile = expr_and(
+          in_tile, expr_below(register_coordinate(l, &layout, reg, axis), layout_extent(&extents, axis)));
     if (expr_is(in_tile, 0))
       continue;
     const Index *offset = slot_offset(&addresses, lds, &layout, reg);

@@ -75,6 +75,7 @@ void set_registers(Lane *l, MlirValue tile, Registers registers);
 MlirValue take_registers(Lane *l, Registers from, int first, int count);
 Registers regrouped(Lane *l, Registers from, int width);
 const Index *lane_coordinate(const Lane *l, const Layout *layout, Axis axis); // of register 0
+const Index *register_coordinate(const Lane *l, const Layout *layout, int reg, Axis axis);
 const Index *digits_coordinate(const Digits *digits, const Index *number, Axis axis);
 
 // The registers of `tile` that hold `count` elements of `anchor`, from its register `first`. One, if they are

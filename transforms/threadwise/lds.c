@@ -59,10 +59,9 @@ const Index *unswizzled_offset(const LdsLayout *lds, const Index *const at[AXIS_
 }
 
 const Index *slot_offset(Addresses *a, const LdsLayout *lds, const Layout *layout, int reg) {
-  Point point = digits_point(&layout->registers, reg);
   const Index *at[AXIS_COUNT];
   for (Axis axis = 0; axis < AXIS_COUNT; axis++)
-    at[axis] = index_plus(lane_coordinate(a->l, layout, axis), point.at[axis]);
+    at[axis] = register_coordinate(a->l, layout, reg, axis);
   return swizzled(a, unswizzled_offset(lds, at));
 }
 

@@ -42,6 +42,10 @@ const Index *lane_coordinate(const Lane *l, const Layout *layout, Axis axis) {
                    digits_coordinate(&layout->waves, l->wave, axis));
 }
 
+const Index *register_coordinate(const Lane *l, const Layout *layout, int reg, Axis axis) {
+  return index_plus(lane_coordinate(l, layout, axis), digits_point(&layout->registers, reg).at[axis]);
+}
+
 MlirValue matching_registers(Lane *l, MlirValue tile, const Layout *anchor, int first, int count) {
   Layout layout = tile_layout(tile);
   Registers registers = registers_of(l, tile);

@@ -21,9 +21,8 @@ const Expr *lane_value(Lane *l, MlirValue value) {
 // Puts the region at the `width` registers from `first`.
 static Rewrite at_registers(Lane *l, MlirOperation map, const Layout *layout, int first, int width) {
   Rewrite rewrite = {.visit = spell_out, .done = {.arena = l->pool->arena}};
-  Point point = digits_point(&layout->registers, first);
   for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
-    rewrite.variables[axis] = index_plus(lane_coordinate(l, layout, axis), point.at[axis]);
+    rewrite.variables[axis] = register_coordinate(l, layout, first, axis);
     if (axis == layout->registers.at[0].axis)
       rewrite.variables[axis] = index_add(rewrite.variables[axis], element_variable(l->pool, width));
   }

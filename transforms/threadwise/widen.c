@@ -44,9 +44,8 @@ static const Expr *load(Rewrite *rewrite, const Expr *x) {
 
 static const Expr *at_register(Loads *loads, const Expr *element, const Layout *layout, int reg) {
   Rewrite rewrite = {.visit = load, .context = loads};
-  Point point = digits_point(&layout->registers, reg);
   for (Axis axis = 0; axis < AXIS_COUNT; axis++)
-    rewrite.variables[axis] = index_plus(lane_coordinate(loads->l, layout, axis), point.at[axis]);
+    rewrite.variables[axis] = register_coordinate(loads->l, layout, reg, axis);
   return rewrite_expr(&rewrite, element);
 }
 
@@ -88,9 +87,8 @@ static bool read_transposed(Loads *loads, MlirOperation op, const Expr *element,
   Registers result = {.width = digits_size(&read->source.registers)};
   for (int first = 0; first < digits_size(&fetch.registers); first += result.width) {
     Rewrite rewrite = {};
-    Point point = digits_point(&fetch.registers, first);
     for (Axis axis = 0; axis < AXIS_COUNT; axis++)
-      rewrite.variables[axis] = index_plus(lane_coordinate(l, &fetch, axis), point.at[axis]);
+      rewrite.variables[axis] = register_coordinate(l, &fetch, first, axis);
     const Index *start = rewrite.variables[side];
     rewrite.variables[side] = nullptr;
     const Expr *byte = byte_of_nibbles(rewrite_expr(&rewrite, element), side, start);
