@@ -5,7 +5,9 @@
 
 #include <string.h>
 
-IndexPool index_pool(Arena *arena) { return (IndexPool){{.arena = arena}, {.arena = arena}}; }
+IndexPool index_pool(Arena *arena) {
+  return (IndexPool){.interned = {.arena = arena}, .symbol_numbers = {.arena = arena}};
+}
 
 static int compare_numbers(int64_t a, int64_t b) { return (a > b) - (a < b); }
 static int compare_indices(const Index *a, const Index *b);
@@ -51,7 +53,8 @@ static const Index *make_index(IndexPool *pool, int64_t constant, const Summand 
     index->range.low = saturate(index->range.low + (stride * (stride > 0 ? range.low : range.high)));
     index->range.high = saturate(index->range.high + (stride * (stride > 0 ? range.high : range.low)));
     index->uses |= summand.term->uses;
-    index->size = saturate(index->size + 1 + (summand.term->operand ? summand.term->operand->size : 0));
+    int64_t within = summand.term->operand ? summand.term->operand->total_terms : 0;
+    index->total_terms = saturate(index->total_terms + 1 + within);
   }
   return table_intern(&pool->interned, index, bytes);
 }

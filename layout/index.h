@@ -76,7 +76,7 @@ struct Index {
   int64_t constant;
   Uses uses;
   int count;
-  int64_t size; // its terms, with each operand written out wherever it occurs
+  int64_t total_terms; // with each operand written out wherever it occurs
   Summand summands[];
 };
 

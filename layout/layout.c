@@ -133,9 +133,12 @@ static bool parse_digit(const char **text, Digit *out) {
     if (out->axis++ == AXIS_COPY)
       return false;
   *text += length;
-  if (out->axis != AXIS_COPY && (*(*text)++ != '*' || !(out->stride = parse_number(text))))
+  if (out->axis == AXIS_COPY)
+    return out->extent;
+  if (*(*text)++ != '*')
     return false;
-  return out->extent && (int64_t)out->extent * out->stride <= MAX_PARSED_NUMBER;
+  out->stride = parse_number(text);
+  return out->extent && out->stride && (int64_t)out->extent * out->stride <= MAX_PARSED_NUMBER;
 }
 
 bool digits_parse(const char *text, Digits *out) {
@@ -160,13 +163,15 @@ Layout layout_of_threads(const Digits *registers, const Digits *threads, int wav
   return layout;
 }
 
+static bool is_run_along(const Digit *digit, Axis axis) { return digit->axis == axis && digit->stride == 1; }
+
 Layout layout_led_by(const Layout *layout, Axis axis) {
+  Digits run = {}, others = {};
+  FOR_EACH_DIGIT(digit, &layout->registers)
+    digits_push(is_run_along(digit, axis) ? &run : &others, digit->extent, digit->axis, digit->stride);
   Layout led = *layout;
-  led.registers = (Digits){};
-  for (int leading = 1; leading >= 0; leading--)
-    FOR_EACH_DIGIT(digit, &layout->registers)
-      if ((digit->axis == axis && digit->stride == 1) == leading)
-        digits_push(&led.registers, digit->extent, digit->axis, digit->stride);
+  led.registers = run;
+  digits_append(&led.registers, &others);
   return led;
 }
 

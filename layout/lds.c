@@ -29,9 +29,12 @@ Swizzle line_swizzle(int row_bytes) {
 bool lds_is_line_swizzled(const LdsLayout *lds) {
   const Digit *digits = lds->offsets.at;
   int row_bytes = lds_row_bytes(lds);
-  if (row_bytes <= GRANULE_BYTES || LINE_BYTES % row_bytes || digits[0].stride != 1 ||
-      digits[1].stride != 1 || digits[1].extent % (LINE_BYTES / GRANULE_BYTES) || digits[3].extent ||
-      (digits[2].extent && digits[2].axis != digits[0].axis))
+  Digit columns = digits[0], rows = digits[1], panels = digits[2];
+  bool is_of_panels = columns.stride == 1 && rows.stride == 1 &&
+                      (!panels.extent || panels.axis == columns.axis) && !digits[3].extent;
+  bool rows_fill_lines = row_bytes > GRANULE_BYTES && LINE_BYTES % row_bytes == 0;
+  bool has_whole_periods = rows.extent % (LINE_BYTES / GRANULE_BYTES) == 0;
+  if (!is_of_panels || !rows_fill_lines || !has_whole_periods)
     return false;
   Swizzle built_in = line_swizzle(row_bytes);
   return memcmp(&built_in, &lds->swizzle, sizeof built_in) == 0;

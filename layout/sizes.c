@@ -249,8 +249,8 @@ static const Index *extreme(const Index *x, const Index *y, bool is_maximum) {
   Range difference = index_subtract(x, y)->range;
   if (difference.low >= 0 || difference.high <= 0)
     return (difference.low >= 0) == is_maximum ? x : y;
-  int64_t unit = gcd(index_alignment(x), index_alignment(y)),
-          (*pick)(int64_t, int64_t) = is_maximum ? larger : smaller;
+  int64_t (*pick)(int64_t, int64_t) = is_maximum ? larger : smaller;
+  int64_t unit = gcd(index_alignment(x), index_alignment(y));
   x = index_div(x, unit);
   y = index_div(y, unit);
   const char *formula =

@@ -225,7 +225,8 @@ const Expr *reduction_identity(ExprPool *pool, Opcode combiner, MlirType type) {
   case EXPR_MINIMUM:
     return real ? expr_real(pool, type, INFINITY) : expr_integer(pool, type, type_range(type).high);
   case EXPR_AND: return expr_integer(pool, type, -1);
-  default: return constant_of(pool, type, combiner == EXPR_MULTIPLY);
+  case EXPR_MULTIPLY: return constant_of(pool, type, 1);
+  default: return constant_of(pool, type, 0);
   }
 }
 
@@ -361,14 +362,23 @@ static const Expr *as_f32(const Expr *x) {
   return type_is_float(x->type) && exact ? expr_convert(x, x->pool->f32) : nullptr;
 }
 
+static bool is_comparison(Opcode opcode) {
+  return opcode == EXPR_EQUAL || opcode == EXPR_GREATER || opcode == EXPR_GREATER_EQUAL;
+}
+
+// Whether it gives x when both operands are x.
+static bool is_idempotent(Opcode opcode) {
+  return opcode == EXPR_AND || opcode == EXPR_OR || opcode == EXPR_MAXIMUM || opcode == EXPR_MINIMUM;
+}
+
 static const Expr *fold_binary(Opcode opcode, const Expr *x, const Expr *y) {
   if (opcodes[opcode].commutes && is_constant(x) && !is_constant(y))
     return fold_binary(opcode, y, x);
-  MlirType type = opcode < EXPR_ADD ? x->pool->i1 : x->type;
+  MlirType type = is_comparison(opcode) ? x->pool->i1 : x->type;
   if (is_constant(x) && is_constant(y))
     return of_constants(opcode, type, x, y);
   // Exporters compare with a Python number in f64.
-  if (opcode < EXPR_ADD && type_bits(x->type) == 64 && as_f32(x) && as_f32(y))
+  if (is_comparison(opcode) && type_bits(x->type) == 64 && as_f32(x) && as_f32(y))
     return expr_binary(opcode, as_f32(x), as_f32(y));
   bool shifts = opcode >= EXPR_SHIFT_LEFT && opcode <= EXPR_SHIFT_RIGHT_UNSIGNED;
   if (shifts && expr_is(x, 0))
@@ -380,8 +390,7 @@ static const Expr *fold_binary(Opcode opcode, const Expr *x, const Expr *y) {
     folded = fold_two_valued(opcode, x, y);
   if (!folded)
     folded = fold_field_comparison(opcode, x, y);
-  if (!folded && x == y &&
-      (opcode == EXPR_AND || opcode == EXPR_OR || opcode == EXPR_MAXIMUM || opcode == EXPR_MINIMUM))
+  if (!folded && x == y && is_idempotent(opcode))
     folded = x;
   return folded ? folded : make(x->pool, (Expr){.opcode = opcode, .type = type, .operands = {x, y}});
 }
@@ -442,8 +451,10 @@ const Expr *expr_select(const Expr *condition, const Expr *x, const Expr *y) {
     return expr_select(condition->operands[0], y, x);
   if (x->opcode == EXPR_SELECT && x->operands[0] == condition)
     return expr_select(condition, x->operands[1], y);
-  if (y->opcode == EXPR_SELECT && (y->operands[0] == condition || y->operands[0] == expr_not(condition)))
-    return expr_select(condition, x, y->operands[y->operands[0] == condition ? 2 : 1]);
+  if (y->opcode == EXPR_SELECT && y->operands[0] == condition)
+    return expr_select(condition, x, y->operands[2]);
+  if (y->opcode == EXPR_SELECT && y->operands[0] == expr_not(condition))
+    return expr_select(condition, x, y->operands[1]);
   if (is_bool(x) && is_constant(x) && is_constant(y))
     return x->integer ? condition : expr_not(condition);
   // A guard that waits for other loads would delay this one.

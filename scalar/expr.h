@@ -118,8 +118,8 @@ const Expr *expr_serial(Opcode combiner, const Index *variable, const Expr *x);
 const Expr *expr_reduction(Opcode combiner, const Expr *x);
 const Expr *expr_prefix(Opcode combiner, const Expr *x);
 const Expr *expr_sorted(const Expr *x);
-bool needs_whole_row(
-    const Expr *x); // it is one of those three, whose `integer` names the combiner of its padding
+// Whether it is one of the last three, whose `integer` names the combiner of its padding.
+bool needs_whole_row(const Expr *x);
 
 const Expr *expr_unary(Opcode opcode, const Expr *x);
 const Expr *expr_binary(Opcode opcode, const Expr *x, const Expr *y);

@@ -11,6 +11,8 @@ typedef struct {
   bool is_inverted;
 } Bit;
 
+static Bit untraced(const Expr *x, int place) { return (Bit){.source = x, .place = place}; }
+
 static bool is_zero(Bit bit) { return !bit.source && !bit.is_inverted; }
 
 static bool bits_equal(Bit a, Bit b) {
@@ -35,10 +37,10 @@ static Bit trace_shift(const Expr *x, int place, int depth) {
     constant = amount->index->constant;
     const Index *varying = index_plus(amount->index, -constant);
     if (constant <= 0 || varying->range.low < 0 || amount->index->range.high >= type_bits(x->type))
-      return (Bit){.source = x, .place = place, .is_inverted = false};
+      return untraced(x, place);
     shifted = expr_binary(x->opcode, shifted, expr_index(varying, x->type));
   } else if (amount->opcode != EXPR_CONSTANT || constant < 0 || constant >= type_bits(x->type)) {
-    return (Bit){.source = x, .place = place, .is_inverted = false};
+    return untraced(x, place);
   }
   int from = place + (int)(x->opcode == EXPR_SHIFT_LEFT ? -constant : constant);
   return trace_extended(shifted, from, x->opcode == EXPR_SHIFT_RIGHT, depth);
@@ -50,12 +52,15 @@ static Bit trace_logic(const Expr *x, int place, int depth) {
     return other;
   Bit own = trace(x->operands[0], place, depth);
   if (own.source && other.source)
-    return (Bit){.source = x, .place = place, .is_inverted = false};
-  bool constant = own.source ? other.is_inverted : own.is_inverted;
+    return untraced(x, place);
+  // So one of them is a constant.
+  bool is_set = own.source ? other.is_inverted : own.is_inverted;
   Bit rest = own.source ? own : other;
-  rest.is_inverted ^= x->opcode == EXPR_XOR && constant;
-  bool is_decided = x->opcode != EXPR_XOR && constant == (x->opcode == EXPR_OR);
-  return is_decided ? (Bit){.is_inverted = constant} : rest;
+  switch (x->opcode) {
+  case EXPR_AND: return is_set ? rest : (Bit){};
+  case EXPR_OR: return is_set ? (Bit){.is_inverted = true} : rest;
+  default: rest.is_inverted ^= is_set; return rest;
+  }
 }
 
 // Only by a power of two, and of a number that is not negative.
@@ -64,7 +69,7 @@ static Bit trace_quotient(const Expr *x, int place, int depth) {
   bool is_shift = divisor->opcode == EXPR_CONSTANT && divisor->integer > 0 &&
                   __builtin_popcountll((uint64_t)divisor->integer) == 1 && expr_range(dividend).low >= 0;
   if (!is_shift)
-    return (Bit){.source = x, .place = place, .is_inverted = false};
+    return untraced(x, place);
   return trace_extended(dividend, place + __builtin_ctzll((uint64_t)divisor->integer), false, depth);
 }
 
@@ -72,14 +77,14 @@ static Bit trace_quotient(const Expr *x, int place, int depth) {
 static Bit trace_choice(const Expr *x, int place, int depth) {
   Bit chosen = expr_is(x->operands[2], 0) ? trace(x->operands[1], place, depth) : (Bit){.is_inverted = true};
   if (chosen.is_inverted)
-    return (Bit){.source = x, .place = place, .is_inverted = false};
+    return untraced(x, place);
   if (chosen.source)
     chosen.source = expr_select(x->operands[0], chosen.source, expr_like(chosen.source, 0));
   return chosen;
 }
 
 static Bit trace(const Expr *x, int place, int depth) {
-  Bit itself = {.source = x, .place = place, .is_inverted = false};
+  Bit itself = untraced(x, place);
   bool is_integer = !type_is_float(x->type);
   if (x->opcode == EXPR_CONSTANT && (is_integer || expr_is(x, 0)))
     return (Bit){.is_inverted = (x->integer >> place) & 1};
@@ -148,7 +153,7 @@ const Expr *byte_of_nibbles(const Expr *x, Axis axis, const Index *even) {
   for (int place = 0; place < 8 && type_bits(x->type) == 4; place++) {
     Bit bit = trace(expr_substitute(x, axis, index_plus(even, place / 4)), place % 4, MAX_DEPTH);
     byte = place ? byte : bit.source;
-    if (!bits_equal(bit, (Bit){.source = byte, .place = place, .is_inverted = false}))
+    if (!bits_equal(bit, untraced(byte, place)))
       return nullptr;
   }
   return byte && byte->opcode == EXPR_READ && type_bits(byte->type) == 8 ? byte : nullptr;

@@ -71,9 +71,9 @@ bool expr_has_sizes(const Expr *x) {
 }
 
 static int64_t node_size(const Expr *x) {
-  enum { ORDINARY_INDEX_SIZE = 64 };
+  enum { ORDINARY_INDEX_TERMS = 64 };
   if (x->index)
-    return 1 + larger(0, x->index->size - ORDINARY_INDEX_SIZE);
+    return 1 + larger(0, x->index->total_terms - ORDINARY_INDEX_TERMS);
   bool converts = x->opcode == EXPR_CONVERT || x->opcode == EXPR_NARROW;
   return converts && type_is_float(x->type) && type_is_float(x->operands[0]->type) ? 0 : 1;
 }

@@ -1,6 +1,8 @@
 #include "scalar/expr.h"
 
-// Predicates are numbered as in arith.cmpf and arith.cmpi.
+// The predicates of arith.cmpf and arith.cmpi.
+enum { CMPF_OEQ = 1, CMPF_OGT = 2, CMPF_OGE = 3, CMPI_EQ = 0, CMPI_SGT = 4, CMPI_SGE = 5 };
+
 const OpcodeRow opcodes[OPCODE_COUNT] = {
     [EXPR_CONSTANT] = {.name = "constant"},
     [EXPR_ARGUMENT] = {.name = "argument"},
@@ -17,9 +19,12 @@ const OpcodeRow opcodes[OPCODE_COUNT] = {
     [EXPR_CONVERT_UNSIGNED] = {"convert_unsigned", .arity = 1},
     [EXPR_NARROW] = {"narrow", .arity = 1},
     [EXPR_BITCAST] = {"bitcast", 1, "arith.bitcast", .integer_op = "arith.bitcast"},
-    [EXPR_EQUAL] = {"equal", 2, "arith.cmpf", "arith.cmpi", true, 1, 0},
-    [EXPR_GREATER] = {"greater", 2, "arith.cmpf", "arith.cmpi", false, 2, 4},
-    [EXPR_GREATER_EQUAL] = {"greater_equal", 2, "arith.cmpf", "arith.cmpi", false, 3, 5},
+    [EXPR_EQUAL] = {"equal", 2, "arith.cmpf", "arith.cmpi", .commutes = true, .float_predicate = CMPF_OEQ,
+                    .integer_predicate = CMPI_EQ},
+    [EXPR_GREATER] = {"greater", 2, "arith.cmpf", "arith.cmpi", .float_predicate = CMPF_OGT,
+                      .integer_predicate = CMPI_SGT},
+    [EXPR_GREATER_EQUAL] = {"greater_equal", 2, "arith.cmpf", "arith.cmpi", .float_predicate = CMPF_OGE,
+                            .integer_predicate = CMPI_SGE},
     [EXPR_ADD] = {"add", 2, "arith.addf", "arith.addi", .commutes = true},
     [EXPR_SUBTRACT] = {"subtract", 2, "arith.subf", .integer_op = "arith.subi"},
     [EXPR_MULTIPLY] = {"multiply", 2, "arith.mulf", "arith.muli", .commutes = true},

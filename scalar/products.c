@@ -21,7 +21,9 @@ const Expr *expr_contracted(const Expr *x) {
   if (!is_float_sum(x))
     return x;
   bool left = x->operands[0]->opcode == EXPR_MULTIPLY, right = x->operands[1]->opcode == EXPR_MULTIPLY;
-  return left == right ? x : as_fma(x, right);
+  if (left == right)
+    return x;
+  return as_fma(x, left ? 0 : 1);
 }
 
 static bool is_widened_f16(const Expr *x, int depth) {

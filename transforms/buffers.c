@@ -1,7 +1,7 @@
 // Gives each tensor a flat memref. The function then takes its results as further arguments.
 //
-// Tensors share a buffer in chains: an update continues the tensor that it updates, and a result with
-// rock.alias_arg continues its argument. Where the older tensor is still needed, a copy breaks the chain.
+// An update makes the next version of a tensor, and a result with rock.alias_arg is the last version of its
+// argument. Versions share a buffer. Where an older one is still needed, a copy takes the update instead.
 #include "dialect/rock.h"
 #include "dialect/sized.h"
 #include "scalar/packed.h"
@@ -62,7 +62,7 @@ static bool may_overwrite(const Assignment *a, const Kernel *writer, const Write
 static bool is_aliased(const Graph *graph, MlirValue argument) {
   for (int i = 0; i < graph->results.count; i++)
     if (mlirValueEqual(aliased_argument(graph, i), argument) &&
-        mlirValueEqual(chain_start(graph, graph->results.at[i]), argument))
+        mlirValueEqual(first_version(graph, graph->results.at[i]), argument))
       return true;
   return false;
 }
@@ -102,7 +102,7 @@ static void separate_updates(Assignment *a) {
 }
 
 static bool is_loose(const Assignment *a, MlirValue tensor) {
-  return table_get(&a->loose, chain_start(&a->graph, tensor).ptr);
+  return table_get(&a->loose, first_version(&a->graph, tensor).ptr);
 }
 
 static bool is_stored_packed(const Assignment *a, MlirValue tensor) {
@@ -149,17 +149,17 @@ static bool may_take_buffer(const Assignment *a, const Kernel *writer, const Wri
   return true;
 }
 
-// Afterwards each result has a chain of its own, which starts at its aliased argument or at a fresh tensor.
+// Afterwards no two results share a buffer, and the first version of each is its aliased argument or fresh.
 static void separate_results(Assignment *a) {
   Graph *graph = &a->graph;
   for (int i = 0; i < graph->results.count; i++) {
-    MlirValue *result = &graph->results.at[i], start = chain_start(graph, *result);
+    MlirValue *result = &graph->results.at[i], start = first_version(graph, *result);
     bool own = graph_producer(graph, start) || mlirValueEqual(start, aliased_argument(graph, i));
     if (!own || is_loose(a, *result) || holds_value((Values){graph->results.at, i}, *result))
       *result = append_copy(a, *result);
   }
   for (int i = 0; i < graph->results.count; i++) {
-    MlirValue argument = aliased_argument(graph, i), start = chain_start(graph, graph->results.at[i]);
+    MlirValue argument = aliased_argument(graph, i), start = first_version(graph, graph->results.at[i]);
     const Kernel *first = graph_producer(graph, start);
     if (argument.ptr && first && !may_take_buffer(a, first, write_of(first, start), argument))
       graph->results.at[i] = append_copy(a, graph->results.at[i]);
@@ -176,7 +176,7 @@ static MlirType memref_for(const Assignment *a, MlirType tensor) {
 }
 
 static MlirValue buffer_of(Assignment *a, MlirValue tensor) {
-  tensor = chain_start(&a->graph, tensor);
+  tensor = first_version(&a->graph, tensor);
   MlirValue buffer = {table_get(&a->buffers, tensor.ptr)};
   Constant constant;
   if (!buffer.ptr && constant_of_tensor(tensor, &constant))
@@ -244,7 +244,7 @@ static void add_parameters(Assignment *a) {
       PUSH(a->builder.arena, attributes, (MlirAttribute){});
     }
     attributes.at[position] = parameter_attributes(a, tensor, alias.ptr ? position : -1, i);
-    table_put(&a->buffers, chain_start(graph, graph->results.at[i]).ptr, parameters.at[position].ptr);
+    table_put(&a->buffers, first_version(graph, graph->results.at[i]).ptr, parameters.at[position].ptr);
   }
   Types types = types_of(a->builder.arena, parameters);
   op_set_attribute(graph->function, "function_type",

@@ -54,10 +54,10 @@ bool is_dynamic(const Kernel *kernel) {
   return found;
 }
 
-MlirValue chain_start(const Graph *graph, MlirValue tensor) {
+MlirValue first_version(const Graph *graph, MlirValue tensor) {
   const Kernel *producer = graph_producer(graph, tensor);
   const Write *write = producer ? write_of(producer, tensor) : nullptr;
-  return write && is_update(write) ? chain_start(graph, write->buffer) : tensor;
+  return write && is_update(write) ? first_version(graph, write->buffer) : tensor;
 }
 
 MlirValue aliased_argument(const Graph *graph, int result) {
@@ -65,6 +65,8 @@ MlirValue aliased_argument(const Graph *graph, int result) {
   return alias.ptr ? mlirBlockGetArgument(op_block(graph->function, 0), mlirIntegerAttrGetValueInt(alias))
                    : (MlirValue){};
 }
+
+RegionName other_operand(RegionName operand) { return operand == REGION_A ? REGION_B : REGION_A; }
 
 bool holds_value(Values values, MlirValue value) {
   for (int i = 0; i < values.count; i++)
@@ -204,8 +206,11 @@ Kernel plain_map(const Graph *graph, MlirLocation location, const Expr *element,
   Kernel map = kernel_create(graph->pool, KERNEL_MAP, location);
   map.extents.of[AXIS_M] = element_count(type_of(result));
   PUSH(graph->pool->arena, map.writes,
-       (Write){empty_at_start(graph, type_of(result)), kernel_axis(&map, AXIS_M),
-               expr_bool(graph->pool, true), element, result});
+       (Write){.buffer = empty_at_start(graph, type_of(result)),
+               .index = kernel_axis(&map, AXIS_M),
+               .guard = expr_bool(graph->pool, true),
+               .value = element,
+               .result = result});
   return map;
 }
 

@@ -34,8 +34,9 @@ bool reads_kernel(const Graph *graph, const Kernel *reader, const Kernel *produc
 bool is_dynamic(const Kernel *kernel); // what it computes, or how much, depends on a size
 bool is_update(const Write *write);    // of an existing tensor, rather than of an empty one
 
-MlirValue chain_start(const Graph *graph, MlirValue tensor); // what a run of updates began with
-MlirValue aliased_argument(const Graph *graph, int result);  // or null
+MlirValue first_version(const Graph *graph, MlirValue tensor); // what a run of updates began with
+MlirValue aliased_argument(const Graph *graph, int result);    // or null
+RegionName other_operand(RegionName operand);                  // of a GEMM
 bool holds_value(Values values, MlirValue value);
 
 MlirValue graph_constant(const Graph *graph, MlirAttribute elements);

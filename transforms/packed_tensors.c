@@ -20,7 +20,7 @@ Table loose_tensors(const Graph *graph) {
     for (const Write *write = kernel->writes.at; write < kernel->writes.at + kernel->writes.count; write++) {
       MlirType type = type_of(write->result);
       if (is_packed(type) && !(is_plain_map(kernel) && fills_whole_bytes(graph->pool, type)))
-        table_put(&loose, chain_start(graph, write->result).ptr, kernel);
+        table_put(&loose, first_version(graph, write->result).ptr, kernel);
     }
   }
   return loose;
@@ -60,7 +60,8 @@ Kernel packing_map(const Kernel *plain_map, MlirValue bytes) {
   for (int i = 0; i < group.bytes; i++) {
     const Index *at = index_plus(index_scale(index_div(address.index, group.elements), group.bytes), i);
     const Expr *exists = expr_and(address.guard, expr_below(at, element_count(type_of(bytes))));
-    PUSH(pool->arena, map.writes, (Write){bytes, at, exists, .value = packed_byte(elements, i)});
+    PUSH(pool->arena, map.writes,
+         (Write){.buffer = bytes, .index = at, .guard = exists, .value = packed_byte(elements, i)});
   }
   return map;
 }

@@ -7,7 +7,7 @@
 
 bool fills_whole_bytes(ExprPool *pool, MlirType tensor); // at every size, with each of its rows
 
-// The tensors, by the start of their chain of updates, that must be loose.
+// The tensors, by their first versions, that must be loose.
 Table loose_tensors(const Graph *graph);
 
 const Index *packed_bytes_of(const Index *count, MlirType tensor);

@@ -106,16 +106,22 @@ static bool masks(const Band *band, const Expr *x) {
 
 static const Expr *take_masks(Band *band, const Expr *x);
 
+static const Expr *without_band(Band *band, const Expr *kept, const Expr *scores, const Expr *masked) {
+  const Expr *rest = take_condition(band, kept);
+  return expr_select(rest, take_masks(band, scores), masked);
+}
+
 static const Expr *without_masks(Band *band, const Expr *x) {
-  const Expr *left = x->operands[0], *right = x->operands[1];
-  if (x->opcode == EXPR_SELECT && (masks(band, right) || masks(band, x->operands[2]))) {
-    bool keeps_first = !masks(band, right);
-    const Expr *rest = take_condition(band, keeps_first ? left : expr_not(left));
-    return expr_select(rest, take_masks(band, x->operands[keeps_first ? 1 : 2]),
-                       x->operands[keeps_first ? 2 : 1]);
+  if (x->opcode == EXPR_SELECT) {
+    const Expr *condition = x->operands[0], *if_true = x->operands[1], *if_false = x->operands[2];
+    if (masks(band, if_true))
+      return without_band(band, expr_not(condition), if_false, if_true);
+    if (masks(band, if_false))
+      return without_band(band, condition, if_true, if_false);
   }
   if (!(x->uses & USES(VARIABLE_LOCAL)) && x->uses & USES(AXIS_J) && take_dense(band, x))
     return expr_like(x, 0);
+  const Expr *left = x->operands[0], *right = x->operands[1];
   bool scales = x->opcode == EXPR_MULTIPLY && right->opcode == EXPR_CONSTANT && right->real >= 1e-6;
   if (x->opcode != EXPR_ADD && x->opcode != EXPR_SUBTRACT && !scales)
     return x;
@@ -132,10 +138,14 @@ static const Expr *take_masks(Band *band, const Expr *x) {
 
 // Whether a >= b everywhere, as far as ranges show.
 static bool never_less(const Expr *a, const Expr *b) {
-  if (a->opcode == EXPR_MINIMUM || a->opcode == EXPR_MAXIMUM)
-    return never_less(a->operands[0], b) + never_less(a->operands[1], b) > (a->opcode == EXPR_MINIMUM);
-  if (b->opcode == EXPR_MINIMUM || b->opcode == EXPR_MAXIMUM)
-    return never_less(a, b->operands[0]) + never_less(a, b->operands[1]) > (b->opcode == EXPR_MAXIMUM);
+  if (a->opcode == EXPR_MINIMUM)
+    return never_less(a->operands[0], b) && never_less(a->operands[1], b);
+  if (a->opcode == EXPR_MAXIMUM)
+    return never_less(a->operands[0], b) || never_less(a->operands[1], b);
+  if (b->opcode == EXPR_MINIMUM)
+    return never_less(a, b->operands[0]) || never_less(a, b->operands[1]);
+  if (b->opcode == EXPR_MAXIMUM)
+    return never_less(a, b->operands[0]) && never_less(a, b->operands[1]);
   return expr_is_true(expr_binary(EXPR_GREATER_EQUAL, a, b));
 }
 

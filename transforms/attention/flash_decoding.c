@@ -15,9 +15,12 @@ static const Expr *rejoined_bound(const Expr *bound, const Index *start, int64_t
   const Expr *operands[3] = {bound->operands[0]},
              *joined = expr_binary(EXPR_ADD, bound, expr_index(start, bound->type));
   if (bound->opcode == EXPR_MINIMUM || bound->opcode == EXPR_MAXIMUM || bound->opcode == EXPR_SELECT) {
-    for (int i = bound->opcode == EXPR_SELECT; i < opcodes[bound->opcode].arity; i++)
-      if (!(operands[i] = rejoined_bound(bound->operands[i], start, loosest, new_loosest)))
+    int arity = opcodes[bound->opcode].arity;
+    for (int i = arity - 2; i < arity; i++) { // the two that it chooses from
+      operands[i] = rejoined_bound(bound->operands[i], start, loosest, new_loosest);
+      if (!operands[i])
         return nullptr;
+    }
     joined = expr_rebuild(bound, operands, nullptr);
   }
   return joined->uses & USES(AXIS_PART) ? nullptr : joined;
@@ -37,22 +40,22 @@ static bool fold_split(Kernel *attention, int64_t weight, int64_t splits) {
   split.extents.of[AXIS_G] /= splits;
   split.extents.of[AXIS_PART] = splits;
   const Index *part = kernel_axis(&split, AXIS_PART);
-  split = kernel_rewritten(
-      &split, &(Rewrite){.variables = {with_digit(kernel_axis(&split, AXIS_G), weight, part, splits)}});
-  const Expr **parts = split.regions;
-  if (parts[REGION_A]->uses & USES(AXIS_PART) ||
-      !(continues_keys(parts[REGION_B], part, each) || continues_keys(parts[REGION_V], part, each)))
+  split = kernel_rewritten(&split, &(Rewrite){.variables = {[AXIS_G] = with_digit(kernel_axis(&split, AXIS_G),
+                                                                                  weight, part, splits)}});
+  const Expr **regions = split.regions;
+  if (regions[REGION_A]->uses & USES(AXIS_PART) ||
+      !(continues_keys(regions[REGION_B], part, each) || continues_keys(regions[REGION_V], part, each)))
     return false;
-  parts[REGION_FIRST_KEY] = rejoined_bound(parts[REGION_FIRST_KEY], index_scale(part, each), 0, 0);
-  parts[REGION_LAST_KEY] =
-      rejoined_bound(parts[REGION_LAST_KEY], index_scale(part, each), each - 1, (each * splits) - 1);
-  if (!parts[REGION_FIRST_KEY] || !parts[REGION_LAST_KEY])
+  regions[REGION_FIRST_KEY] = rejoined_bound(regions[REGION_FIRST_KEY], index_scale(part, each), 0, 0);
+  regions[REGION_LAST_KEY] =
+      rejoined_bound(regions[REGION_LAST_KEY], index_scale(part, each), each - 1, (each * splits) - 1);
+  if (!regions[REGION_FIRST_KEY] || !regions[REGION_LAST_KEY])
     return false;
   split.extents.of[AXIS_J] *= splits;
   const Index *key = kernel_axis(&split, AXIS_J);
   Rewrite rejoin = {.variables = {[AXIS_J] = index_mod(key, each), [AXIS_PART] = index_div(key, each)}};
   for (RegionName i = REGION_B; i <= REGION_SCORE; i++)
-    parts[i] = rewrite_expr(&rejoin, parts[i]);
+    regions[i] = rewrite_expr(&rejoin, regions[i]);
   kernel_note(&split, "the graph splits the keys into %ld parts", (long)splits);
   *attention = split;
   return true;

@@ -16,17 +16,27 @@ static const Expr *condition_of_factor(const Expr *x) {
   return expr_is(x->operands[1], 0) && expr_is(x->operands[2], 1) ? expr_not(x->operands[0]) : nullptr;
 }
 
+// The condition under which x is not simply zero, or null.
+static const Expr *condition_of_weights(const Expr *x, const Expr **out_rest) {
+  const Expr *const *operands = x->operands;
+  for (int side = 0; side < 2 && x->opcode == EXPR_MULTIPLY; side++) {
+    const Expr *condition = condition_of_factor(operands[side]);
+    *out_rest = operands[1 - side];
+    if (condition)
+      return condition;
+  }
+  if (x->opcode != EXPR_SELECT)
+    return nullptr;
+  if (expr_is(operands[2], 0)) {
+    *out_rest = operands[1];
+    return operands[0];
+  }
+  *out_rest = operands[2];
+  return expr_is(operands[1], 0) ? expr_not(operands[0]) : nullptr;
+}
+
 bool split_late_mask(const Expr *weights, const Expr **out_kept, const Expr **out_rest) {
-  const Expr *const *operands = weights->operands;
-  *out_kept = nullptr;
-  for (int side = 0; side < 2 && !*out_kept; side++)
-    if (weights->opcode == EXPR_MULTIPLY) {
-      *out_kept = condition_of_factor(operands[side]);
-      *out_rest = operands[1 - side];
-    } else if (weights->opcode == EXPR_SELECT && expr_is(operands[2 - side], 0)) {
-      *out_kept = side ? expr_not(operands[0]) : operands[0];
-      *out_rest = operands[1 + side];
-    }
+  *out_kept = condition_of_weights(weights, out_rest);
   return *out_kept && (*out_kept)->uses & USES(AXIS_J);
 }
 

@@ -23,7 +23,7 @@
 
 #include <math.h>
 
-enum { MAX_INLINING_DEPTH = 96, MAX_INLINED_READS = 4096, MAX_INDEX_SIZE = 1024, MAX_EXTRA_KEYS = 8 };
+enum { MAX_INLINING_DEPTH = 96, MAX_INLINED_READS = 4096, MAX_INDEX_TERMS = 1024, MAX_EXTRA_KEYS = 8 };
 
 typedef struct {
   Graph *graph;
@@ -51,7 +51,7 @@ static const Expr *inline_map(Rewrite *rewrite, const Expr *x) {
       (rewrite == &match->inline_views && map->writes.at[0].value->opcode != EXPR_READ))
     return x;
   if (match->depth == MAX_INLINING_DEPTH || match->inlined == MAX_INLINED_READS ||
-      x->index->size > MAX_INDEX_SIZE)
+      x->index->total_terms > MAX_INDEX_TERMS)
     return x;
   origin_merge(x->pool->arena, &match->attention.origin, &map->origin);
   match->inlined++;
@@ -171,7 +171,7 @@ static const Expr *factor_under_late_mask(Match *match, const Expr *kept, const 
   return expr_select(expr_with(EXPR_GREATER, match->max, level), factor, expr_like(factor, 0));
 }
 
-// The f(row) for which the weights are f * exp(s - m), or null.
+// The f(row) for which the weights are f * exp(s - max), or null.
 static const Expr *row_factor(Match *match, const Expr *weights) {
   weights = unrounded(weights);
   if (weights->opcode == EXPR_EXP && varies_with_key(weights))
@@ -316,13 +316,13 @@ static bool match_product(Match *match, const Expr *read) {
   if (write->value != expr_convert(product, read->type) || is_update(write) || !expr_is_true(write->guard) ||
       rewrite_index(&placed, write->index) != read->index)
     return decline(match, "the product of its scores has an epilogue, such as a bias or zero points");
-  for (int swapped = 0; swapped <= 1; swapped++) {
-    const Expr *query = rewrite_expr(&match->inline_views, rewrite_expr(&placed, gemm->regions[swapped]));
-    const Expr *key = rewrite_expr(&match->inline_views, rewrite_expr(&placed, gemm->regions[1 - swapped]));
+  for (RegionName of_queries = REGION_A; of_queries <= REGION_B; of_queries++) {
+    const Expr *query = rewrite_expr(&match->inline_views, rewrite_expr(&placed, gemm->regions[of_queries]));
+    const Expr *key =
+        rewrite_expr(&match->inline_views, rewrite_expr(&placed, gemm->regions[other_operand(of_queries)]));
     if (varies_with_key(query) || key->uses & USES(AXIS_M))
       continue;
-    Rewrite scored = {.done = {.arena = gemm->pool->arena}};
-    table_put(&scored.done, read, write->value);
+    Rewrite scored = replacing(read, write->value);
     attention->regions[REGION_A] = query;
     attention->regions[REGION_B] = key;
     attention->regions[REGION_SCORE] = rewrite_expr(&scored, match->scores);
@@ -340,7 +340,7 @@ static bool match_product(Match *match, const Expr *read) {
 static bool covers_rows(const Kernel *attention, const Index *place, MlirValue tensor) {
   int64_t queries = attention->extents.of[AXIS_M], rows = attention->extents.of[AXIS_G] * queries;
   const Index *row = axis_variable(attention->pool, AXIS_M, rows);
-  Rewrite flat = {.variables = {index_div(row, queries), index_mod(row, queries)}};
+  Rewrite flat = {.variables = {[AXIS_G] = index_div(row, queries), [AXIS_M] = index_mod(row, queries)}};
   return element_count(type_of(tensor)) == rows && index_fits(place, 0, rows - 1) &&
          index_invert(rewrite_index(&flat, place), rows, row, &(Inverse){});
 }
@@ -358,9 +358,11 @@ static void take_over_reductions(const Surroundings *around, Match *match, MlirV
   for (int i = 0; i < candidates.count; i++) {
     Write write = candidates.at[i]->writes.at[0];
     write.value = nullptr;
-    for (int j = 0; !write.value && j < match->row_places.count; j++)
-      if (covers_rows(attention, write.index = match->row_places.at[j], write.result))
+    for (int j = 0; !write.value && j < match->row_places.count; j++) {
+      write.index = match->row_places.at[j];
+      if (covers_rows(attention, write.index, write.result))
         write.value = resolved_row(match, candidates.at[i], write.index);
+    }
     if (!write.value)
       continue;
 
@@ -396,7 +398,7 @@ static bool match_attention(const Surroundings *around, Kernel *gemm, RegionName
   match.inline_maps = match.inline_views = (Rewrite){.visit = inline_map, .context = &match};
   match.resolve_reductions = (Rewrite){.visit = resolve_reduction, .context = &match};
   Kernel *attention = &match.attention;
-  Axis rows = weights == REGION_A ? AXIS_M : AXIS_N, columns = weights == REGION_A ? AXIS_N : AXIS_M;
+  Axis rows = side_of(weights), columns = side_of(other_operand(weights));
   const int64_t *size = gemm->extents.of;
   attention->origin = gemm->origin;
   attention->extents.of[AXIS_G] = size[AXIS_G];
@@ -425,8 +427,7 @@ static bool match_attention(const Surroundings *around, Kernel *gemm, RegionName
 
   const Expr **scores = &attention->regions[REGION_SCORE];
   *scores = expr_select(match.is_live_key, *scores, expr_like(*scores, -INFINITY));
-  attention->regions[REGION_V] =
-      rewrite_expr(&renamed, gemm->regions[weights == REGION_A ? REGION_B : REGION_A]);
+  attention->regions[REGION_V] = rewrite_expr(&renamed, gemm->regions[other_operand(weights)]);
   attention->regions[REGION_FIRST_KEY] = expr_integer(pool, pool->i32, 0);
   attention->regions[REGION_LAST_KEY] = expr_integer(pool, pool->i32, size[AXIS_K] - 1);
   renamed.arguments[ARGUMENT_PRODUCT] =

@@ -15,7 +15,7 @@ void hoist_scales(Kernel *attention) {
     const Expr *product = expr_argument(pool, ARGUMENT_PRODUCT, pool->f32);
     attention->regions[region] = plain;
     attention->regions[REGION_SCORE] =
-        rewrite_expr(&(Rewrite){.arguments = {expr_with(EXPR_MULTIPLY, product, scale)}},
+        rewrite_expr(&(Rewrite){.arguments = {[ARGUMENT_PRODUCT] = expr_with(EXPR_MULTIPLY, product, scale)}},
                      attention->regions[REGION_SCORE]);
   }
 }

@@ -121,7 +121,9 @@ bool gridwise_to_blockwise(ExprPool *pool, MlirOperation module, const Options *
   for (int i = 0; i < ops.count; i++)
     if (is_gridwise(ops.at[i]))
       PUSH(pool->arena, kernels, ops.at[i]);
-  Outliner o = {.pool = pool, .module = module, .earlier = {{.arena = pool->arena}, {.arena = pool->arena}}};
+  Outliner o = {.pool = pool,
+                .module = module,
+                .earlier = {.digests = {.arena = pool->arena}, .outlined = {.arena = pool->arena}}};
   for (int i = 0; i < kernels.count;) {
     Train train = train_from(pool, kernels.at[i]);
     i += train.ops.count;

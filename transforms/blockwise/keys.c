@@ -5,8 +5,9 @@
 static const Index *over_queries(Workgroup *w, const Window *tile, const Layout *scores, RegionName bound,
                                  Opcode side) {
   const Expr *x = w->kernel.regions[bound];
-  Range keys = {bound == REGION_FIRST_KEY ? 0 : -1,
-                w->kernel.extents.of[AXIS_J] - (bound == REGION_LAST_KEY)};
+  // An empty band may start one past the keys, or end one before them.
+  int64_t count = w->kernel.extents.of[AXIS_J];
+  Range keys = bound == REGION_FIRST_KEY ? (Range){0, count} : (Range){-1, count - 1};
   const Index *top = index_scale(tile->tile_number[AXIS_M], tile->tile[AXIS_M]);
   const Expr *bottom = expr_index(index_plus(top, tile->tile[AXIS_M] - 1), w->pool->i32);
   const Index *ends[] = {top, index_clamped(bottom, (Range){0, w->kernel.extents.of[AXIS_M] - 1})};

@@ -17,7 +17,7 @@
 
 #include <math.h>
 
-enum { G = USES(AXIS_G), M = USES(AXIS_M), N = USES(AXIS_N), K = USES(AXIS_K), J = USES(AXIS_J) };
+enum { G = USES(AXIS_G), M = USES(AXIS_M), N = USES(AXIS_N), J = USES(AXIS_J) };
 
 typedef struct {
   Workgroup *w;
@@ -193,7 +193,7 @@ static Values start_totals(Products *p) {
 static void step_along_depth(Products *p, Values totals) {
   Workgroup *w = p->w;
   const Supply *supplies[] = {&p->a, &p->b, &p->scales[REGION_A], &p->scales[REGION_B]};
-  Factor taken[COUNT(supplies)], *a = &taken[REGION_A], *b = &taken[REGION_B], *scales = b + 1;
+  Factor taken[COUNT(supplies)], *a = &taken[REGION_A], *b = &taken[REGION_B], *scales = &taken[REGION_B + 1];
   for (int i = 0; i < COUNT(supplies); i++)
     fill(w, &supplies[i]->ring, p->trip);
   for (int i = 0; i < COUNT(supplies); i++)
@@ -203,8 +203,9 @@ static void step_along_depth(Products *p, Values totals) {
   if (scales_sums(p->kernel))
     totals.at[0] = add_scaled_block(w, p->plan.inner, *a, *b,
                                     VALUES(scales[REGION_A].value, scales[REGION_B].value), totals.at[0]);
-  for (int i = 0; i < totals.count && !scales_sums(p->kernel); i++)
-    totals.at[i] = add_to_sum(w, p->plan.inner, &p->sums.at[i], *a, *b, totals.at[i]);
+  else
+    for (int i = 0; i < totals.count; i++)
+      totals.at[i] = add_to_sum(w, p->plan.inner, &p->sums.at[i], *a, *b, totals.at[i]);
   for (int i = 0; i < COUNT(supplies); i++)
     release(w, taken[i]);
 }

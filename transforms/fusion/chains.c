@@ -33,9 +33,9 @@ static bool take_inner(const Kernel *inner, const Expr *read, Kernel *chain) {
       position.condition_count)
     return false;
   Rewrite placed = at_output_position(inner, position.index);
-  for (int swapped = 0; swapped <= 1; swapped++) {
-    const Expr *query = rewrite_expr(&placed, inner->regions[swapped]),
-               *key = rewrite_expr(&placed, inner->regions[1 - swapped]);
+  for (RegionName of_queries = REGION_A; of_queries <= REGION_B; of_queries++) {
+    const Expr *query = rewrite_expr(&placed, inner->regions[of_queries]),
+               *key = rewrite_expr(&placed, inner->regions[other_operand(of_queries)]);
     if (query->uses & USES(AXIS_J) || key->uses & USES(AXIS_M))
       continue;
     chain->regions[REGION_A] = query;

@@ -71,6 +71,8 @@ static MlirValue compute_tensor(Folding *folding, const Kernel *kernel) {
   return constant;
 }
 
+static bool is_transcendental(Opcode opcode) { return opcode >= EXPR_RSQRT && opcode <= EXPR_COS; }
+
 static bool is_worth_computing(const Kernel *map) {
   const Expr *element = map->writes.at[0].value;
   if (element->opcode == EXPR_READ)
@@ -86,7 +88,7 @@ static bool is_worth_computing(const Kernel *map) {
   for (int i = 0; i < all.nodes.count; i++) {
     const Expr *x = all.nodes.at[i];
     read_bytes += x->opcode == EXPR_READ ? element_count(type_of(x->value)) * type_bytes(x->type) : 0;
-    is_costly |= x->opcode == EXPR_READ || x->opcode >= EXPR_RSQRT;
+    is_costly |= x->opcode == EXPR_READ || is_transcendental(x->opcode);
   }
   return is_costly && (bytes <= MAX_GROWN_BYTES || bytes <= read_bytes);
 }

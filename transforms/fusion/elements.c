@@ -132,8 +132,9 @@ static const Expr *is_attended(const Kernel *chain) {
 static Rewrite with_sums_of_chain(const Spelling *s) {
   const Kernel *chain = s->kernel;
   const Expr *attends = is_attended(chain), *zero = expr_real(chain->pool, chain->pool->f32, 0);
-  const Expr *weight = rewrite_expr(&(Rewrite){.arguments = {product_of(s, chain->regions[REGION_B])}},
-                                    chain->regions[REGION_SCORE]);
+  const Expr *weight =
+      rewrite_expr(&(Rewrite){.arguments = {[ARGUMENT_PRODUCT] = product_of(s, chain->regions[REGION_B])}},
+                   chain->regions[REGION_SCORE]);
   Rewrite sums = {};
   if (chain->kind == KERNEL_ATTENTION) {
     const Expr *score = expr_select(attends, weight, expr_like(zero, -INFINITY));

@@ -101,7 +101,7 @@ static bool join_through(Fusion *fusion, Kernel *host, const Kernel *guest, Expr
   bool stays_inside = index_fits(anchor->index, 0, element_count(type_of(anchor->value)) - 1);
   if (is_update(write) || !stays_inside ||
       !index_invert(anchor->index, guest->extents.of[AXIS_M], write->index, &inverse) ||
-      inverse.index->size > MAX_INLINED_SIZE)
+      inverse.index->total_terms > MAX_INLINED_SIZE)
     return false;
   Rewrite rewrite = {
       .variables = {[AXIS_M] = inverse.index}, .guard = write->guard, .done = {.arena = host->pool->arena}};

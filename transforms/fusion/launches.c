@@ -6,7 +6,6 @@
 #include "transforms/gridwise/rows.h"
 
 enum {
-
   MAX_SMALL_LEAF = 256,
   MAX_SHARED_WRITES = 16,
   MAX_SHARED_READS = 128,

@@ -71,8 +71,9 @@ void narrow_products(Graph *graph) {
       continue;
     take_operand(product, REGION_A, &a);
     take_operand(product, REGION_B, &b);
-    Rewrite scaled = {.arguments = {expr_with(EXPR_MULTIPLY, expr_argument(pool, ARGUMENT_PRODUCT, pool->f32),
-                                              a.scale * b.scale)}};
+    Rewrite scaled = {.arguments = {[ARGUMENT_PRODUCT] = expr_with(
+                                        EXPR_MULTIPLY, expr_argument(pool, ARGUMENT_PRODUCT, pool->f32),
+                                        a.scale * b.scale)}};
     if (product->kind == KERNEL_GEMM) {
       *product = kernel_rewritten(product, &scaled);
     } else {

@@ -37,8 +37,10 @@ MlirType type_with_innermost(ExprPool *pool, MlirType tensor, Dimension dimensio
   for (int64_t inside = 1; inside < dimension.inside; target--)
     inside *= mlirShapedTypeGetDimSize(tensor, target);
   for (int i = 0; i < rank; i++)
-    if (i != target)
-      moved[i] = spans_along(pool, tensor, i + (dimension.position <= i && i < target));
+    if (i != target) {
+      bool closes_the_gap = dimension.position <= i && i < target;
+      moved[i] = spans_along(pool, tensor, closes_the_gap ? i + 1 : i);
+    }
   spans_push(pool->arena, &moved[target], span_of(index_constant(&pool->indices, width)));
   return sized_tensor_type(pool, rank, moved, element_type(tensor));
 }

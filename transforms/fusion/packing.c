@@ -65,7 +65,7 @@ static double gathering_cycles(const Chip *chip, const Kernel *gemm, RegionName 
   bool is_packed_already = read && (is_packed(read->type) || codes->elements > 1);
   if (!read || is_packed_already || run * type_bytes(read->type) >= GRANULE_BYTES)
     return 0;
-  int64_t own = size[side_of(region)], other = size[side_of(!region)];
+  int64_t own = size[side_of(region)], other = size[side_of(other_operand(region))];
   int64_t to_fill_chip = chip->compute_units / (size[AXIS_G] * ceil_div(own, USUAL_TILE));
   int64_t tiles = larger(ceil_div(other, USUAL_TILE), smaller(to_fill_chip, ceil_div(other, SMALL_TILE)));
   double loads = (double)(size[AXIS_G] * tiles) * (double)own * (double)size[AXIS_K] / run;
@@ -256,16 +256,16 @@ static void align_taps(Kernel *gemm) {
 }
 
 // A trip takes a few bytes from each row of scales, and the cache a whole line, which the operands have
-// pushed out again by the next trip. Bulk copies go past that cache.
+// pushed out again by the next trip. TMA copies go past that cache.
 static void pack_scales(Graph *graph, Table *copies, const Chip *chip, Kernel *gemm, RegionName region) {
   enum { LARGE_TILE = 256, USUAL_DEPTH = 128, CYCLES_PER_LINE = 2 };
   const Codes *codes = codes_of(gemm, region);
   const int64_t *size = gemm->extents.of;
   double lines = (double)(size[AXIS_G] * size[side_of(region)]) *
                  (double)ceil_div(size[AXIS_K], USUAL_DEPTH) *
-                 (double)ceil_div(size[side_of(!region)], LARGE_TILE);
+                 (double)ceil_div(size[side_of(other_operand(region))], LARGE_TILE);
   bool pays = lines * CYCLES_PER_LINE / chip->compute_units > 2 * chip->launch_cycles &&
-              size[side_of(!region)] >= LARGE_TILE;
+              size[side_of(other_operand(region))] >= LARGE_TILE;
   if (!codes->word_count || chip->producer_waves || !pays)
     return;
   Exprs reads = expr_find_all(gemm->regions[region], EXPR_READ);

@@ -79,7 +79,8 @@ bool separate_kernels(Graph *graph, Elements *elements) {
   }
   graph_tidy(graph);
   put_products_first(graph);
-  return !elements->is_too_large ||
-         op_error(graph->function,
-                  "is too deep for one kernel, which must compute each value where it is read");
+  if (elements->is_too_large)
+    return op_error(graph->function,
+                    "is too deep for one kernel, which must compute each value where it is read");
+  return true;
 }

@@ -10,20 +10,20 @@ bool is_permutation(const Expr *read, int64_t extent) {
 }
 
 static bool is_updated_in_place(const Graph *graph, MlirValue tensor) {
-  tensor = chain_start(graph, tensor);
+  tensor = first_version(graph, tensor);
   for (int i = 0; i < graph->results.count; i++)
     if (mlirValueEqual(aliased_argument(graph, i), tensor))
       return true;
   return false;
 }
 
-// The slots start..start + count - 1 along one digit of m.
+// The positions start..start + count - 1 along one digit of m.
 typedef struct {
   int64_t weight, extent, count;
   const Index *start;
-} Slots;
+} Positions;
 
-static bool as_digit(const Index *m, const Term *term, Slots *out) {
+static bool as_digit(const Index *m, const Term *term, Positions *out) {
   const Term *inner = term->kind == TERM_REMAINDER ? term->operand->summands[0].term : term;
   out->weight = inner->kind == TERM_QUOTIENT ? inner->number : 1;
   out->extent = term->range.high + 1;
@@ -32,7 +32,7 @@ static bool as_digit(const Index *m, const Term *term, Slots *out) {
 }
 
 // Looks for a lower and an upper bound on one digit that are a constant apart.
-static bool find_slots(const Index *m, Exprs conditions, Slots *out) {
+static bool find_positions(const Index *m, Exprs conditions, Positions *out) {
   for (int i = 0; i < conditions.count * conditions.count; i++) {
     const Index *from = condition_as_index(conditions.at[i / conditions.count]),
                 *to = condition_as_index(conditions.at[i % conditions.count]);
@@ -48,23 +48,25 @@ static bool find_slots(const Index *m, Exprs conditions, Slots *out) {
   return false;
 }
 
-// Shrinks the map to those slots, if where they start does not itself depend on the digit.
-static void visit_only(Kernel *map, Slots slots) {
+// Shrinks the map to those positions, if where they start does not itself depend on the digit.
+static void visit_only(Kernel *map, Positions positions) {
   Kernel shrunk = *map;
-  shrunk.extents.of[AXIS_M] = map->extents.of[AXIS_M] / slots.extent * slots.count;
+  shrunk.extents.of[AXIS_M] = map->extents.of[AXIS_M] / positions.extent * positions.count;
   const Index *m = kernel_axis(&shrunk, AXIS_M);
-  const Index *others =
-      index_add_scaled(index_mod(m, slots.weight), index_div(m, slots.weight * slots.count), slots.weight);
-  const Index *any_slot = axis_variable(map->pool, AXIS_K, slots.extent);
-  const Index *start =
-      index_with(slots.start, AXIS_M, with_digit(others, slots.weight, any_slot, slots.extent));
+  const Index *others = index_add_scaled(index_mod(m, positions.weight),
+                                         index_div(m, positions.weight * positions.count), positions.weight);
+  const Index *any_position = axis_variable(map->pool, AXIS_K, positions.extent);
+  const Index *start = index_with(positions.start, AXIS_M,
+                                  with_digit(others, positions.weight, any_position, positions.extent));
   if (start->uses & USES(AXIS_K) || !index_fits(start, INT32_MIN / 2, INT32_MAX / 2))
     return;
-  const Index *slot = index_add(start, index_digit(m, slots.weight, slots.count));
-  const Index *in_range = index_clamped(expr_index(slot, map->pool->i32), (Range){0, slots.extent - 1});
+  const Index *position = index_add(start, index_digit(m, positions.weight, positions.count));
+  const Index *in_range =
+      index_clamped(expr_index(position, map->pool->i32), (Range){0, positions.extent - 1});
   *map = kernel_rewritten(
-      &shrunk, &(Rewrite){.variables = {[AXIS_M] = with_digit(others, slots.weight, in_range, slots.extent)},
-                          .guard = expr_and(expr_nonnegative(slot), expr_below(slot, slots.extent))});
+      &shrunk,
+      &(Rewrite){.variables = {[AXIS_M] = with_digit(others, positions.weight, in_range, positions.extent)},
+                 .guard = expr_and(expr_nonnegative(position), expr_below(position, positions.extent))});
 }
 
 const Expr *select_as_update(const Graph *graph, Kernel *map) {
@@ -72,15 +74,16 @@ const Expr *select_as_update(const Graph *graph, Kernel *map) {
   MlirType type = write->value->type;
   bool converts = write->value->opcode == EXPR_CONVERT || write->value->opcode == EXPR_NARROW;
   const Expr *select = converts ? write->value->operands[0] : write->value;
-  for (int old = 1; select->opcode == EXPR_SELECT && old <= 2; old++) {
-    const Expr *cache = expr_convert(select->operands[old], type);
+  enum { CONDITION, IF_TRUE, IF_FALSE };
+  for (int old = IF_TRUE; select->opcode == EXPR_SELECT && old <= IF_FALSE; old++) {
+    const Expr *cache = expr_convert(select->operands[old], type), *condition = select->operands[CONDITION];
     if (!is_permutation(cache, map->extents.of[AXIS_M]) || !is_updated_in_place(graph, cache->value))
       continue;
-    write->guard = old == 2 ? select->operands[0] : expr_not(select->operands[0]);
-    write->value = expr_convert(select->operands[3 - old], type);
-    Slots slots;
-    if (find_slots(write->index, conditions_of(write->guard), &slots))
-      visit_only(map, slots);
+    write->guard = old == IF_FALSE ? condition : expr_not(condition);
+    write->value = expr_convert(select->operands[old == IF_FALSE ? IF_TRUE : IF_FALSE], type);
+    Positions positions;
+    if (find_positions(write->index, conditions_of(write->guard), &positions))
+      visit_only(map, positions);
     return cache;
   }
   return nullptr;

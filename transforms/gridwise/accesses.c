@@ -61,7 +61,7 @@ AxisDigits digits_of_axis(const Kernel *kernel, Axis axis) {
     for (const int64_t *cut = c.cuts.at; cut < c.cuts.at + c.cuts.count; cut++)
       if (*cut > weight && *cut < next && *cut % weight == 0 && extent % *cut == 0)
         next = *cut;
-    PUSH(c.arena, digits, (AxisDigit){axis, weight, next / weight});
+    PUSH(c.arena, digits, (AxisDigit){.axis = axis, .weight = weight, .extent = next / weight});
     weight = next;
   }
   return digits;
@@ -82,7 +82,10 @@ static void add_access(const Kernel *kernel, Accesses *all, const Expr *read, bo
       return;
     }
   }
-  PUSH(kernel->pool->arena, *all, (Access){read, is_write, fmin(count, whole) * bytes, count * bytes});
+  PUSH(
+      kernel->pool->arena, *all,
+      (Access){
+          .read = read, .is_write = is_write, .bytes = fmin(count, whole) * bytes, .visited = count * bytes});
 }
 
 Accesses accesses_of(const Kernel *kernel) {
@@ -131,7 +134,7 @@ int64_t step_along_axis(const Kernel *kernel, const Index *index, Axis axis) {
 }
 
 AxisDigit nearest_digit(const Kernel *rows, AxisDigits digits, const Index *index) {
-  AxisDigit nearest = {.axis = AXIS_COUNT, .weight = 0, .extent = 0};
+  AxisDigit nearest = {.axis = AXIS_COUNT};
   int64_t least = INT64_MAX;
   for (int i = 0; i <= digits.count; i++) {
     AxisDigit digit = i < digits.count

@@ -14,8 +14,9 @@ static bool move_into_rows(Kernel *kernel, int64_t weight, int64_t group) {
   bool attends = is_chain(kernel);
   const Index *m = kernel_axis(&grouped, AXIS_M),
               *member = attends ? index_mod(m, group) : index_div(m, rows);
-  Rewrite regroup = {.variables = {with_digit(kernel_axis(&grouped, AXIS_G), weight, member, group),
-                                   attends ? index_div(m, group) : index_mod(m, rows)}};
+  Rewrite regroup = {
+      .variables = {[AXIS_G] = with_digit(kernel_axis(&grouped, AXIS_G), weight, member, group),
+                    [AXIS_M] = attends ? index_div(m, group) : index_mod(m, rows)}};
   for (RegionName region = REGION_B; region <= (attends ? REGION_V : REGION_B); region++)
     if (rewrite_expr(&regroup, kernel->regions[region])->uses & USES(AXIS_M))
       return false;

@@ -116,7 +116,7 @@ static void deepen(const Chip *chip, const Kernel *attention, const Mma *mma, Ti
   const Expr *v = attention->regions[REGION_V];
   Tiling deeper = *t;
   bool plays_ping_pong = t->m_waves == 2 * chip->simds && !chip->is_reassembled;
-  deeper.slots = DEEP_SLOTS + plays_ping_pong;
+  deeper.slots = plays_ping_pong ? DEEP_SLOTS + 1 : DEEP_SLOTS;
   int64_t half = t->j / t->j_waves / 2;
   if (t->j_waves > 1 && 2 * tiling_lds_bytes(chip, attention, &deeper) > chip->lds_bytes &&
       half % mma->form->side == 0 && best_mma(chip, v, v, mma->size, half))
@@ -237,9 +237,9 @@ static void fit_in_registers(const Chip *chip, const Kernel *attention, const Mm
 }
 
 static bool is_unmasked(const Kernel *attention) {
-  const Expr *const *parts = attention->regions;
-  return !(parts[REGION_FIRST_KEY]->uses | parts[REGION_LAST_KEY]->uses) &&
-         !(parts[REGION_SCORE]->uses & USES(AXIS_J));
+  const Expr *const *regions = attention->regions;
+  return !(regions[REGION_FIRST_KEY]->uses | regions[REGION_LAST_KEY]->uses) &&
+         !(regions[REGION_SCORE]->uses & USES(AXIS_J));
 }
 
 // As few steps as `most` keys allow, and those equally long. Lengths that vary tend to be round.
@@ -285,7 +285,8 @@ static void share_among_groups(const Chip *chip, const Kernel *attention, const 
       *t = tried;
     }
   }
-  t->j_waves = t->queries_in_lds = 1;
+  t->j_waves = 1;
+  t->queries_in_lds = true;
 }
 
 Config choose_attention_config(const Chip *chip, const Kernel *attention, int schedule, int split) {
@@ -310,5 +311,5 @@ Config choose_attention_config(const Chip *chip, const Kernel *attention, int sc
     fit_in_registers(chip, attention, mma, &t);
   if (schedule == SCHEDULE_FREE)
     deepen(chip, attention, mma, &t);
-  return (Config){t, split ? split : choose_split(chip, attention, mma, &t)};
+  return (Config){.tiling = t, .split = split ? split : choose_split(chip, attention, mma, &t)};
 }

@@ -138,9 +138,14 @@ static void try_waves(Search *s, const Mma *mma, Tiling t) {
   bool is_free = has_few_rows && !s->schedule;
   bool may_hold = s->has_norm || (is_free && t.m == MMA_SIZE && !has_exponents(s->gemm));
   int64_t most_waves = is_free && !s->sums_an_operand ? 2 * s->chip->simds : tiling_waves(&t);
-  for (; tiling_waves(&t) <= most_waves; t.k_waves *= 2)
-    for (t.holds_a = s->has_norm; t.holds_a <= may_hold; t.holds_a++)
+  for (; tiling_waves(&t) <= most_waves; t.k_waves *= 2) {
+    t.holds_a = false;
+    if (!s->has_norm)
       try_steps(s, mma, t);
+    t.holds_a = true;
+    if (may_hold)
+      try_steps(s, mma, t);
+  }
 }
 
 static Tiling tile_of(const Search *s, const Mma *mma, int64_t m, int64_t n) {

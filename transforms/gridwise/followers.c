@@ -153,7 +153,10 @@ static double cycles_as_followers(const Chip *chip, const Kernel *host, int64_t 
     double waiting = (double)ceil_div(rows, layout_extent(&layout, AXIS_M)) * CACHE_LATENCY;
     // A compute unit that has had several tiles may have been last in several cells.
     double rounds = (double)ceil_div(cells.count, chip->compute_units);
-    rounds += cells.count > 1 && arrivals > split && cells.count * arrivals > 2 * chip->compute_units;
+    bool may_be_last_again =
+        cells.count > 1 && arrivals > split && cells.count * arrivals > 2 * chip->compute_units;
+    if (may_be_last_again)
+      rounds++;
     cycles += fmax(rounds * (waiting + cycles_for_rows(chip, &follower->rows, rows, kernel_waves(host))),
                    waiting + streaming_cycles(chip, &follower->rows));
   }

@@ -13,7 +13,8 @@ static int64_t even_rows_of(const Expr *read, Axis side) {
     return 1;
   const Index *moving = index_part(read->index, USES(side));
   for (int i = 0; i < moving->count; i++)
-    if (moving->summands[i].term->kind == TERM_REMAINDER && moving->summands[i].term->operand->size == 1)
+    if (moving->summands[i].term->kind == TERM_REMAINDER &&
+        moving->summands[i].term->operand->total_terms == 1)
       return moving->summands[i].term->number;
   return 0;
 }

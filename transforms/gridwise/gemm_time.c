@@ -27,7 +27,7 @@ GemmTraits traits_of(const Kernel *gemm) {
     Uses uses = access->is_write ? 0 : access->read->index->uses;
     if (uses & USES(AXIS_N) && uses & USES(AXIS_M))
       traits.result_bytes += type_bytes(access->read->type);
-    else if (uses & USES(AXIS_N) && columns++)
+    else if (uses & USES(AXIS_N) && ++columns > 1) // the first is a bias
       traits.column_bytes += type_bytes(access->read->type);
   }
   return traits;

@@ -10,9 +10,10 @@
 RegionName across_operand(const Kernel *gemm, const Tiling *t, const MmaForm *form) {
   if (t->m_waves % form->waves || t->n_waves % form->waves)
     return t->m_waves % form->waves ? REGION_B : REGION_A;
-  for (int part = REGION_B; form->wants_codes_along_n && part >= REGION_A; part--)
-    if (codes_of(gemm, (RegionName)part)->word_count)
-      return (RegionName)part;
+  if (form->wants_codes_along_n && codes_of(gemm, REGION_B)->word_count)
+    return REGION_B;
+  if (form->wants_codes_along_n && codes_of(gemm, REGION_A)->word_count)
+    return REGION_A;
   bool stores_along_m = gemm->writes.count && runs_along(gemm->writes.at[0].index, AXIS_M, AXIS_N);
   return stores_along_m ? REGION_B : REGION_A;
 }

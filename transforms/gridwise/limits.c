@@ -13,8 +13,9 @@ void apply_schedule(Tiling *tiling, const Chip *chip, int schedule) {
   int narrowest = 0;
   for (const int *bytes = chip->direct_copy_bytes; *bytes; bytes++)
     narrowest = *bytes;
-  tiling->direct = schedule >= 3 ? narrowest : 0;
-  tiling->slots = schedule >= 3 ? schedule - 2 : schedule;
+  bool is_direct = schedule > LAST_STAGED_SCHEDULE;
+  tiling->direct = is_direct ? narrowest : 0;
+  tiling->slots = is_direct ? schedule - LAST_STAGED_SCHEDULE : schedule;
 }
 
 const Mma *best_mma(const Chip *chip, const Expr *a, const Expr *b, int64_t size, int64_t depth) {

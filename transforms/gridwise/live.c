@@ -109,7 +109,9 @@ static Bounds bounds_along(const Kernel *kernel, Axis axis) {
     for (Bound *bound = common.at; bound < common.at + common.count; bound++)
       if (bound_on(own, *bound))
         PUSH(kernel->pool->arena, both,
-             (Bound){bound->weight, bound->extent, size_max(bound->size, bound_on(own, *bound)->size)});
+             (Bound){.weight = bound->weight,
+                     .extent = bound->extent,
+                     .size = size_max(bound->size, bound_on(own, *bound)->size)});
     common = both;
   }
   return common;

@@ -20,7 +20,7 @@ typedef enum {
   PACK,
   SPLIT,
   SCHEDULE,
-  BAND,
+  RASTER,
   HINT,
   FIELD_COUNT
 } Field;
@@ -36,7 +36,7 @@ static const struct {
     {"v4:",
      {M_TILE, N_TILE, PACKS, M_WAVE_TILE, N_WAVE_TILE, MMA_SIZE, PACK, SPLIT, SCHEDULE, HINT, HINT, HINT}},
     {"v4:",
-     {M_TILE, N_TILE, PACKS, M_WAVE_TILE, N_WAVE_TILE, MMA_SIZE, PACK, SPLIT, SCHEDULE, HINT, HINT, BAND,
+     {M_TILE, N_TILE, PACKS, M_WAVE_TILE, N_WAVE_TILE, MMA_SIZE, PACK, SPLIT, SCHEDULE, HINT, HINT, RASTER,
       HINT, HINT}},
     {"attn:v1:", {M_TILE, HINT, N_TILE, PACKS, M_WAVE_TILE, MMA_SIZE, PACK, HINT}},
     {"attn:v2:", {M_TILE, HINT, N_TILE, PACKS, M_WAVE_TILE, MMA_SIZE, PACK, SPLIT, SCHEDULE, HINT, HINT}},
@@ -71,13 +71,18 @@ static const char *read_fields(Arena *arena, const char *text, int64_t values[FI
   for (int i = 0; i < COUNT(forms); i++) {
     if (strlen(forms[i].prefix) != prefix || strncmp(forms[i].prefix, text, prefix) != 0)
       continue;
-    for (expected = 0; forms[i].fields[expected];)
+    for (expected = 0; forms[i].fields[expected] != END;)
       expected++;
-    for (int j = 0; expected == numbers.count && j < expected; j++)
-      if (!(values[forms[i].fields[j]] = numbers.at[j]) && forms[i].fields[j] < BAND)
+    if (expected != numbers.count)
+      continue;
+    for (int j = 0; j < expected; j++) {
+      Field field = forms[i].fields[j];
+      bool may_be_zero = field == RASTER || field == HINT;
+      if (!numbers.at[j] && !may_be_zero)
         return arena_printf(arena, "field %d may not be 0", j + 1);
-    if (expected == numbers.count)
-      return nullptr;
+      values[field] = numbers.at[j];
+    }
+    return nullptr;
   }
   return expected ? arena_printf(arena, "this version has %d fields, not %d", expected, numbers.count)
                   : "its version is none of v1 to v4 and attn:v1 to attn:v3";
@@ -137,7 +142,7 @@ const char *parse_perf_config(const Chip *chip, const Kernel *kernel, const char
                 .j_waves = 1,
                 .mma_size = mma->size,
                 .mma_depth = mma->depth,
-                .raster = v[BAND] ? v[BAND] : chip->raster,
+                .raster = v[RASTER] ? v[RASTER] : chip->raster,
                 .k_waves = 1,
                 .holds_a = has_norm(kernel)};
   out->split = v[SPLIT];
@@ -163,8 +168,8 @@ const char *perf_config_text(const Chip *chip, const Kernel *kernel, const Confi
   if (t->k_waves > 1 || t->holds_a != has_norm(kernel))
     return named_config_text(kernel, *config);
   const Mma *mma = best_mma(chip, kernel->regions[REGION_A], kernel->regions[REGION_B], t->mma_size, 0);
-  long pack = t->mma_depth * mma->form->side * mma_copies(mma) / chip->wave_size,
-       schedule = t->direct ? 2 + t->slots : smaller(t->slots, 2);
+  long pack = t->mma_depth * mma->form->side * mma_copies(mma) / chip->wave_size;
+  long schedule = t->direct ? LAST_STAGED_SCHEDULE + t->slots : smaller(t->slots, LAST_STAGED_SCHEDULE);
   if (is_chain(kernel))
     return arena_printf(kernel->pool->arena, "attn:v3:%ld,%ld,%ld,%ld,%ld,%ld,%ld,%ld,%ld,%ld,2,0,1",
                         (long)t->j, (long)t->j, (long)t->m,

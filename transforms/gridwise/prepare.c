@@ -18,16 +18,16 @@ static MlirType common_type(const Kernel *kernel, const MlirType types[2]) {
 // Floats that the chip cannot multiply are widened on load.
 static bool widen_operands(const Chip *chip, Kernel *kernel, RegionName first, RegionName last) {
   enum { ANY_SIZE = 16 };
-  const Expr **parts = kernel->regions;
-  MlirType from[] = {parts[first]->type, parts[last]->type}, to = common_type(kernel, from);
+  const Expr **regions = kernel->regions;
+  MlirType from[] = {regions[first]->type, regions[last]->type}, to = common_type(kernel, from);
   bool lacks_exponents = (is_packed(from[0]) || is_packed(from[1])) && !has_exponents(kernel);
-  if (best_mma(chip, parts[first], parts[last], ANY_SIZE, 0) && !lacks_exponents)
+  if (best_mma(chip, regions[first], regions[last], ANY_SIZE, 0) && !lacks_exponents)
     return true;
   if (!type_is_float(from[0]))
     return error_at(kernel->origin.location, "%s has no matrix instruction for %s", chip->name,
                     type_text(kernel->pool->arena, from[0]));
   for (RegionName region = first; region <= last; region++)
-    parts[region] = expr_convert(parts[region], to);
+    regions[region] = expr_convert(regions[region], to);
   kernel_note(kernel, "widens %s to %s on load, since %s has no instruction for it",
               type_text(kernel->pool->arena, from[0]), type_text(kernel->pool->arena, to), chip->name);
   return true;

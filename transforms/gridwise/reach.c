@@ -27,8 +27,9 @@ static int64_t written_along(const Write *write, const Index *axis) {
 // The position at which the host writes what `read` reads, or null.
 static const Index *position_in_host(const Kernel *host, const Write *write, const Expr *read) {
   Kernel written = *host;
-  int64_t columns = written.extents.of[AXIS_N] =
-      has_products(host) ? host->extents.of[AXIS_N] : written_along(write, kernel_axis(host, AXIS_N));
+  if (!has_products(host))
+    written.extents.of[AXIS_N] = written_along(write, kernel_axis(host, AXIS_N));
+  int64_t columns = written.extents.of[AXIS_N];
   Rewrite flat = at_output_position(&written, axis_variable(host->pool, AXIS_M, positions_of(&written)));
   Inverse inverse;
   if (!index_invert(rewrite_index(&flat, write->index), positions_of(&written), read->index, &inverse))

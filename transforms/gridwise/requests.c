@@ -9,7 +9,7 @@ Requests parse_requests(Arena *arena, const char *option) {
     bool starts_with_name = entry[strcspn(entry, "=:")] == '=';
     char *kernel = starts_with_name ? strsep(&entry, "=") : nullptr;
     if (*entry || kernel)
-      PUSH(arena, requests, (Request){kernel, .text = entry});
+      PUSH(arena, requests, (Request){.kernel = kernel, .text = entry});
   }
   return requests;
 }
@@ -123,7 +123,9 @@ static bool choose_freely(const Chip *chip, Kernel *kernel, const Kernel *whole,
     return error_at(kernel->origin.location, "schedule_version must be 1, 2, 3 or 4");
   int split = kernel->kind == KERNEL_ATTENTION ? options->key_splits : 0;
   *out = choose_config(chip, whole, (int)schedule, may_split && !kernel->reduced ? split : 1);
-  return out->split || error_at(kernel->origin.location, "no tiling of this kernel fits %s", chip->name);
+  if (!out->split)
+    return error_at(kernel->origin.location, "no tiling of this kernel fits %s", chip->name);
+  return true;
 }
 
 bool configure(const Chip *chip, Kernel *kernel, const Kernel *whole, Requests requests,
@@ -156,7 +158,9 @@ bool configure(const Chip *chip, Kernel *kernel, const Kernel *whole, Requests r
   }
   if (!fault && kernel->kind == KERNEL_ATTENTION && options->key_splits && !kernel->reduced)
     out->split = options->key_splits;
-  return !fault || error_at(origin->location, "perf_config '%s' cannot work: %s", text, fault);
+  if (fault)
+    return error_at(origin->location, "perf_config '%s' cannot work: %s", text, fault);
+  return true;
 }
 
 bool check_all_applied(MlirLocation location, Requests requests) {

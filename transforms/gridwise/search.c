@@ -33,12 +33,16 @@ static bool is_wasteful(const Chip *chip, const Kernel *kernel, const Config *co
                           chip->wave_size;
   bool loop_overhangs =
       attends ? overhangs(t->j, size[AXIS_J], t->mma_size) : overhangs(t->k, size[AXIS_K], t->mma_depth);
-  return overhangs(t->m, size[AXIS_M], t->mma_size) || overhangs(t->n, size[AXIS_N], t->mma_size) ||
-         loop_overhangs || sums_per_lane >= wave_register_budget(chip, tiling_waves(t)) ||
-         t->slots > larger(chip->max_slots, 2) || config->split > steps ||
-         (config->split > 1 &&
-          tiles * config->split > MAX_WORKGROUPS_PER_UNIT_WHEN_SPLIT * chip->compute_units) ||
-         (t->raster != chip->raster && (t->raster > MAX_RASTER || tiles <= chip->compute_units));
+  bool tile_overhangs =
+      overhangs(t->m, size[AXIS_M], t->mma_size) || overhangs(t->n, size[AXIS_N], t->mma_size);
+  bool spills = sums_per_lane >= wave_register_budget(chip, tiling_waves(t));
+  bool has_idle_slots = t->slots > larger(chip->max_slots, 2);
+  bool floods_chip =
+      config->split > 1 && tiles * config->split > MAX_WORKGROUPS_PER_UNIT_WHEN_SPLIT * chip->compute_units;
+  bool has_idle_raster =
+      t->raster != chip->raster && (t->raster > MAX_RASTER || tiles <= chip->compute_units);
+  return tile_overhangs || loop_overhangs || spills || has_idle_slots || config->split > steps ||
+         floods_chip || has_idle_raster;
 }
 
 static bool is_new(Search *s, const char *text) {
@@ -106,9 +110,9 @@ static void offer_schedules(Search *s, Config config) {
 }
 
 static void offer_instructions(Search *s, Config config) {
-  const Expr *const *parts = s->kernels->regions;
+  const Expr *const *regions = s->kernels->regions;
   for (const Mma *row = s->chip->mmas; row->size; row++) {
-    const Mma *mma = best_mma(s->chip, parts[REGION_A], parts[REGION_B], row->size, 0);
+    const Mma *mma = best_mma(s->chip, regions[REGION_A], regions[REGION_B], row->size, 0);
     if (!mma || !mma_suits(s->chip, s->kernels, mma))
       continue;
     config.tiling.mma_size = mma->size;

@@ -55,8 +55,9 @@ static Address partial_address(const Kernel *whole, const Index *part, const Ind
     address.index = index_add(at[axis], index_times(address.index, extent));
     address.guard = expr_and(address.guard, expr_below_size(at[axis], extent));
   }
-  address.guard = expr_and(address.guard, rewrite_expr(&(Rewrite){.variables = {at[AXIS_G], at[AXIS_M]}},
-                                                       loaded_row_bound(whole)));
+  address.guard = expr_and(
+      address.guard, rewrite_expr(&(Rewrite){.variables = {[AXIS_G] = at[AXIS_G], [AXIS_M] = at[AXIS_M]}},
+                                  loaded_row_bound(whole)));
 
   return address;
 }
@@ -84,13 +85,15 @@ SplitKernel split_kernel(Builder *b, const Kernel *whole, const Config *config) 
   ExprPool *pool = whole->pool;
   const int64_t *size = whole->extents.of;
   bool attends = whole->kind == KERNEL_ATTENTION;
-  SplitKernel split = {*whole, kernel_create(pool, KERNEL_REDUCE, whole->origin.location)};
+  SplitKernel split = {.parts = *whole,
+                       .combine = kernel_create(pool, KERNEL_REDUCE, whole->origin.location)};
   Kernel *parts = &split.parts, *combine = &split.combine;
   parts->writes = (Writes){};
   parts->extents.of[AXIS_G] *= config->split;
   const Index *part = index_mod(kernel_axis(parts, AXIS_G), config->split);
-  const Index *here[AXIS_COUNT] = {index_div(kernel_axis(parts, AXIS_G), config->split),
-                                   kernel_axis(parts, AXIS_M), kernel_axis(parts, AXIS_N)};
+  const Index *here[AXIS_COUNT] = {[AXIS_G] = index_div(kernel_axis(parts, AXIS_G), config->split),
+                                   [AXIS_M] = kernel_axis(parts, AXIS_M),
+                                   [AXIS_N] = kernel_axis(parts, AXIS_N)};
   Rewrite in_batch = {.variables = {[AXIS_G] = here[AXIS_G]}};
   if (is_chain(whole))
     narrow_keys(parts, whole, config, &in_batch, part);
@@ -104,13 +107,15 @@ SplitKernel split_kernel(Builder *b, const Kernel *whole, const Config *config) 
   Rewrite finish = at_output_position(whole, kernel_axis(combine, AXIS_M));
   for (int i = 0; i < MAX_KERNEL_ARGUMENTS; i++) {
     const Expr *argument = epilogue_argument(whole, i);
-    if (attends ? i > ARGUMENT_SUM : !epilogue_uses(whole, i))
+    bool is_needed = attends ? i <= ARGUMENT_SUM : epilogue_uses(whole, i);
+    if (!is_needed)
       continue;
     Axis last = attends && i != ARGUMENT_WEIGHTED ? AXIS_M : AXIS_N;
     MlirValue buffer = build_temporary(b, argument->type, partial_count(whole, config->split, last));
     Address to = partial_address(whole, part, here, last);
     Address from = partial_address(whole, kernel_axis(combine, AXIS_K), finish.variables, last);
-    PUSH(pool->arena, parts->writes, (Write){buffer, to.index, to.guard, .value = argument});
+    PUSH(pool->arena, parts->writes,
+         (Write){.buffer = buffer, .index = to.index, .guard = to.guard, .value = argument});
     const Expr *stored = expr_read(buffer, from.index, from.guard);
     finish.arguments[i] = attends ? stored : expr_reduction(EXPR_ADD, stored);
   }

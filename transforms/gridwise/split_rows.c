@@ -72,7 +72,8 @@ static Reductions list_reductions(const Kernel *rows) {
   for (int i = 0; i < nodes.count; i++) {
     Reduction r = recognised(nodes.at[i]);
     int waiting = stage_within(all, r.whole->operands[0]) + 1;
-    r.stage = r.kind ? (int)larger(stage_within(all, r.x) + 1, stage_within(all, r.c)) : waiting;
+    r.stage =
+        r.kind == MERGE_PLAINLY ? waiting : (int)larger(stage_within(all, r.x) + 1, stage_within(all, r.c));
     if (r.stage == waiting)
       r.kind = MERGE_PLAINLY;
     PUSH(rows->pool->arena, all, r);
@@ -99,7 +100,10 @@ int count_stages(const Kernel *rows) {
     for (int i = 0; !is_along_row(write) && i < reads.count; i++)
       updates_per_row |= mlirValueEqual(reads.at[i]->value, write->buffer);
   }
-  return sweeps && updates_per_row ? 0 : reducing_stages(list_reductions(rows)) + sweeps;
+  if (sweeps && updates_per_row)
+    return 0;
+  int reducing = reducing_stages(list_reductions(rows));
+  return sweeps ? reducing + 1 : reducing;
 }
 
 typedef struct {
@@ -159,7 +163,9 @@ static const Expr *handed_over(Splitter *s, const Expr *result) {
   if (!table_get(&s->stored, result)) {
     MlirValue buffer = build_temporary(s->b, result->type, index_scale(s->rows, s->count));
     PUSH(s->b->arena, s->stage.parts.writes,
-         (Write){buffer, partial_index(s, kernel_axis(&s->stage.parts, AXIS_G)), s->is_live_row,
+         (Write){.buffer = buffer,
+                 .index = partial_index(s, kernel_axis(&s->stage.parts, AXIS_G)),
+                 .guard = s->is_live_row,
                  .value = result});
     table_put(&s->stored, result,
               expr_read(buffer, partial_index(s, kernel_axis(&s->stage.combine, AXIS_K)), s->is_live_row));
@@ -237,7 +243,8 @@ static void merge(Splitter *s, const Reduction *r, bool is_needed_later) {
     return;
   const Index *m = kernel_axis(s->whole, AXIS_M);
   MlirValue buffer = build_temporary(s->b, total->type, s->rows);
-  PUSH(s->b->arena, s->stage.combine.writes, (Write){buffer, m, s->is_live_row, .value = total});
+  PUSH(s->b->arena, s->stage.combine.writes,
+       (Write){.buffer = buffer, .index = m, .guard = s->is_live_row, .value = total});
   table_put(&s->totals, r->whole, expr_convert(expr_read(buffer, m, s->is_live_row), r->whole->type));
 }
 

@@ -13,10 +13,16 @@ typedef struct {
 // rocMLIR's scheduleVersion: 1 and 2 load through registers and 3 and 4 directly; 2 and 4 use two slots.
 // rock goes on from there: 5 to 10 load directly into 3 to 8 slots.
 // SCHEDULE_FREE takes the better way for the chip, and leaves the slots as they are.
-enum { SCHEDULE_FREE, LAST_ROCMLIR_SCHEDULE = 4, MAX_SLOTS = 8, LAST_SCHEDULE = MAX_SLOTS + 2 };
+enum {
+  SCHEDULE_FREE,
+  LAST_STAGED_SCHEDULE = 2,
+  LAST_ROCMLIR_SCHEDULE = 4,
+  MAX_SLOTS = 8,
+  LAST_SCHEDULE = LAST_STAGED_SCHEDULE + MAX_SLOTS
+};
 void apply_schedule(Tiling *tiling, const Chip *chip, int schedule);
 
-// The best instruction of `size` for two operands whose depth divides `depth`. Null if there is none.
+// The best instruction of `size` for two operands. Its depth divides `depth`, so 0 allows any. May be null.
 const Mma *best_mma(const Chip *chip, const Expr *a, const Expr *b, int64_t size, int64_t depth);
 
 // Whether an instruction can serve a kernel, and is not too coarse for its results.

@@ -158,10 +158,10 @@ void advance_loads(Arena *arena, MlirOperation loop) {
       store = feeds.last_stores.at[i];
       early.next.b = builder_before(arena, mlirOperationGetNextInBlock(store));
     }
-    build_order(&early.next.b, false);
+    build_order(&early.next.b);
     start_early(&early, feeds.loads.at[i]);
-    build_order(&early.first.b, false);
-    build_order(&early.next.b, false);
+    build_order(&early.first.b);
+    build_order(&early.next.b);
   }
   int first_load = (int)mlirOperationGetNumResults(loop);
   Values carried = carry_early_loads(&early, &loop);

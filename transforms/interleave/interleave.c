@@ -148,7 +148,7 @@ static MlirOperation batch_loop(Arena *arena, MlirOperation loop, Pace pace, Ope
     pace.phase /= 2;
   bool precedes_stores = op_is_row(next_border(products.at[products.count - 1]), &rock_barrier_op);
   bool slides = precedes_stores && products.count >= 2 * pace.phase && !pace.has_softmax;
-  return order_loop(arena, loop, &pace, slides);
+  return order_loop(arena, loop, &pace, slides ? 1 : 0);
 }
 
 // Beyond the one address that peak_registers counts for each store into LDS. An attention has two more, for
@@ -184,7 +184,8 @@ static void interleave(Arena *arena, MlirOperation loop, int64_t budget, bool sh
   Operations loads = with_work(arena, ops, WORK_LOAD);
   bool unpacks = hold_loaded_values(arena, loads);
   int busy = products.count * cycles;
-  bool is_short = busy * (1 + shares_simd) < LOAD_LATENCY;
+  int waves_on_simd = shares_simd ? 2 : 1;
+  bool is_short = busy * waves_on_simd < LOAD_LATENCY;
   if (pace.has_no_gaps) {
     int64_t room = budget - further_registers(with_work(arena, ops, WORK_STORE), &pace);
     loop = batch_loop(arena, loop, pace, products, room);

@@ -28,7 +28,9 @@ Work work_of(MlirOperation op);
 Operations ops_of(Arena *arena, MlirBlock block);
 Operations with_work(Arena *arena, Operations ops, Work work);
 Operations some_of(Operations ops, int first, int count);
-MlirOperation build_order(Builder *b, bool after_reads);
+// A fence, across which the back end moves nothing. The second may also wait there for the reads before it.
+MlirOperation build_order(Builder *b);
+MlirOperation build_waiting_order(Builder *b, bool after_reads);
 
 // Replaces a loop by one that also carries `next`, as its last arguments. With no `initial`, they start as
 // zeros.

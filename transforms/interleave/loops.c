@@ -39,7 +39,9 @@ Operations some_of(Operations ops, int first, int count) {
   return (Operations){ops.at + first, (int)smaller(count, ops.count - first)};
 }
 
-MlirOperation build_order(Builder *b, bool after_reads) {
+MlirOperation build_order(Builder *b) { return build_waiting_order(b, false); }
+
+MlirOperation build_waiting_order(Builder *b, bool after_reads) {
   return BUILD_OP(b, &rock_threadwise_order_op,
                   .attributes = {{"after_reads", flag_attribute(b->context, after_reads)}});
 }

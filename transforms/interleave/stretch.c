@@ -12,6 +12,7 @@
 #include "dialect/rock.h"
 #include "support/numbers.h"
 
+enum { SAME_PRIORITY = -1, LOW_PRIORITY, HIGH_PRIORITY };
 enum { SCALING_LAG = 2 }; // instructions, until the sums of one can be had without a wait
 
 // The ops between two borders. They are placed one by one, by moving them to the end.
@@ -75,18 +76,22 @@ static Preparation preparation_of_stores(const Stretch *s, Operations ops) {
 
 bool is_exponential(MlirOperation op) { return op_is(op, "math.exp2") || op_is(op, "math.exp"); }
 
+static int issue_slots(MlirOperation op) {
+  enum { EXPONENTIAL_SLOTS = 4 };
+  if (is_exponential(op))
+    return EXPONENTIAL_SLOTS;
+  return takes_no_instruction(op) ? 0 : 1;
+}
+
 // The ops of an attention differ too much to be shared out by their number: an exponential issues at a
 // quarter of the rate, and picking the registers of weights takes no instruction. So each is listed once for
 // each of its slots.
 static Operations by_issue_slots(Arena *arena, Operations ops) {
-  enum { EXPONENTIAL_SLOTS = 4 };
-  Operations slots = {};
-  for (int i = 0; i < ops.count; i++) {
-    bool picks = takes_no_instruction(ops.at[i]);
-    for (int count = is_exponential(ops.at[i]) ? EXPONENTIAL_SLOTS : !picks; count > 0; count--)
-      PUSH(arena, slots, ops.at[i]);
-  }
-  return slots;
+  Operations listed = {};
+  for (int i = 0; i < ops.count; i++)
+    for (int count = issue_slots(ops.at[i]); count > 0; count--)
+      PUSH(arena, listed, ops.at[i]);
+  return listed;
 }
 
 // Leaves out loads and stores, which have gaps of their own.
@@ -111,26 +116,28 @@ static bool place_share(Stretch *s, Operations ops, int64_t done, int64_t gaps) 
   return any;
 }
 
+static bool place_all(Stretch *s, Operations ops) { return place_share(s, ops, 1, 1); }
+
 // Of two waves on a SIMD, the older would run to the barrier first, and leave the other with nothing to fill
-// its stalls. So a wave steps back shortly before the end, and they arrive together. -1 changes nothing.
+// its stalls. So a wave steps back shortly before the end, and they arrive together.
 static int priority_after(const Pace *pace, int done, int count) {
   enum { FIRST_FREE_GAP = 3 };
   if (!pace->shares_simd || count <= pace->phase)
-    return -1;
+    return SAME_PRIORITY;
   if (done == count - pace->phase / 2)
-    return 0;
-  return done == FIRST_FREE_GAP ? 1 : -1;
+    return LOW_PRIORITY;
+  return done == FIRST_FREE_GAP ? HIGH_PRIORITY : SAME_PRIORITY;
 }
 
 // The first phase's operands, and what must come before a handoff.
 static bool open_stretch(Stretch *s, Operations ops, Preparation first) {
-  place_share(s, first.reads, 1, 1);
-  build_order(&s->end, false);
-  place_share(s, first.arithmetic, 1, 1);
+  place_all(s, first.reads);
+  build_order(&s->end);
+  place_all(s, first.arithmetic);
   Operations handoffs = with_work(s->end.arena, ops, WORK_HANDOFF);
   for (int i = 0; handoffs.count && is_waiting(s, handoffs.at[0]); i++) {
     if (work_of(ops.at[i]) == WORK_HANDOFF)
-      build_order(&s->end, false);
+      build_order(&s->end);
     place(s, ops.at[i]);
   }
   return handoffs.count;
@@ -178,7 +185,7 @@ static bool fill_gap(Stretch *s, Backlog *work, Gap gap) {
     work->spread = spread_of(s, work->widening, gap.done, gap.all);
   filled |= place_share(s, work->spread.ops, gap.done - work->spread.first_gap, work->spread.gaps);
   if (work->scaling && gap.done > SCALING_LAG)
-    filled |= place_share(s, work->scaling[gap.done - 1 - SCALING_LAG], 1, 1);
+    filled |= place_all(s, work->scaling[gap.done - 1 - SCALING_LAG]);
   filled |= place_share(s, work->stores.arithmetic, gap.done - (gap.all - work->store_gaps),
                         work->store_gaps * 3 / 4);
   return filled;
@@ -191,18 +198,18 @@ static void place_phase(Stretch *s, Backlog *work, const Pace *pace, Operations 
     int done = first + gap, priority = priority_after(pace, done, products.count);
     place(s, now.at[gap - 1]);
     if (done == 1)
-      build_order(&s->end, false);
+      build_order(&s->end);
     bool filled = fill_gap(
         s, work, (Gap){.in_phase = gap, .phase_length = now.count, .done = done, .all = products.count});
-    if (!filled && priority < 0 && gap < now.count)
+    if (!filled && priority == SAME_PRIORITY && gap < now.count)
       continue;
     if (fenced < gap) {
       Builder before_product = s->end;
       before_product.before = now.at[gap - 1];
-      build_order(&before_product, false);
+      build_order(&before_product);
     }
-    MlirOperation fence = build_order(&s->end, false);
-    if (priority >= 0)
+    MlirOperation fence = build_order(&s->end);
+    if (priority != SAME_PRIORITY)
       op_set_attribute(fence, "priority", integer_attribute(s->end.context, 64, priority));
     fenced = gap + 1;
   }
@@ -222,22 +229,22 @@ void order_by_phases(Arena *arena, Operations ops, MlirOperation border, const P
     WideningWork widening = widening_for(arena, ops, products);
     work.widening = widening.arithmetic;
     work.scaling = scaling_after(arena, ops, products, border);
-    place_share(&s, widening.reads, 1, 1);
+    place_all(&s, widening.reads);
   }
   work.stores = preparation_of_stores(&s, ops);
   work.next = preparation_for(&s, some_of(products, 0, phase), &work.stores);
   bool has_handoff = open_stretch(&s, ops, work.next);
   for (int first = 0; first < products.count; first += phase) {
-    build_order(&s.end, work.next.reads.count && (first || !has_handoff));
+    build_waiting_order(&s.end, work.next.reads.count && (first || !has_handoff));
     bool is_last = first + phase >= products.count;
     work.next = preparation_for(&s, is_last ? ops : some_of(products, first + phase, phase), &work.stores);
     if (pace->has_softmax)
       work.next.arithmetic = by_issue_slots(arena, work.next.arithmetic);
     place_phase(&s, &work, pace, products, first);
   }
-  place_share(&s, ops, 1, 1);
+  place_all(&s, ops);
   if (has_handoff && work.next.reads.count) // they are for the next trip, which begins with no barrier
-    build_order(&s.end, true);
+    build_waiting_order(&s.end, true);
 }
 
 static bool needs_only_placed(const Stretch *s, MlirOperation op) {
@@ -257,9 +264,9 @@ static void place_by_levels(Stretch *s, Operations ops) {
     for (int i = 0; i < ops.count; i++)
       if (is_waiting(s, ops.at[i]) && !takes_no_instruction(ops.at[i]) && needs_only_placed(s, ops.at[i]))
         PUSH(s->end.arena, ready, ops.at[i]);
-    any = place_share(s, ready, 1, 1);
+    any = place_all(s, ready);
     if (any)
-      build_order(&s->end, false);
+      build_order(&s->end);
   }
 }
 
@@ -278,28 +285,29 @@ void order_in_batches(Arena *arena, Operations ops, MlirOperation border, const 
   for (int first = 0; first < products.count; first += pace->phase) {
     Operations now = some_of(products, first, pace->phase);
     Preparation batch = preparation_for(&s, now, &stores);
-    place_share(&s, batch.reads, 1, 1);
-    build_order(&s.end, false);
-    place_share(&s, loads, 1, 1);
-    place_share(&s, batch.arithmetic, 1, 1);
-    build_order(&s.end, false);
-    MlirOperation wait = build_order(&s.end, batch.reads.count);
+    place_all(&s, batch.reads);
+    build_order(&s.end);
+    place_all(&s, loads);
+    place_all(&s, batch.arithmetic);
+    build_order(&s.end);
+    MlirOperation wait = build_waiting_order(&s.end, batch.reads.count);
     bool is_first = first == 0, is_last = first + now.count == products.count;
     if (pace->shares_simd && is_first != is_last) // as in priority_after
-      op_set_attribute(wait, "priority", integer_attribute(s.end.context, 64, is_first));
+      op_set_attribute(wait, "priority",
+                       integer_attribute(s.end.context, 64, is_first ? HIGH_PRIORITY : LOW_PRIORITY));
     if (pace->has_softmax && !is_last) {
       place_share(&s, now, 1, 2);
-      build_order(&s.end, false);
+      build_order(&s.end);
       Operations next = some_of(products, first + pace->phase, pace->phase / 4);
-      place_share(&s, preparation_for(&s, next, &stores).reads, 1, 1);
-      build_order(&s.end, false);
+      place_all(&s, preparation_for(&s, next, &stores).reads);
+      build_order(&s.end);
     }
-    place_share(&s, now, 1, 1);
-    build_order(&s.end, false);
+    place_all(&s, now);
+    build_order(&s.end);
   }
   if (stores.arithmetic.count)
-    op_set_attribute(build_order(&s.end, false), "after_loads", mlirUnitAttrGet(s.end.context));
-  place_share(&s, ops, 1, 1);
+    op_set_attribute(build_order(&s.end), "after_loads", mlirUnitAttrGet(s.end.context));
+  place_all(&s, ops);
 }
 
 void put_loads_first(Arena *arena, Operations ops, MlirOperation border, const Pace *) {
@@ -313,10 +321,10 @@ void put_loads_first(Arena *arena, Operations ops, MlirOperation border, const P
     bool precedes_copies = i + 1 < loads.count && op_is_row(loads.at[i], &rock_threadwise_load_op) &&
                            op_is_row(loads.at[i + 1], &rock_threadwise_load_to_lds_op);
     if (precedes_copies)
-      build_order(&s.end, false);
+      build_order(&s.end);
   }
-  build_order(&s.end, false);
-  place_share(&s, products, 1, 1);
-  build_order(&s.end, false);
-  place_share(&s, ops, 1, 1);
+  build_order(&s.end);
+  place_all(&s, products);
+  build_order(&s.end);
+  place_all(&s, ops);
 }

@@ -38,7 +38,10 @@ static void make_bounds(Maker *maker, Lines ends, const Index *rows, int64_t hei
   MlirType type = mlirRankedTensorTypeGet(1, (int64_t[]){ends.length + 1}, pool->i32, (MlirAttribute){});
   for (int i = 0; i < BOUNDS; i++)
     PUSH(pool->arena, kernel.writes,
-         (Write){build_empty(&maker->builder, type), group, expr_bool(pool, true), .value = bounds[i]});
+         (Write){.buffer = build_empty(&maker->builder, type),
+                 .index = group,
+                 .guard = expr_bool(pool, true),
+                 .value = bounds[i]});
   Values results = make_kernel(maker, kernel);
   for (int i = 0; i < BOUNDS; i++)
     out[i] = stored_lines(pool, (Spans){}, results.at[i]);
@@ -76,7 +79,10 @@ Slots make_slots(Maker *maker, Lines ends, const Index *rows, int64_t depth) {
   MlirType type = mlirRankedTensorTypeGet(1, &kernel.extents.of[AXIS_M], pool->i32, (MlirAttribute){});
   for (int i = 0; i < FIELDS; i++)
     PUSH(pool->arena, kernel.writes,
-         (Write){build_empty(&maker->builder, type), slot, always, .value = fields[i]});
+         (Write){.buffer = build_empty(&maker->builder, type),
+                 .index = slot,
+                 .guard = always,
+                 .value = fields[i]});
   slots.fields = make_kernel(maker, kernel);
   return slots;
 }

@@ -25,7 +25,8 @@ MlirValue make_rows(Maker *maker, Kernel kernel, Spans rows, int64_t length, con
   spans_push(pool->arena, &line, span_of(index_constant(&pool->indices, length)));
   MlirType type = sized_tensor_type(pool, 2, (Spans[]){rows, line}, element->type);
   PUSH(pool->arena, kernel.writes,
-       (Write){build_empty(&maker->builder, type), index, guard, .value = element});
+       (Write){
+           .buffer = build_empty(&maker->builder, type), .index = index, .guard = guard, .value = element});
   return make_kernel(maker, kernel).at[0];
 }
 

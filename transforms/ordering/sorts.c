@@ -15,9 +15,10 @@ enum { WAYS = 4, FEW_KEYS = 1 << 17, SHORT_BLOCK = 256, MIN_CHUNK = 8 };
 static int bits_for(int64_t count) { return __builtin_ctzll((uint64_t)round_up_to_power_of_two(count)); }
 
 KeyFormat key_format(ExprPool *pool, Range ranks, int64_t length, bool has_flag) {
-  int low_bits = bits_for(length) + has_flag, rank_bits = 1 + bits_for(larger(-ranks.low, ranks.high + 1));
+  int flag_bits = has_flag ? 1 : 0, low_bits = bits_for(length) + flag_bits;
+  int rank_bits = 1 + bits_for(larger(-ranks.low, ranks.high + 1));
   return (KeyFormat){.type = rank_bits + low_bits <= 32 ? pool->i32 : pool->i64,
-                     .flag_bits = has_flag,
+                     .flag_bits = flag_bits,
                      .low_bits = low_bits,
                      .ranks = ranks};
 }

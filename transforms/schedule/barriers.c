@@ -106,9 +106,9 @@ static Fills fills_for_trip(Arena *arena, Fills fills, const Index *trip, const 
   return moved;
 }
 
-// The direct copies that every wave issues for one trip, or -1 if no fill is direct.
+// The direct copies that every wave issues for one trip, or ANY_COPIES if no fill is direct.
 static int64_t copies_per_trip(const Scheduler *s, Fills fills) {
-  int64_t copies = -1;
+  int64_t copies = ANY_COPIES;
   for (const Fill *fill = fills.at; fill < fills.at + fills.count; fill++)
     if (fill->load.direct_bytes)
       copies =
@@ -126,15 +126,15 @@ typedef struct {
 // Null ops unless the waves can play ping-pong: two on each SIMD, with a slot to spare, and no fill through
 // registers.
 static Interlude interlude_of(const Scheduler *s, MlirBlock body, Fills fills, int slots) {
-  bool turns = slots >= MIN_SLOTS_FOR_PING_PONG && !s->chip->is_reassembled &&
-               s->threads == 2 * s->chip->simds * s->chip->wave_size;
+  bool can_play = slots >= MIN_SLOTS_FOR_PING_PONG && !s->chip->is_reassembled &&
+                  s->threads == 2 * s->chip->simds * s->chip->wave_size;
   for (int i = 0; i < fills.count; i++)
-    turns &= fills.at[i].load.direct_bytes > 0;
+    can_play &= fills.at[i].load.direct_bytes > 0;
   MlirOperation release = {};
   FOR_EACH_OP(op, body)
     if (op_is_row(op, &rock_release_op) && !release.ptr)
       release = op;
-    else if (op_is_row(op, &rock_acquire_op) && release.ptr && turns)
+    else if (op_is_row(op, &rock_acquire_op) && release.ptr && can_play)
       return (Interlude){release, op};
   return (Interlude){};
 }
@@ -154,16 +154,16 @@ static void ping_pong(Scheduler *s, MlirOperation loop, Interlude interlude, Fil
   Arena *arena = s->lifter.pool->arena;
   int64_t copies = copies_per_trip(s, next);
   build_barrier(here(&s->emitter), copies * (ahead - 1));
-  barrier_with(here(&s->emitter), -1, "half", 1);
+  barrier_with(here(&s->emitter), ANY_COPIES, "half", 1);
   scope_open(&s->emitter, builder_before(arena, interlude.release), 0);
   scope_bind(&s->emitter, VARIABLE_TRIP, mlirBlockGetArgument(op_block(loop, 0), 0));
   barrier_with(here(&s->emitter), copies * (ahead - 2), "priority", 0);
   here(&s->emitter)->before = interlude.acquire;
-  barrier_with(here(&s->emitter), -1, "priority", 1);
+  barrier_with(here(&s->emitter), ANY_COPIES, "priority", 1);
   start_fills(s, next, true);
   scope_close(&s->emitter);
   Builder after = builder_before(arena, mlirOperationGetNextInBlock(loop));
-  barrier_with(&after, -1, "half", 0);
+  barrier_with(&after, ANY_COPIES, "half", 0);
 }
 
 // A loop and its fills.
@@ -246,11 +246,11 @@ static void pipeline_loop(Scheduler *s, MlirOperation loop) {
   scope_open(&s->emitter, builder_before(arena, mlirBlockGetFirstOperation(body)), 0);
   scope_bind(&s->emitter, VARIABLE_TRIP, mlirBlockGetArgument(body, 0));
   int64_t in_flight = repeats ? copies * (ahead - 1) : 0;
-  build_barrier(here(&s->emitter), copies < 0 ? -1 : in_flight);
+  build_barrier(here(&s->emitter), copies == ANY_COPIES ? ANY_COPIES : in_flight);
   start_fills(s, next, slots > 1);
   here(&s->emitter)->before = mlirBlockGetTerminator(body);
   if (slots == 1 && repeats)
-    build_barrier(here(&s->emitter), -1);
+    build_barrier(here(&s->emitter), ANY_COPIES);
   finish_fills(s, next, slots > 1);
   scope_close(&s->emitter);
 }
@@ -297,7 +297,7 @@ static void schedule_block(Scheduler *s, MlirBlock body) {
     } else if (is_on_plain_ring(op, &rock_acquire_op)) {
       build_barrier(here(&s->emitter), 0);
     } else if (takes_more_tiles(body) && is_on_plain_ring(op, &rock_release_op)) {
-      build_barrier(here(&s->emitter), -1);
+      build_barrier(here(&s->emitter), ANY_COPIES);
     }
   }
 }

@@ -95,13 +95,13 @@ static void split_roles(Lifter *lifter, MlirOperation function, MlirOperation id
 // The mbarriers go after the last ring, and leave a granule for the news that a workgroup is its cell's last.
 // False if they do not fit.
 static bool place_mbarriers(const Chip *chip, Operations rings, Values filled_by_tma) {
-  int64_t end = 0, signals = 0;
+  int64_t end = 0, mbarriers = 0;
   for (int i = 0; i < rings.count; i++) {
     Ring ring = ring_of(op_result(rings.at[i], 0));
     end = larger(end, ring_end_bytes(&ring));
-    signals += (int64_t)ring.slots * MBARRIERS_PER_SLOT;
+    mbarriers += (int64_t)ring.slots * MBARRIERS_PER_SLOT;
   }
-  if (end + (signals * MBARRIER_BYTES) + GRANULE_BYTES > chip->lds_bytes)
+  if (end + (mbarriers * MBARRIER_BYTES) + GRANULE_BYTES > chip->lds_bytes)
     return false;
   for (const MlirValue *ring = filled_by_tma.at; ring < filled_by_tma.at + filled_by_tma.count; ring++) {
     op_set_attribute(defining_op(*ring), "signals", integer_attribute(mlirValueGetContext(*ring), 64, end));

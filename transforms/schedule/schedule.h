@@ -3,6 +3,9 @@
 
 #include "dialect/blockwise.h"
 
+// Instead of how many direct copies may still be in flight, for a barrier that waits for none of them.
+enum { ANY_COPIES = -1 };
+
 // For the rings without mbarriers that `body` uses: that of the function, or of its consumers.
 void schedule_with_barriers(ExprPool *pool, MlirOperation function, MlirBlock body);
 bool schedule_with_roles(ExprPool *pool, MlirOperation function); // false, with nothing changed, if it cannot

@@ -20,7 +20,7 @@ static bool place_by_guard(const Expr *guard, const Axis axes[2], TmaCopy *copy)
   Exprs conjuncts = expr_is_true(guard) ? (Exprs){} : expr_conjuncts(guard);
   for (int i = 0; i < conjuncts.count; i++) {
     const Expr *x = conjuncts.at[i];
-    int side = (x->uses & USES(axes[1])) != 0;
+    int side = x->uses & USES(axes[1]) ? 1 : 0;
     if (x->opcode != EXPR_NONNEGATIVE || x->uses & (bounded | USES(axes[1 - side])) ||
         stride_along(x->index, axes[side]) != -1)
       return false;
@@ -43,12 +43,12 @@ bool plan_tma_copy(const LdsLayout *lds, const Expr *element, TmaCopy *out) {
   Layout tile = {.registers = lds->offsets};
   const Axis axes[] = {lds->offsets.at[0].axis, lds->offsets.at[1].axis};
   const Index *index = element->index, *zero = index_constant(index->pool, 0);
-  *out = (TmaCopy){{.columns = layout_extent(&tile, axes[0]),
-                    .rows = layout_extent(&tile, axes[1]),
-                    .row_stride = stride_along(index, axes[1]),
-                    .box_columns = lds->offsets.at[0].extent,
-                    .box_rows = lds->offsets.at[1].extent},
-                   {zero, zero}};
+  *out = (TmaCopy){.view = {.columns = layout_extent(&tile, axes[0]),
+                            .rows = layout_extent(&tile, axes[1]),
+                            .row_stride = stride_along(index, axes[1]),
+                            .box_columns = lds->offsets.at[0].extent,
+                            .box_rows = lds->offsets.at[1].extent},
+                   .origin = {zero, zero}};
   TmaView *view = &out->view;
   if (stride_along(index, axes[0]) != 1 || view->row_stride <= 0 || view->box_rows > MAX_BOX_SIDE ||
       !place_by_guard(element->operands[0], axes, out))

@@ -51,6 +51,9 @@ int scratch_start(const Lane *l, MlirOperation op) {
   return table_get(&l->beside_rings, op.ptr) ? (int)round_up(l->rings_end, GRANULE_BYTES) : 0;
 }
 
+// It may lie over the rings, where copies may yet land.
+void wait_for_scratch(Lane *l) { meet_waves(l, l->rings_end ? 0 : ANY_COPIES); }
+
 bool allocate_lds(Lane *l, MlirOperation function, Operations ops) {
   int64_t bytes = end_of_rings(ops);
   l->rings_end = (int)smaller(bytes, l->chip->lds_bytes);

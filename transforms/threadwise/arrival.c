@@ -20,7 +20,7 @@ static const Expr *count_arrival(Lane *l, MlirOperation op) {
                   .groups = {VALUES(op_field(op, ARRIVAL_COUNTERS)), VALUES(cell)},
                   .attributes = {{"arrivals", op_attribute(op, "arrivals")}}));
   close_guard(l, is_first_lane);
-  make_global(meet_waves(l, -1));
+  make_global(meet_waves(l, ANY_COPIES));
   MlirValue earlier = load_lds(l, news, place, 1);
   earlier = BUILD(here(&l->emitter), &rock_threadwise_uniform_op, .groups = {VALUES(earlier)}, .type = i32);
   return expr_with(EXPR_EQUAL, expr_value(l->pool, earlier, USES(VARIABLE_LOCAL)),

@@ -65,7 +65,7 @@ static int bytes_for_rest(const Lane *l, const LdsLayout *lds, int rest, int byt
 
 bool lower_load_tile(Lane *l, MlirOperation op) {
   if (ring_of(op_operand(op, SLOT_RING)).has_mbarriers)
-    return lower_bulk_load(l, op);
+    return lower_tma_copy(l, op);
   if (!op_attribute(op, "bytes").ptr)
     return op_error(op, "is not scheduled; run --rock-schedule-loops first");
   Slot slot = slot_of(l, op);
@@ -75,9 +75,12 @@ bool lower_load_tile(Lane *l, MlirOperation op) {
   const LdsLayout *lds = &slot.ring.lds;
   int bytes = (int)op_integer(op, "bytes"), elements = digits_size(&lds->offsets);
   int rest = elements % ((int)larger(bytes / lds->element_bytes, 1) * l->chip->wave_size * l->waves);
-  return (copy_span(l, &slot, element, 0, elements - rest, bytes) &&
-          copy_span(l, &slot, element, elements - rest, rest, bytes_for_rest(l, lds, rest, bytes))) ||
-         op_error(op, "cannot be direct: that needs whole waves to read aligned runs");
+  int whole = elements - rest;
+  bool copied = copy_span(l, &slot, element, 0, whole, bytes) &&
+                copy_span(l, &slot, element, whole, rest, bytes_for_rest(l, lds, rest, bytes));
+  if (!copied)
+    return op_error(op, "cannot be direct: that needs whole waves to read aligned runs");
+  return true;
 }
 
 // A tile of a held ring goes on from slot to slot along the contiguous axis.
@@ -93,21 +96,19 @@ static const Index *start_for(Lane *l, const Slot *slot, const Layout *layout, i
 // A run whose 16-bit elements each come from another word. Where registers have halves, LLVM would move them
 // one by one.
 static MlirValue picked_halves(Lane *l, MlirValue tile, const Layout *anchor, int first, int count) {
-  enum { LOW_HALVES = 0x5410, NEXT_HALF = 0x22 };
   Builder *b = here(&l->emitter);
   Layout held = tile_layout(tile);
   Values picked = {};
   for (int reg = first; reg < first + count; reg += 2) {
     MlirValue words[2];
-    int selector = LOW_HALVES;
+    int bytes[2]; // where each half starts
     for (int i = 0; i < 2; i++) {
       int number = digits_number(&held.registers, digits_point(&anchor->registers, reg + i));
       words[i] = build_bitcast(b, take_registers(l, registers_of(l, tile), number / 2 * 2, 2), l->pool->i32);
-      selector += number % 2 * NEXT_HALF << 8 * i;
+      bytes[i] = (i * HIGH_WORD) + (number % 2 * 2);
     }
-    PUSH(b->arena, picked,
-         BUILD(b, &rock_threadwise_pick_bytes_op, .groups = {VALUES(words[0]), VALUES(words[1])},
-               .attributes = {{"selector", integer_attribute(b->context, 64, selector)}}));
+    const int from[] = {bytes[0], bytes[0] + 1, bytes[1], bytes[1] + 1};
+    PUSH(b->arena, picked, build_picked_bytes(b, words[0], words[1], from));
   }
   return build_bitcast(b, build_concat(b, picked), vector_type(element_type(type_of(tile)), count));
 }

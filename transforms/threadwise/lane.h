@@ -5,6 +5,7 @@
 #include "dialect/blockwise.h"
 #include "scalar/runs.h"
 #include "target/chips.h"
+#include "transforms/schedule/schedule.h"
 
 // A lane's share of a tile: its registers in order, in pieces of one width.
 typedef struct {
@@ -85,6 +86,10 @@ MlirValue matching_registers(Lane *l, MlirValue tile, const Layout *anchor, int 
 // The values of this lane and of the one a distance away, in either order.
 Values values_across(Lane *l, MlirValue x, int distance);
 
+// A word whose byte i, from the lowest, is byte `from[i]` of two words. Those of the second count from 4.
+enum { HIGH_WORD = 4 };
+MlirValue build_picked_bytes(Builder *b, MlirValue low, MlirValue high, const int from[4]);
+
 // LDS.
 
 MlirValue build_lds_view(Lane *l, MlirType element, int offset_bytes, int64_t count);
@@ -119,7 +124,7 @@ MlirValue read_words_transposed(WordReader *reader, const Index *position, MlirT
 // One for each op. False once an error is reported.
 typedef bool Lowering(Lane *l, MlirOperation op);
 Lowering lower_ring, lower_load_tile, lower_store_tile, lower_tile_map, lower_tile_gemm, lower_tile_reduce,
-    lower_tile_trade, lower_tile_pool, lower_tile_any, lower_tile_scalar, lower_roles, lower_bulk_load,
+    lower_tile_trade, lower_tile_pool, lower_tile_any, lower_tile_scalar, lower_roles, lower_tma_copy,
     lower_acquire, lower_release, lower_tile_pick, lower_tile_convert, lower_follow, lower_tile_widen,
     lower_tile_scan, lower_tile_sort;
 
@@ -129,6 +134,7 @@ int64_t reduce_scratch_bytes(const Lane *l, MlirOperation reduce);
 int64_t order_scratch_bytes(const Lane *l, MlirOperation op); // of a scan or a sort
 LdsLayout scratch_of_convert(MlirOperation op);
 int scratch_start(const Lane *l, MlirOperation op);
+void wait_for_scratch(Lane *l); // until nobody uses it any more
 bool allocate_lds(Lane *l, MlirOperation function, Operations ops);
 
 // In a role, only its own waves meet.

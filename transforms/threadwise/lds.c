@@ -141,20 +141,20 @@ bool lower_tile_convert(Lane *l, MlirOperation op) {
   MlirValue view =
       build_lds_view(l, element_type(type_of(tile)), scratch_start(l, op), digits_size(&lds.offsets));
   Addresses addresses = {.l = l, .swizzle = lds.swizzle, .element_bytes = lds.element_bytes};
-  meet_waves(l, l->rings_end ? 0 : -1); // whoever still uses the scratch
+  wait_for_scratch(l);
   const Expr *is_first_copy = expr_below(lane_coordinate(l, &from, AXIS_COPY), 1);
   open_guard(l, is_first_copy);
   for (int reg = 0, run = lds_run(&lds, &from); reg < digits_size(&from.registers); reg += run)
     store_lds(l, view, slot_offset(&addresses, &lds, &from, reg),
               matching_registers(l, tile, &from, reg, run));
   close_guard(l, is_first_copy);
-  meet_waves(l, -1);
+  meet_waves(l, ANY_COPIES);
   Registers result = {.width = lds_run(&lds, &to)};
   for (int reg = 0; reg < digits_size(&to.registers); reg += result.width)
     PUSH(l->pool->arena, result.pieces,
          load_lds(l, view, slot_offset(&addresses, &lds, &to, reg), result.width));
   if (l->rings_end)
-    meet_waves(l, -1);
+    meet_waves(l, ANY_COPIES);
   l->scratch_end = 0;
   set_registers(l, op_result(op, 0), result);
   return true;

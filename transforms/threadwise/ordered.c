@@ -87,11 +87,11 @@ static void trade_between_waves(const Row *row, Exprs values, int distance, Both
                                           index_digit(l->thread, distance, 2), -2 * (int64_t)distance);
   for (int first = 0; first < values.count; first += at_once) {
     int count = (int)smaller(at_once, values.count - first);
-    meet_waves(l, l->rings_end ? 0 : -1); // whoever still uses the scratch
+    wait_for_scratch(l);
     for (int i = 0; i < count; i++)
       store_lds(l, scratch, index_plus(l->thread, (int64_t)i * threads),
                 emit_expr(&l->emitter, values.at[first + i]));
-    meet_waves(l, -1);
+    meet_waves(l, ANY_COPIES);
     for (int i = 0; i < count; i++)
       out[first + i] =
           (Both){values.at[first + i],

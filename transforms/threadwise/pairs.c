@@ -20,7 +20,7 @@
 
 #include <math.h>
 
-enum { BOTH_HALVES = 0x10001, ALL_BYTES = 0x01010101, HIGH_WORD = 4, NIBBLE_BITS = 4 };
+enum { BOTH_HALVES = 0x10001, ALL_BYTES = 0x01010101, NIBBLE_BITS = 4 };
 
 typedef struct {
   Lane *l;
@@ -49,12 +49,9 @@ static const Expr *as_halves(const Pair *p, const Expr *word, MlirType type) {
   return lane_value(p->l, build_bitcast(here(&p->l->emitter), emit(p, word), vector_type(type, 2)));
 }
 
-static const Expr *pick_bytes(const Pair *p, const Expr *low, const Expr *high, int selector) {
+static const Expr *pick_bytes(const Pair *p, const Expr *low, const Expr *high, const int from[4]) {
   MlirValue words[] = {emit(p, low), emit(p, high)};
-  Builder *b = here(&p->l->emitter);
-  return lane_value(p->l,
-                    BUILD(b, &rock_threadwise_pick_bytes_op, .groups = {VALUES(words[0]), VALUES(words[1])},
-                          .attributes = {{"selector", integer_attribute(b->context, 64, selector)}}));
+  return lane_value(p->l, build_picked_bytes(here(&p->l->emitter), words[0], words[1], from));
 }
 
 static const char *name_of(const Pair *p, MlirType type) { return type_text(p->l->pool->arena, type); }
@@ -80,8 +77,8 @@ static const Expr *codes_in_halves(const Pair *p) {
   bool share_a_byte = first.word == second.word && is_lone_byte(first.word);
   if (share_a_byte && !first.offset && !first.flips && !second.flips)
     return expr_with(EXPR_MULTIPLY, first.word, 1 + (1 << (16 - second.offset)));
-  int selector = (byte_of(first) * 0x11) | ((HIGH_WORD + byte_of(second)) * 0x1100);
-  return pick_bytes(p, byte_aligned(first), byte_aligned(second), selector);
+  int low = byte_of(first), high = HIGH_WORD + byte_of(second);
+  return pick_bytes(p, byte_aligned(first), byte_aligned(second), (int[]){low, low, high, high});
 }
 
 static int masks_of(const Pair *p) { return mask_of(p->of->code) * BOTH_HALVES; }
@@ -171,7 +168,7 @@ static const Expr *rounded(const Pair *p, const Expr *x, bool is_exact) {
   MlirValue words = build_bitcast(b, emit(p, x), vector_type(pool->i32, 2));
   const Expr *low = lane_value(p->l, build_extract(b, words, 0, 1)),
              *high = lane_value(p->l, build_extract(b, words, 1, 1));
-  return as_halves(p, pick_bytes(p, low, high, 0x7632), p->type);
+  return as_halves(p, pick_bytes(p, low, high, (int[]){2, 3, HIGH_WORD + 2, HIGH_WORD + 3}), p->type);
 }
 
 // The byte of a code lands where it counts ones: under 128 as the third byte, or under 32768 as the second.
@@ -179,8 +176,9 @@ static const Expr *integer_in_word(const Pair *p, Field code, bool is_short) {
   ExprPool *pool = p->l->pool;
   const Expr *codes = expr_with(EXPR_AND, byte_aligned(code), (uint32_t)mask_of(code) * ALL_BYTES);
   const Expr *exponent = expr_integer(pool, pool->i32, is_short ? 0x43000000 : 0x47000000);
-  int selector = is_short ? 0x7044 | (byte_of(code) << 8) : 0x7404 | (byte_of(code) << 4);
-  return expr_cast(EXPR_BITCAST, pick_bytes(p, codes, exponent, selector), pool->f32);
+  int from[] = {HIGH_WORD, HIGH_WORD, HIGH_WORD, HIGH_WORD + 3}; // zeros, under the exponent
+  from[is_short ? 2 : 1] = byte_of(code);
+  return expr_cast(EXPR_BITCAST, pick_bytes(p, codes, exponent, from), pool->f32);
 }
 
 // With a scale of 16 bits, (128 + q) s and (128 + zero) s are exact, so one fma does it all.
@@ -215,7 +213,7 @@ static const Expr *widened_by_chip(const Pair *p, MlirType type, const Expr *pow
     pair = first.offset / (2 * bits);
   } else if (bits == 8) {
     word = pick_bytes(p, byte_aligned(first), byte_aligned(second),
-                      byte_of(first) | ((HIGH_WORD + byte_of(second)) << 4));
+                      (int[]){byte_of(first), HIGH_WORD + byte_of(second), 0, 0});
   } else {
     word = spread_codes(p);
     word = expr_binary(EXPR_OR, word, expr_with(EXPR_SHIFT_RIGHT_UNSIGNED, word, 16 - bits));
@@ -357,7 +355,7 @@ const Index *place_in_table(Lane *l, Rewrite *spelling, const Expr *read) {
   const Expr *offsets = expr_with(EXPR_AND, expr_with(EXPR_SHIFT_LEFT, byte_aligned(code), shift),
                                   ((uint32_t)mask_of(code) << shift) * ALL_BYTES);
   const Expr *offset = pick_bytes(&(Pair){.l = l, .spelling = spelling}, offsets, expr_like(offsets, 0),
-                                  0x4440 | byte_of(code));
+                                  (int[]){byte_of(code), HIGH_WORD, HIGH_WORD, HIGH_WORD});
   const Index *entry = index_of_expr(expr_with(EXPR_SHIFT_RIGHT_UNSIGNED, offset, shift), term->range);
   return index_plus(index_scale(entry, place->summands[0].stride), place->constant);
 }

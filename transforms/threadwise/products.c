@@ -36,7 +36,9 @@ static bool fragments_of(Lane *l, MlirOperation gemm, const Mma *mma, int operan
   if (is_tile(type_of(out->value)) || mma_reads_lds(mma))
     return true;
   out->reader = slot_reader(l, out->value, &out->layout, out->transposed);
-  return out->reader || op_error(gemm, "cannot get its layout from that slot by transposed reads");
+  if (!out->reader)
+    return op_error(gemm, "cannot get its layout from that slot by transposed reads");
+  return true;
 }
 
 static MlirValue fragment(Lane *l, const Fragments *operand, int number, int first) {

@@ -193,8 +193,8 @@ static Values reduce_waves(Lane *l, const Merge *m, Opcode combiner, Values part
                            int start) {
   Builder *b = here(&l->emitter);
   int64_t bytes = scratch_elements(l, m) * type_bytes(type_of(parts.at[0]));
-  bool follows = l->scratch_end > start && l->scratch_end + bytes <= element_count(type_of(l->lds));
-  int offset = follows ? l->scratch_end : start;
+  bool appends = l->scratch_end > start && l->scratch_end + bytes <= element_count(type_of(l->lds));
+  int offset = appends ? l->scratch_end : start;
   l->scratch_end = offset + (int)bytes;
   MlirValue scratch = build_lds_view(l, type_of(parts.at[0]), offset, scratch_elements(l, m));
   const Index *zero = index_constant(&l->pool->indices, 0),
@@ -204,13 +204,13 @@ static Values reduce_waves(Lane *l, const Merge *m, Opcode combiner, Values part
   Values sums = {};
   for (int first = 0; first < m->count; first += m->at_once) {
     int count = (int)smaller(m->at_once, m->count - first);
-    if (first || !follows)
-      meet_waves(l, start ? -1 : 0);
+    if (first || !appends)
+      meet_waves(l, start ? ANY_COPIES : 0);
     for (int share = 0; share < m->share.extent; share++)
       for (int reg = 0; reg < count; reg += m->run)
         store_lds(l, scratch, scratch_place(l, m, index_plus(zero, share), reg, l->thread),
                   build_concat(b, (Values){parts.at + (share * m->count) + first + reg, m->run}));
-    meet_waves(l, -1);
+    meet_waves(l, ANY_COPIES);
     for (int reg = 0; reg < count; reg += m->run) {
       Values run = gather_run(l, m, combiner, scratch, own, reg);
       for (int i = 0; i < run.count; i++)
@@ -252,7 +252,7 @@ bool lower_tile_reduce(Lane *l, MlirOperation op) {
   if (scratch_elements(l, &merge)) {
     sums = reduce_waves(l, &merge, combiner, sums, &to, scratch_start(l, op));
     if (is_soon_reused(l, op)) {
-      meet_waves(l, -1);
+      meet_waves(l, ANY_COPIES);
       l->scratch_end = 0;
     }
   }

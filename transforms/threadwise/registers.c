@@ -1,6 +1,7 @@
 // Finds a lane's registers, by number or by the element that they hold.
 #include "transforms/threadwise/lane.h"
 
+#include "dialect/rock.h"
 #include "support/numbers.h"
 
 Registers registers_of(const Lane *l, MlirValue tile) { return *(Registers *)table_get(&l->tiles, tile.ptr); }
@@ -62,4 +63,10 @@ MlirValue matching_registers(Lane *l, MlirValue tile, const Layout *anchor, int 
   for (int i = 0; i < count; i++)
     PUSH(l->pool->arena, elements, take_registers(l, registers, numbers[i], 1));
   return build_concat(here(&l->emitter), elements);
+}
+
+MlirValue build_picked_bytes(Builder *b, MlirValue low, MlirValue high, const int from[4]) {
+  int selector = from[0] | (from[1] << 4) | (from[2] << 8) | (from[3] << 12);
+  return BUILD(b, &rock_threadwise_pick_bytes_op, .groups = {VALUES(low), VALUES(high)},
+               .attributes = {{"selector", integer_attribute(b->context, 64, selector)}});
 }

@@ -11,7 +11,6 @@
 #include "dialect/rock.h"
 #include "dialect/sized.h"
 #include "support/numbers.h"
-#include "transforms/schedule/schedule.h"
 
 enum { REGISTER_STEP = 8, MIN_PRODUCER_REGISTERS = 32, MAX_FILLS = 1 << 30 };
 typedef enum { FULL, FREE } Meaning;
@@ -33,19 +32,22 @@ static void build_signal_op(Lane *l, const OpDef *def, OpParts parts, const char
 // A slot is free from the start, so the producer waits for the lap before, which a new mbarrier has passed.
 static void wait_until(Lane *l, const Slot *slot, Meaning meaning) {
   OpParts parts = mbarrier_parts(l, &slot->ring, slot->fill, meaning);
-  const Index *parity = index_mod(index_plus(index_div(slot->fill, slot->ring.slots), meaning), 2);
+  const Index *lap = index_div(slot->fill, slot->ring.slots);
+  const Index *parity = index_mod(index_plus(lap, meaning == FREE ? 1 : 0), 2);
   PUSH(l->pool->arena, parts.groups[WAIT_PARITY], emit_index(&l->emitter, parity, l->pool->i32));
   build_row_op(here(&l->emitter), &rock_threadwise_wait_op, &parts);
 }
 
-static bool is_in_role(const Lane *l, MlirOperation op) {
-  return l->round || op_error(op, "uses a ring with signals outside a rock.blockwise_roles");
+static bool check_in_role(const Lane *l, MlirOperation op) {
+  if (!l->round)
+    return op_error(op, "uses a ring with signals outside a rock.blockwise_roles");
+  return true;
 }
 
 bool lower_acquire(Lane *l, MlirOperation op) {
   if (!ring_of(op_operand(op, SLOT_RING)).has_mbarriers)
     return true;
-  if (!is_in_role(l, op))
+  if (!check_in_role(l, op))
     return false;
   Slot slot = slot_of(l, op);
   wait_until(l, &slot, FULL);
@@ -60,13 +62,13 @@ bool lower_release(Lane *l, MlirOperation op) {
   return true;
 }
 
-bool lower_bulk_load(Lane *l, MlirOperation op) {
+bool lower_tma_copy(Lane *l, MlirOperation op) {
   Slot slot = slot_of(l, op);
   const Expr *element = lift_tile_region(&l->lifter, op).yields.at[0];
   TmaCopy copy;
   if (!plan_tma_copy(&slot.ring.lds, element, &copy))
     return op_error(op, "cannot be a bulk copy: that needs a box of an aligned, strided view");
-  if (!is_in_role(l, op))
+  if (!check_in_role(l, op))
     return false;
   wait_until(l, &slot, FREE);
   OpParts full = mbarrier_parts(l, &slot.ring, slot.fill, FULL);
@@ -127,7 +129,7 @@ static void start_mbarriers(Lane *l, MlirBlock kernel) {
                         mbarrier_parts(l, ring, index_constant(&l->pool->indices, slot), meaning), "arrivals",
                         meaning == FULL ? ring->siblings : l->waves);
   end_block(l, (Values){});
-  build_barrier(here(&l->emitter), -1);
+  build_barrier(here(&l->emitter), ANY_COPIES);
 }
 
 // Every wave starts with an equal share of the registers. If that is less than a wave can have, the producer

@@ -153,7 +153,7 @@ static bool lower_barrier(Lane *l, MlirOperation op) {
     takes_part = op_integer(op, "half") ? expr_not(expr_below(l->wave, l->waves / 2))
                                         : expr_below(l->wave, l->waves / 2);
   open_guard(l, takes_part);
-  MlirOperation barrier = meet_waves(l, op_integer_or(op, "copies", -1));
+  MlirOperation barrier = meet_waves(l, op_integer_or(op, "copies", ANY_COPIES));
   if (op_attribute(op, "priority").ptr)
     op_set_attribute(barrier, "priority", op_attribute(op, "priority"));
   if (op_attribute(op, "global").ptr)
@@ -216,7 +216,9 @@ static bool lower_op(Lane *l, MlirOperation op) {
   for (const LoweringRow *row = lowerings; row < lowerings + COUNT(lowerings); row++)
     if (op_is(op, row->name))
       return row->lower(l, op);
-  return can_lift(op) || op_error(op, "has no threadwise form; is the loop scheduled?");
+  if (!can_lift(op))
+    return op_error(op, "has no threadwise form; is the loop scheduled?");
+  return true;
 }
 
 bool lower_block(Lane *l, MlirBlock block, MlirOperation last) {

@@ -126,5 +126,7 @@ bool lower_tile_widen(Lane *l, MlirOperation op) {
   }
   l->loads_ahead = false;
   set_registers(l, op_result(op, 0), result);
-  return !loads.failed || op_error(op, "reads a swizzled slot at a place that depends on more than the lane");
+  if (loads.failed)
+    return op_error(op, "reads a swizzled slot at a place that depends on more than the lane");
+  return true;
 }
