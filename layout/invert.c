@@ -1,4 +1,9 @@
-// Inverts an index map that permutes the digits of its variable.
+// Inverts an index map that permutes the digits of its variable. With x in [0, 6),
+//
+//   y = 4 (x mod 3) + x div 3        gives        x = y div 4 + 3 (y mod 4)
+//
+// The strides 1 and 4 cut y into fields, each of which holds one digit of x. A field may have more room than
+// its digit needs, so there is such an x only where y mod 4 < 2 and y div 4 < 3.
 #include "layout/index.h"
 
 #include "support/numbers.h"

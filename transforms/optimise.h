@@ -3,5 +3,5 @@
 
 #include "transforms/graph.h"
 
-bool optimise_graph(
-    Graph *graph); // false once it has reported an error // some of whose kernels may be fused already
+// Some of its kernels may be fused already. False once it has reported an error.
+bool optimise_graph(Graph *graph);

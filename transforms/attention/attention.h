@@ -12,7 +12,7 @@ void extract_band(const Graph *graph, Kernel *attention);
 // Moves constant factors of Q and K into the scores, so that both can be loaded as they are.
 void hoist_scales(Kernel *attention);
 
-// Makes each part of a split that the graph spells a batch of its own.
+// Where the graph itself splits the keys, makes each part a batch of its own.
 void spread_parts(Kernel *attention);
 
 // The factor, if the scores are only a positive constant times the product. Else 0.

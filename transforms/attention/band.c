@@ -1,4 +1,10 @@
-// A mask that keeps one run of keys for each query is a band. Tiles outside it are never loaded.
+// A mask that keeps one run of keys for each query is a band. Tiles outside it are never loaded. For a causal
+// window of 128 keys, the scores are
+//
+//   select(m - j >= 0 and j - m + 127 >= 0, s, -inf)
+//
+// Each condition is solved for j. The first lowers the last key to m, and the second raises the first key to
+// m - 127. Nothing is left of the select, so the scores become s. A condition that cannot be solved stays.
 #include "transforms/attention/attention.h"
 
 #include "scalar/linear.h"

@@ -1,6 +1,10 @@
 // Frameworks spell a split of the keys as one more batch dimension. It is a digit of g on which Q stays the
 // same while K or V go on to further keys. Here it becomes the kernel's AXIS_PART, and j runs over all the
-// keys.
+// keys. For 8 heads whose 1,024 keys are in 4 parts:
+//
+//            g    part   j       reads the key
+//   before   32   1      256     256 (g mod 4) + j, of head g div 4
+//   after    8    4      1,024   j, of head g
 #include "transforms/attention/attention.h"
 
 #include "transforms/passes.h"

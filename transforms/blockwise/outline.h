@@ -6,7 +6,7 @@
 typedef struct {
   Operations ops;
   LIST(Kernel) kernels;
-  MlirValue counters; // null if no workgroup waits for another
+  MlirValue counters; // null unless a cell has several workgroups
   Precedence precedence;
 } Train;
 

@@ -30,7 +30,7 @@ static const Expr *unit_for(const Softmax *s, const Expr *max) {
   return expr_select(is_huge, expr_like(max, exp2(ceil(log2(unit)))), expr_like(max, unit));
 }
 
-// By how much the scores lead the reference. These are a region's arguments, in this order.
+// The arguments of a region that computes `lead`, in this order.
 static Values leading(const Softmax *s, MlirValue scores, Values state) {
   Values tiles = {};
   PUSH(s->w->pool->arena, tiles, scores);
@@ -40,6 +40,7 @@ static Values leading(const Softmax *s, MlirValue scores, Values state) {
   return tiles;
 }
 
+// By how much a score exceeds the reference.
 static const Expr *lead(const Softmax *s) {
   if (!s->scale)
     return expr_binary(EXPR_ADD, argument(s, 0), argument(s, 1));

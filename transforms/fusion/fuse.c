@@ -4,6 +4,10 @@
 //   It floats, if it is a small plain map and that is cheaper: it is computed wherever it is read.
 //   It stays a launch of its own.
 //
+// Take y = relu(transpose(x W) + broadcast(b)). The product is a launch. The transpose and the broadcast are
+// views, so they float. The sum then reads the product at a transposed index, which can be inverted, so it
+// joins, and so does the relu.
+//
 // A joined write is stored only if something outside its kernel reads it, which graph_tidy finds out.
 #include "transforms/fusion/fusion.h"
 

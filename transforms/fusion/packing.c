@@ -1,8 +1,8 @@
 // A GEMM loads each operand many times. If it would have to gather one element by element, a copy in a better
 // order soon pays for itself. There are two kinds of copy:
 //
-//   of the operand    a matrix whose rows run along k: for odd sizes, and for a filter whose channels are
-//   apart of its tensor     with the channels innermost: for an image, whose windows overlap
+//   of the operand   a matrix whose rows run along k: for odd sizes, and a filter whose channels lie apart
+//   of its tensor    with the channels innermost: for an image, whose windows overlap
 //
 // Rows come in whole granules only if k's fastest digit does. So that digit may be padded with zeros, in both
 // operands: three channels become eight.

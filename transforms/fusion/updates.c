@@ -1,4 +1,9 @@
-// Finds the cache write in a select on the position.
+// Finds the cache write in a select on the position. For two new tokens at p, the map
+//
+//   result[m] = select(p <= m and m < p + 2, new[m - p], cache[m])
+//
+// would copy the whole cache. If that is updated in place, the condition becomes the guard of a write. Its
+// bounds are a constant apart, so the map then shrinks to two elements: cache[p + m] = new[m].
 #include "transforms/fusion/fusion.h"
 
 #include "scalar/linear.h"

@@ -18,8 +18,6 @@ static int64_t registers_of(MlirValue value) {
   return counts && !op_is(maker, "arith.constant") ? ceil_div(element_count(type) * type_bits(type), 32) : 0;
 }
 
-// Backwards, a value comes alive at its last use and dies where it is made. One from outside lives
-// throughout.
 // From the end of a loop's body backwards, a value is live from its last use to the op that makes it.
 typedef struct {
   MlirOperation loop;

@@ -1,7 +1,10 @@
-// Whether the read that fills a tile is a box of some strided view, and of which.
+// Whether the read that fills a tile is a box of some strided view, and of which. Take a tile of 128 x 64:
 //
-// The tile's two axes give the columns and rows. A guard such as 64 trip + k < 200 gives an axis its extent
-// and the box its place along it. All that is left of the index picks a plane, and planes may overlap.
+//   a[25600 workgroup + 200 m + 64 trip + k]        where 64 trip + k < 200
+//
+// k gives the columns, and m the rows, which are 200 apart. The guard says that there are 200 columns, and
+// that the box starts at column 64 trip. All that is left of the index picks a plane, here `workgroup`.
+// Planes may overlap.
 #include "transforms/schedule/schedule.h"
 
 #include "dialect/sized.h"
