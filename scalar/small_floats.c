@@ -110,13 +110,21 @@ const Expr *nearest_exponent(const Expr *x) {
   return expr_convert(expr_select(is_least, expr_like(bits, 0), rounded), bits_type(x, 8));
 }
 
-// Frameworks spell it as exp2, pow or ldexp, which are exact only to the precision of an exponential.
+// Frameworks spell it as exp2, pow or ldexp, which are exact only to the precision of an exponential. The
+// least may vanish, and the byte for NaN may overflow, but a graph that gives them other values means those.
+static bool is_power_for(double value, int exponent) {
+  const double tolerance = 0x1p-15;
+  double ratio = ldexp(value, EXPONENT_OF_ONE - exponent);
+  if (exponent == EXPONENT_OF_NAN)
+    return isnan(ratio) || ratio > 1 - tolerance;
+  return fabs(ratio - 1) < tolerance || (exponent == 0 && value == 0);
+}
+
 static bool gives_powers(const Expr *x, const Expr *byte) {
-  for (int exponent = 1; exponent < EXPONENT_OF_NAN; exponent++) {
+  for (int exponent = 0; exponent <= EXPONENT_OF_NAN; exponent++) {
     Rewrite trial = replacing(byte, expr_integer(x->pool, byte->type, exponent));
     const Expr *value = rewrite_expr(&trial, x);
-    if (value->opcode != EXPR_CONSTANT ||
-        !(fabs(ldexp(value->real, EXPONENT_OF_ONE - exponent) - 1) < 0x1p-15))
+    if (value->opcode != EXPR_CONSTANT || !is_power_for(value->real, exponent))
       return false;
   }
   return true;
