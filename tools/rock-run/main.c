@@ -252,7 +252,8 @@ static bool run_bundle(RunOptions *options) {
 int main(int argc, char **argv) {
   if (answered_version("rock-run", argc, argv))
     return 0;
-  Arguments arguments = {.seed = 1};
+  Gpu gpu = {};
+  Arguments arguments = {.run.gpu = &gpu, .seed = 1};
   parse_arguments(argc, argv, &arguments);
   bool ok;
   if (arguments.self_test)
@@ -261,6 +262,7 @@ int main(int argc, char **argv) {
     ok = verify(&arguments);
   else
     ok = run_bundle(&arguments.run);
+  gpu_close(&gpu);
   arena_free(&arguments.run.arena);
   return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

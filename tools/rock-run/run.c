@@ -21,17 +21,13 @@ bool simulator_knows(const char *) { return false; }
 static bool run_on_device(Job *job, Error *error) {
   if (job->options->device == DEVICE_SIMULATOR)
     return run_on_simulator(job, error);
-  Gpu gpu;
+  Gpu *gpu = job->options->gpu;
   Error no_gpu;
-  bool ok;
-  if (gpu_open(job->bundle->arch, -1, &gpu, &no_gpu))
-    ok = run_on_gpu(job, &gpu, error);
-  else if (job->options->device == DEVICE_ANY && simulator_knows(job->bundle->arch))
-    ok = run_on_simulator(job, error);
-  else
-    ok = fail(error, "%s", no_gpu.message);
-  gpu_close(&gpu);
-  return ok;
+  if (gpu->context || gpu_open(job->bundle->arch, -1, gpu, &no_gpu))
+    return run_on_gpu(job, gpu, error);
+  if (job->options->device == DEVICE_ANY && simulator_knows(job->bundle->arch))
+    return run_on_simulator(job, error);
+  return fail(error, "%s", no_gpu.message);
 }
 
 static bool write_outputs(Job *job, Error *error) {

@@ -11,6 +11,7 @@ typedef struct {
   LIST(const char *) inputs, outputs, sizes;
   const char *stats, *dump, *export;
   DeviceChoice device;
+  Gpu *gpu; // the first run opens it for all, since that takes longer than most runs
   bool time;
   bool judge; // the folder is an exported test, with inputs and expected results
   SimulatorOptions simulator;

@@ -37,6 +37,7 @@ static RockError run(RockBundle handle, void *const *inputs, void *const *output
   // The run that looks for a wrong launch writes no file a second time.
   RunOptions again = {.path = asked->path,
                       .device = asked->device,
+                      .gpu = asked->gpu,
                       .simulator = asked->simulator,
                       .after_launch = host.after_launch};
   ok = ok && run_entry(hook.call ? &again : asked, bundle, &bundle->main, host.inputs, results, &error);
