@@ -167,8 +167,27 @@ static MlirValue beneath_casts(ExprPool *pool, MlirValue tensor) {
   return copies ? beneath_casts(pool, x->value) : tensor;
 }
 
+// What a result of an earlier sort is known to hold.
+typedef enum { POSITIONS, RISING_INTEGERS } Contents;
+
+typedef struct {
+  Contents contents;
+  Along along;
+} SortResult;
+
+static void remember_result(Site *site, MlirValue key, Contents contents, const Along *along) {
+  SortResult result = {.contents = contents, .along = *along};
+  table_put(site->shared, key.ptr, arena_copy(site->pool->arena, &result, sizeof result));
+}
+
+// Null unless it holds such contents.
+static const Along *recall_result(const Site *site, MlirValue key, Contents contents) {
+  const SortResult *result = table_get(site->shared, key.ptr);
+  return result && result->contents == contents ? &result->along : nullptr;
+}
+
 static bool holds_earlier_order(const Site *site, const Along *along) {
-  const Along *earlier = table_get(site->shared, beneath_casts(site->pool, op_operand(site->op, 0)).ptr);
+  const Along *earlier = recall_result(site, beneath_casts(site->pool, op_operand(site->op, 0)), POSITIONS);
   return earlier && earlier->inner == along->inner && earlier->live == along->live &&
          earlier->lines.length == along->lines.length;
 }
@@ -177,7 +196,7 @@ bool holds_rising_lines(Site *site, int operand) {
   MlirOperation maker = defining_op(beneath_casts(site->pool, op_operand(site->op, operand)));
   Kernel map = op_is_row(maker, &rock_map_op) ? kernel_lift(site->pool, maker) : (Kernel){};
   const Along *sorted =
-      map.writes.count == 1 ? table_get(site->shared, map.writes.at[0].buffer.ptr) : nullptr;
+      map.writes.count == 1 ? recall_result(site, map.writes.at[0].buffer, RISING_INTEGERS) : nullptr;
   const Index *length = operand_extent(site, operand, 1);
   return sorted && sorted->inner == 1 && sorted->live == length && !length->count;
 }
@@ -216,12 +235,12 @@ static const Expr *sort_along(Site *site, bool descends) {
   Site positions = site_for_result(site->op, 1, site->pool, site->shapes);
   site->second_result =
       build_site(&positions, at_result(&positions, &along, expr_index(sorted.position, site->pool->i32)));
-  if (op_is_row(site->op, &rock_sort_op))
-    table_put(site->shared, site->second_result.ptr, arena_copy(site->pool->arena, &along, sizeof along));
+  bool keeps_all = op_is_row(site->op, &rock_sort_op);
   bool gives_rising_integers = !descends && is_narrow && !type_is_float(along.lines.element->type);
-  if (gives_rising_integers &&
-      op_is_row(site->op, &rock_sort_op)) // its result is not built yet, but its buffer is
-    table_put(site->shared, site->write.buffer.ptr, arena_copy(site->pool->arena, &along, sizeof along));
+  if (keeps_all)
+    remember_result(site, site->second_result, POSITIONS, &along);
+  if (keeps_all && gives_rising_integers) // that result is not built yet, but its buffer is
+    remember_result(site, site->write.buffer, RISING_INTEGERS, &along);
   return at_result(site, &along, sorted.value);
 }
 
