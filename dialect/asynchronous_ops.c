@@ -51,9 +51,11 @@ static bool verify_group_operands(Arena *arena, MlirOperation op, const Chip *ch
   Values down = op_fields(arena, op, GROUP_DOWN), across = op_fields(arena, op, GROUP_ACROSS),
          sums = results_of(arena, op), accumulator = op_fields(arena, op, GROUP_ACCUMULATOR);
   int side = mma->form->side, square = side * side / chip->wave_size;
-  if (!down.count || across.count != down.count ||
-      !(all_have_type(across, type_of(down.at[0])) ||
-        all_have_type(across, vector_type(across_type, side * mma->depth / chip->wave_size))))
+  bool has_pairs = down.count && across.count == down.count;
+  bool are_descriptors = has_pairs && all_have_type(across, type_of(down.at[0]));
+  bool are_fragments =
+      has_pairs && all_have_type(across, vector_type(across_type, side * mma->depth / chip->wave_size));
+  if (!are_descriptors && !are_fragments)
     return op_error(op, "needs, for each descriptor, another or a fragment in registers");
   MlirContext context = mlirOperationGetContext(op);
   MlirType sum = type_is_float(down_type) ? mlirF32TypeGet(context) : integer_type(context, 32);

@@ -83,7 +83,7 @@ Digit reduce_share(MlirOperation reduce) {
     if (share.extent > 1 && same_type(result, tile_type_get(&shared, element_type(result))))
       return share;
   }
-  return (Digit){1, AXIS_COPY, 0};
+  return (Digit){.extent = 1, .axis = AXIS_COPY};
 }
 
 MlirOperation build_tile_map(Emitter *emitter, const Layout *layout, Values tiles, Region region) {
@@ -101,10 +101,9 @@ MlirOperation build_tile_map(Emitter *emitter, const Layout *layout, Values tile
 
 MlirValue build_widened_tile(Emitter *emitter, const Layout *layout, const Expr *element, bool transposed) {
   Builder *b = here(emitter);
-  MlirOperation op =
-      BUILD_OP(b, &rock_blockwise_widen_op, .type = tile_type_get(layout, element->type),
-               .attributes = {{"layout", layout_attribute(b->context, layout)},
-                              {"transposed", transposed ? mlirUnitAttrGet(b->context) : (MlirAttribute){}}});
+  MlirOperation op = BUILD_OP(b, &rock_blockwise_widen_op, .type = tile_type_get(layout, element->type),
+                              .attributes = {{"layout", layout_attribute(b->context, layout)},
+                                             {"transposed", flag_attribute(b->context, transposed)}});
   emit_region(emitter, op, 0, layout_axes(layout), (Types){}, (Region){.yields = {&element, 1}});
   return op_result(op, 0);
 }

@@ -141,14 +141,16 @@ static bool verify_load_tile(MlirOperation op) {
       !verify_same_element_type(op, op_operand(op, SLOT_RING), yielded(op, 0)) || !verify_only_loads(op))
     return false;
   MlirAttribute staged = op_attribute(op, "layout");
-  if (ring_of(op_operand(op, SLOT_RING)).is_held)
+  bool is_staged = staged.ptr, is_direct = op_attribute(op, "bytes").ptr;
+  Ring ring = ring_of(op_operand(op, SLOT_RING));
+  if (ring.is_held)
     return op_error(op, "cannot fill a held ring, which takes a store");
-  if (ring_of(op_operand(op, SLOT_RING)).has_mbarriers)
-    return (!staged.ptr && !op_attribute(op, "bytes").ptr) ||
+  if (ring.has_mbarriers)
+    return (!is_staged && !is_direct) ||
            op_error(op, "fills a ring with signals, which only a bulk copy can");
-  if (!op_attribute(op, "bytes").ptr == !staged.ptr)
+  if (is_direct == is_staged)
     return op_error(op, "must be either direct or through a layout of registers");
-  return staged.ptr ? verify_covers_slot(op, layout_of(staged)) : verify_direct_copy(op);
+  return is_staged ? verify_covers_slot(op, layout_of(staged)) : verify_direct_copy(op);
 }
 
 static bool verify_store_tile(MlirOperation op) {
@@ -157,22 +159,35 @@ static bool verify_store_tile(MlirOperation op) {
          verify_covers_slot(op, tile_layout(op_operand(op, STORE_TILE_SOURCE)));
 }
 
+static Uses shared_axes(const Layout *a, const Layout *b) {
+  return layout_axes(a) & layout_axes(b) & ~USES(AXIS_PART);
+}
+
+static bool adds_an_axis(const Layout *layout, const Layout *base) {
+  return layout_axes(layout) & ~layout_axes(base) & ~USES(AXIS_PART);
+}
+
+static bool points_agree(Point p, Point q, Uses axes) {
+  for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+    if (axes & USES(axis) && p.at[axis] != q.at[axis])
+      return false;
+  return true;
+}
+
 // On the axes that both have, each lane and wave must hold the same coordinates in both.
 static bool threads_agree(const Layout *a, const Layout *b) {
-  Uses shared = layout_axes(a) & layout_axes(b) & ~USES(AXIS_PART);
   int lanes = digits_size(&a->lanes), waves = digits_size(&a->waves);
   bool agree = lanes == digits_size(&b->lanes) && waves == digits_size(&b->waves);
-  for (int i = 0; agree && i < lanes + waves; i++) {
-    int lane = i < lanes ? i : 0, wave = i < lanes ? 0 : i - lanes;
-    Point p = layout_point(a, 0, lane, wave), q = layout_point(b, 0, lane, wave);
-    for (Axis axis = 0; axis < AXIS_COUNT; axis++)
-      agree &= !(shared & USES(axis)) || p.at[axis] == q.at[axis];
-  }
+  Uses shared = shared_axes(a, b);
+  for (int lane = 0; agree && lane < lanes; lane++)
+    agree = points_agree(layout_point(a, 0, lane, 0), layout_point(b, 0, lane, 0), shared);
+  for (int wave = 0; agree && wave < waves; wave++)
+    agree = points_agree(layout_point(a, 0, 0, wave), layout_point(b, 0, 0, wave), shared);
   return agree;
 }
 
 static bool extents_agree(const Layout *a, const Layout *b) {
-  Uses shared = layout_axes(a) & layout_axes(b) & ~USES(AXIS_PART);
+  Uses shared = shared_axes(a, b);
   bool agree = true;
   for (Axis axis = 0; axis < AXIS_COUNT; axis++)
     agree &= !(shared & USES(axis)) || layout_extent(a, axis) == layout_extent(b, axis);
@@ -186,7 +201,7 @@ static bool verify_map(MlirOperation op) {
   Layout anchor = layout_of(op_attribute(op, "layout"));
   for (int i = 0; i < operands; i++) {
     Layout layout = tile_layout(op_operand(op, i));
-    if (layout_axes(&layout) & ~layout_axes(&anchor) & ~USES(AXIS_PART) || !threads_agree(&anchor, &layout))
+    if (adds_an_axis(&layout, &anchor) || !threads_agree(&anchor, &layout))
       return op_error(op, "would have to move operand %d between lanes", i);
     if (!extents_agree(&anchor, &layout))
       return op_error(op, "has other extents than operand %d", i);
@@ -203,11 +218,13 @@ static bool verify_widen(MlirOperation op) { return verify_map(op) && verify_onl
 
 static bool verify_gemm_operand(MlirOperation op, int operand, const char *name) {
   bool in_lds = is_lds_memref(type_of(op_operand(op, operand)));
-  if (in_lds != (op_attribute(op, operand == GEMM_A ? "a_layout" : "b_layout").ptr != nullptr))
+  bool has_layout = op_attribute(op, operand == GEMM_A ? "a_layout" : "b_layout").ptr;
+  if (in_lds != has_layout)
     return op_error(op, "must give %s a layout exactly if it is an LDS slot", name);
   const Chip *chip = chip_of(op);
-  if (gemm_reads_transposed(op, operand) &&
-      !(in_lds && chip && chip_transposed_read(chip, type_bits(type_of(op_operand(op, operand))))))
+  bool can_transpose =
+      in_lds && chip && chip_transposed_read(chip, type_bits(type_of(op_operand(op, operand))));
+  if (gemm_reads_transposed(op, operand) && !can_transpose)
     return op_error(
         op, "cannot read %s transposed: that needs a slot, and a chip with such reads for its type", name);
   if (in_lds && !verify_origin(op, op_operand(op, operand), &rock_acquire_op))
@@ -219,6 +236,7 @@ static bool verify_gemm_operand(MlirOperation op, int operand, const char *name)
   return verify_threads(op, layout);
 }
 
+// Of an instruction that reads its slots by itself.
 static bool verify_described(MlirOperation op) {
   for (int operand = GEMM_A; operand <= GEMM_B; operand++) {
     MlirValue value = op_operand(op, operand);
@@ -248,7 +266,8 @@ static bool verify_gemm(MlirOperation op) {
   Layout a = gemm_operand_layout(op, GEMM_A), b = gemm_operand_layout(op, GEMM_B);
   Digits a_order = digits_along(&a.registers, axis), b_order = digits_along(&b.registers, axis);
   bool is_scaled = mlirOperationGetNumOperands(op) > GEMM_SCALES; // then each type has an order of its own
-  if (is_scaled ? !extents_agree(&a, &b) : !digits_equal(&a_order, &b_order) || !threads_agree(&a, &b))
+  bool agree = is_scaled ? extents_agree(&a, &b) : digits_equal(&a_order, &b_order) && threads_agree(&a, &b);
+  if (!agree)
     return op_error(op, "must walk '%s' in the same order in both operands", axis_name(axis));
   Layout sums = tile_layout(op_result(op, 0));
   if (!extents_agree(&a, &sums) || !extents_agree(&b, &sums))
@@ -260,8 +279,7 @@ static bool verify_gemm(MlirOperation op) {
 static bool verify_reduce(MlirOperation op) {
   Layout from = tile_layout(op_operand(op, 0)), to = tile_layout(op_result(op, 0));
   bool moves_elements = !threads_agree(&from, &to) && reduce_share(op).extent == 1;
-  bool gains_an_axis = layout_axes(&to) & ~layout_axes(&from) & ~USES(AXIS_PART);
-  if (moves_elements || gains_an_axis || !extents_agree(&from, &to))
+  if (moves_elements || adds_an_axis(&to, &from) || !extents_agree(&from, &to))
     return op_error(op, "must keep each remaining element in the lanes that held it");
   return verify_combiner(op);
 }
@@ -282,15 +300,34 @@ static bool verify_swapped_runs(MlirOperation op, int (*doubled)(const Layout *,
   MlirValue tile = op_operand(op, 0);
   Layout from = tile_layout(tile), to;
   const Chip *chip = require_chip(op);
-  if (!chip || !(doubled(&from, &to) & chip->lane_swaps) ||
-      from.registers.at[0].extent * type_bits(type_of(tile)) % 32)
-    return chip && op_error(op, "needs runs of whole words, in lanes that %s can swap", chip->name);
+  if (!chip)
+    return false;
+  bool can_swap = doubled(&from, &to) & chip->lane_swaps;
+  bool has_whole_words = from.registers.at[0].extent * type_bits(type_of(tile)) % 32 == 0;
+  if (!can_swap || !has_whole_words)
+    return op_error(op, "needs runs of whole words, in lanes that %s can swap", chip->name);
   return same_type(type_of(op_result(op, 0)), tile_type_get(&to, element_type(type_of(tile)))) ||
          op_error(op, "must give the layout whose runs are twice as long");
 }
 
 static bool verify_trade(MlirOperation op) { return verify_swapped_runs(op, layout_with_longer_runs); }
 static bool verify_pool(MlirOperation op) { return verify_swapped_runs(op, layout_pooled); }
+
+static bool verify_convert(MlirOperation op) {
+  MlirValue tile = op_operand(op, 0), result = op_result(op, 0);
+  Layout from = tile_layout(tile), to = tile_layout(result);
+  LdsLayout lds = lds_of(op_attribute(op, "lds"), element_type(type_of(tile)));
+  Layout stored = {.registers = lds.offsets};
+  bool agree = layout_is_exact(&from) && !(layout_axes(&from) & USES(AXIS_PART)) &&
+               digits_size(&from.lanes) == digits_size(&to.lanes) &&
+               digits_size(&from.waves) == digits_size(&to.waves);
+  for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+    agree &= layout_extent(&from, axis) == layout_extent(&to, axis) &&
+             layout_extent(&from, axis) == layout_extent(&stored, axis);
+  if (!agree)
+    return op_error(op, "needs three layouts of one tile, on the same threads");
+  return verify_swizzle(op, &lds) && verify_same_element_type(op, tile, result);
+}
 
 static bool verify_pick(MlirOperation op) {
   MlirValue tile = op_operand(op, 0);
@@ -353,8 +390,7 @@ const OpDef rock_lds_ring_op = {
     .summary =
         "A few slots in LDS, which the trips of a loop use in turn. A slot has a tile for each sibling. The "
         "first fills of an early ring start here. A held ring has a slot for every trip, which one store "
-        "fills, "
-        "and a product that wants more rows than it has reads them again.",
+        "fills, and a product that wants more rows than it has reads them again.",
 };
 
 const OpDef rock_blockwise_load_tile_op = {
@@ -495,22 +531,6 @@ const OpDef rock_blockwise_pool_op = {
     .summary = "The same tile, where two lanes that held neighbouring runs each hold both.",
 };
 
-static bool verify_convert(MlirOperation op) {
-  MlirValue tile = op_operand(op, 0), result = op_result(op, 0);
-  Layout from = tile_layout(tile), to = tile_layout(result);
-  LdsLayout lds = lds_of(op_attribute(op, "lds"), element_type(type_of(tile)));
-  Layout stored = {.registers = lds.offsets};
-  bool agree = layout_is_exact(&from) && !(layout_axes(&from) & USES(AXIS_PART)) &&
-               digits_size(&from.lanes) == digits_size(&to.lanes) &&
-               digits_size(&from.waves) == digits_size(&to.waves);
-  for (Axis axis = 0; axis < AXIS_COUNT; axis++)
-    agree &= layout_extent(&from, axis) == layout_extent(&to, axis) &&
-             layout_extent(&from, axis) == layout_extent(&stored, axis);
-  if (!agree)
-    return op_error(op, "needs three layouts of one tile, on the same threads");
-  return verify_swizzle(op, &lds) && verify_same_element_type(op, tile, result);
-}
-
 const OpDef rock_blockwise_convert_op = {
     .name = "rock.blockwise_convert",
     .syntax = "$tile through $lds attr-dict : type($tile) -> type($result)",
@@ -559,11 +579,9 @@ const OpDef rock_barrier_op = {
                    {"priority", &count_rule, OPTIONAL},
                    {"global", &unit_rule, OPTIONAL}},
     .verify = verify_barrier,
-    .summary =
-        "The waves of the workgroup, or that many of them, meet, each first waiting until at most "
-        "`copies` of its copies "
-        "into LDS are in flight. After a global one, each may read what the others have stored to memory, or "
-        "acquired. The scheduling pass makes these.",
+    .summary = "The waves of the workgroup, or that many of them, meet, each first waiting until at most "
+               "`copies` of its copies into LDS are in flight. After a global one, each may read what the "
+               "others have stored to memory, or acquired. The scheduling pass makes these.",
 };
 
 const OpDef rock_blockwise_roles_op = {

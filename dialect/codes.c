@@ -32,7 +32,7 @@ bool codes_are_alike(const Codes *a, const Codes *b) {
          same_type(a->words[0]->type, b->words[0]->type) && table_bytes(a) == table_bytes(b);
 }
 
-// Rather than only through a place that is loaded, as a table's entry is.
+// Whether its index has one of the axes itself. That of a table's entry has them only within a loaded value.
 static bool walks_along(const Expr *read, Uses axes) {
   for (int i = 0; i < read->index->count; i++) {
     const Term *term = read->index->summands[i].term;
@@ -46,7 +46,7 @@ static double bits_spanned(const Expr *read) {
   return ((double)read->index->range.high - (double)read->index->range.low + 1) * type_bits(read->type);
 }
 
-// Of reads that span as much, the first in memory.
+// The read that spans the most bits. Of several, the first in memory.
 static const Expr *heaviest(Exprs reads, OperandAxes axes) {
   const Expr *best = nullptr;
   for (const Expr *const *read = reads.at; read < reads.at + reads.count; read++) {

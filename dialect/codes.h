@@ -26,8 +26,9 @@ OperandAxes operand_axes(const Kernel *kernel, RegionName region);
 
 // It has none unless all else that it reads is a table, or the same for several neighbours.
 Codes codes_in(const Expr *operand, OperandAxes axes);
-const Codes *codes_of(const Kernel *kernel,
-                      RegionName region); // of its first sibling, if the others' are alike
+
+// Those of its first sibling, if the others' are alike.
+const Codes *codes_of(const Kernel *kernel, RegionName region);
 
 // Puts the read of a group's first word, or one like it, at a place that counts words along the codes' axis.
 const Expr *word_at(const Codes *codes, const Expr *first_word, const Index *place);

@@ -170,6 +170,17 @@ static MlirValue emit_serial_op(Emitter *emitter, Builder *b, const Expr *x) {
   return op_result(op, 0);
 }
 
+// A variable, a size or a value, as it is.
+static bool is_one_input(const Index *index) {
+  const Term *term = index->summands[0].term;
+  return !term->operand && index == index_of_term(index->pool, term);
+}
+
+static MlirValue build_typed(Builder *b, const OpDef *def, OpParts parts, MlirType type) {
+  parts.type = type;
+  return op_result(build_row_op(b, def, &parts), 0);
+}
+
 static MlirValue emit_scalar_op(Emitter *emitter, Builder *b, const Expr *x) {
   if (x->opcode == EXPR_SERIAL)
     return emit_serial_op(emitter, b, x);
@@ -180,17 +191,12 @@ static MlirValue emit_scalar_op(Emitter *emitter, Builder *b, const Expr *x) {
                  .groups = {VALUES(emit_expr(emitter, x->operands[0]))}, .type = x->type,
                  .attributes = {{"combiner", string_attribute(b->context, opcodes[x->integer].name)}});
   const Index *index = x->index;
-  if (x->opcode == EXPR_INDEX && mlirTypeIsAIndex(x->type) && !index->summands[0].term->operand &&
-      index == index_of_term(index->pool, index->summands[0].term))
+  if (x->opcode == EXPR_INDEX && mlirTypeIsAIndex(x->type) && is_one_input(index))
     return emit_term(emitter, index->summands[0].term);
-  bool reads = x->opcode == EXPR_READ;
-  OpParts parts =
-      reads ? access_parts(emitter, x->value, index, x->operands[0]) : indexed_parts(emitter, index);
-  parts.type = x->type;
+  if (x->opcode == EXPR_READ)
+    return build_typed(b, &rock_read_op, access_parts(emitter, x->value, index, x->operands[0]), x->type);
   const OpDef *def = x->opcode == EXPR_INDEX ? &rock_index_op : &rock_nonnegative_op;
-  if (reads)
-    def = &rock_read_op;
-  return op_result(build_row_op(b, def, &parts), 0);
+  return build_typed(b, def, indexed_parts(emitter, index), x->type);
 }
 
 Emitter emitter_create(ExprPool *pool, Builder outermost) {
@@ -264,8 +270,10 @@ MlirValue emit_expr(Emitter *emitter, const Expr *x) {
     emitter->scope = scope;
   if (x->opcode == EXPR_CONSTANT)
     value = type_is_float(x->type) ? build_real(b, x->type, x->real) : build_integer(b, x->type, x->integer);
+  else if (x->opcode < EXPR_SELECT)
+    value = emitter->emit_leaf(emitter, b, x);
   else
-    value = x->opcode < EXPR_SELECT ? emitter->emit_leaf(emitter, b, x) : emit_arithmetic(emitter, b, x);
+    value = emit_arithmetic(emitter, b, x);
   emitter->scope = innermost;
   return remember_value(scope, x, value);
 }

@@ -16,31 +16,35 @@ enum {
 };
 
 #define CHAIN_REGIONS                                                                                        \
-  {.axes = G | M | K}, {.axes = G | K | J}, {.axes = G | N | J}, {G | M | J, {"product"}}, {.axes = G | M},  \
-  {                                                                                                          \
-    .axes = G | M                                                                                            \
-  }
+  [REGION_A] = {.axes = G | M | K}, [REGION_B] = {.axes = G | K | J}, [REGION_V] = {.axes = G | N | J},      \
+  [REGION_SCORE] = {.axes = G | M | J, .arguments = {"product"}}, [REGION_FIRST_KEY] = {.axes = G | M},      \
+  [REGION_LAST_KEY] = {.axes = G | M}
 
 const KernelForm kernel_forms[KERNEL_KIND_COUNT] = {
-    [KERNEL_MAP] = {"map", &rock_map_op, .regions = {{.axes = M}}},
-    [KERNEL_REDUCE] = {"reduce", &rock_reduce_op, &rock_gridwise_rows_op, .regions = {{.axes = G | M | K}}},
-    [KERNEL_GEMM] = {"gemm",
-                     &rock_gemm_op,
-                     &rock_gridwise_gemm_op,
-                     REGION_B + 1,
-                     {{.axes = G | M | K},
-                      {.axes = G | N | K | S},
-                      {G | M | N, {"product", "a_sum", "b_sum"}}}},
-    [KERNEL_GEMM_GEMM] = {"gemm_gemm",
-                          &rock_gemm_gemm_op,
-                          &rock_gridwise_gemm_gemm_op,
-                          REGION_COUNT,
-                          {CHAIN_REGIONS, {G | M | N, {"weighted"}}}},
-    [KERNEL_ATTENTION] = {"attention",
-                          &rock_attention_op,
-                          &rock_gridwise_attention_op,
-                          REGION_COUNT,
-                          {CHAIN_REGIONS, {G | M | N | USES(AXIS_PART), {"weighted", "max", "sum"}}}},
+    [KERNEL_MAP] = {.name = "map", .op = &rock_map_op, .regions = {{.axes = M}}},
+    [KERNEL_REDUCE] = {.name = "reduce",
+                       .op = &rock_reduce_op,
+                       .gridwise_op = &rock_gridwise_rows_op,
+                       .regions = {{.axes = G | M | K}}},
+    [KERNEL_GEMM] = {.name = "gemm",
+                     .op = &rock_gemm_op,
+                     .gridwise_op = &rock_gridwise_gemm_op,
+                     .yielding = REGION_B + 1,
+                     .regions = {[REGION_A] = {.axes = G | M | K},
+                                 [REGION_B] = {.axes = G | N | K | S},
+                                 {.axes = G | M | N, .arguments = {"product", "a_sum", "b_sum"}}}},
+    [KERNEL_GEMM_GEMM] = {.name = "gemm_gemm",
+                          .op = &rock_gemm_gemm_op,
+                          .gridwise_op = &rock_gridwise_gemm_gemm_op,
+                          .yielding = REGION_COUNT,
+                          .regions = {CHAIN_REGIONS, {.axes = G | M | N, .arguments = {"weighted"}}}},
+    [KERNEL_ATTENTION] = {.name = "attention",
+                          .op = &rock_attention_op,
+                          .gridwise_op = &rock_gridwise_attention_op,
+                          .yielding = REGION_COUNT,
+                          .regions = {CHAIN_REGIONS,
+                                      {.axes = G | M | N | USES(AXIS_PART),
+                                       .arguments = {"weighted", "max", "sum"}}}},
 };
 
 const KernelForm *kernel_form_of(MlirOperation op) {
@@ -70,7 +74,7 @@ bool has_norm(const Kernel *kernel) {
 
 bool orders_rows(const Kernel *kernel) {
   return kernel->kind == KERNEL_REDUCE &&
-         kernel_nodes(kernel, EXPR_PREFIX).count + kernel_nodes(kernel, EXPR_SORTED).count;
+         (kernel_nodes(kernel, EXPR_PREFIX).count || kernel_nodes(kernel, EXPR_SORTED).count);
 }
 
 bool is_plain_gemm(const Kernel *kernel) {
@@ -308,8 +312,8 @@ const Expr *by_sibling(Exprs each) {
   return chosen;
 }
 
-// Along which a write's place changes. Sums that decide it differ along every axis, but for those of a
-// softmax's row.
+// The axes along which a write's place changes. If the kernel's sums decide the place, that is all of them,
+// except that a softmax's maximum and sum are the same along n.
 static Uses axes_of_place(const Kernel *kernel, const Write *write) {
   Uses uses = write->index->uses | write->guard->uses;
   if (!(uses & USES(VARIABLE_LOCAL)))
@@ -339,9 +343,8 @@ const char *kernel_stem(const Kernel *kernel) {
   Text stem = {.arena = kernel->pool->arena};
   if (kernel->origin.stem.ptr && mlirAttributeIsAString(kernel->origin.stem))
     return string_copy(stem.arena, mlirStringAttrGetValue(kernel->origin.stem));
-  const KernelForm *form =
-      &kernel_forms[kernel->kind == KERNEL_REDUCE && kernel->extents.of[AXIS_K] == 1 ? KERNEL_MAP
-                                                                                     : kernel->kind];
+  bool reduces_nothing = kernel->kind == KERNEL_REDUCE && kernel->extents.of[AXIS_K] == 1;
+  const KernelForm *form = &kernel_forms[reduces_nothing ? KERNEL_MAP : kernel->kind];
   text_printf(&stem, "%s", kernel->origin.combines ? "combine" : form->name);
   if (form->yielding)
     text_printf(&stem, "_%s", type_text(stem.arena, kernel->regions[REGION_A]->type));

@@ -44,10 +44,10 @@ typedef enum {
 enum { MAX_SIBLINGS = MAX_KERNEL_ARGUMENTS };
 enum { ARGUMENT_PRODUCT, ARGUMENT_A_SUM, ARGUMENT_B_SUM };
 enum {
-  ARGUMENT_WEIGHTED,
-  ARGUMENT_MAX,
-  ARGUMENT_SUM
-}; // sum of exp(s - max) * V; max of s; sum of exp(s - max)
+  ARGUMENT_WEIGHTED, // of a chain: the sum of exp(score - max) * V, or with no softmax of score * V
+  ARGUMENT_MAX,      // of the scores
+  ARGUMENT_SUM,      // of exp(score - max)
+};
 
 typedef struct {
   Uses axes; // s, and the g of a row kernel, are among them only where they have several elements
@@ -92,10 +92,11 @@ typedef struct {
   Uses reduced; // m, n or both, if its epilogue has reductions
   Origin origin;
   MlirAttribute tiling; // set at the gridwise level: a #rock.tiling, or for rows a #rock.layout
-  LIST(Extents) pieces; // if it only stands for several kernels while their tiling is chosen, their extents
-  Extents most; // if it only stands for a kernel at its usual sizes, the extents of that one; else zeros
-  double
-      sorting; // while a GEMM's tiling is chosen, the operations with which followers will order its results
+
+  // These are set only on a stand-in, for which a tiling is chosen.
+  LIST(Extents) pieces; // if it stands for several kernels, their extents
+  Extents most;         // if it stands for a kernel at its usual sizes, that kernel's extents; else zeros
+  double sorting;       // of a GEMM, the operations with which followers will order its results
 } Kernel;
 
 const KernelForm *kernel_form_of(MlirOperation op); // null for other ops

@@ -61,7 +61,9 @@ static bool verify_region(MlirOperation op, const KernelForm *form, int position
   MlirBlock block = op_block(op, position);
   if (!verify_scalar_region(op, position, axes_of_region(op, position)))
     return false;
-  int yields = yielded_scale(op, position).ptr ? 2 : position < form->yielding;
+  int yields = position < form->yielding ? 1 : 0;
+  if (yielded_scale(op, position).ptr)
+    yields = 2;
   if (mlirOperationGetNumOperands(mlirBlockGetTerminator(block)) != yields)
     return op_error(op, "must yield %s from its '%s' region",
                     position < form->yielding ? "one value" : "nothing", name);
@@ -70,8 +72,9 @@ static bool verify_region(MlirOperation op, const KernelForm *form, int position
     MlirType type = type_of(mlirBlockGetArgument(block, indices + i));
     if (!value_name(op, position, i))
       return op_error(op, "gives its '%s' region too many arguments", name);
-    bool real = position == REGION_COUNT || type_is_float(yielded_type(op, REGION_A)) ||
-                yielded_scale(op, REGION_A).ptr;
+    bool is_epilogue_of_chain = position == REGION_COUNT;
+    bool real =
+        is_epilogue_of_chain || type_is_float(yielded_type(op, REGION_A)) || yielded_scale(op, REGION_A).ptr;
     if (type_bits(type) != 32 || type_is_float(type) != real)
       return op_error(op, "must take '%s' as an %s", value_name(op, position, i), real ? "f32" : "i32");
   }
@@ -115,6 +118,19 @@ static bool verify_reduced_axes(MlirOperation op, const Extents *extents) {
   return (any && are_whole) || op_error(op, "can reduce only all of m, all of n, or both");
 }
 
+static bool has_types_of_chain(MlirOperation op) {
+  return mlirTypeIsAF32(yielded_type(op, REGION_SCORE)) && type_is_float(yielded_type(op, REGION_V)) &&
+         is_i32(yielded_type(op, REGION_FIRST_KEY)) && is_i32(yielded_type(op, REGION_LAST_KEY));
+}
+
+static bool verify_product(MlirOperation op, const KernelForm *form, const Extents *extents) {
+  if (type_is_float(yielded_type(op, REGION_A)) != type_is_float(yielded_type(op, REGION_B)))
+    return op_error(op, "cannot multiply a float by an integer");
+  if (form->yielding > REGION_SCORE && !has_types_of_chain(op))
+    return op_error(op, "needs float values, f32 scores, and i32s for its first and last key");
+  return verify_scales(op) && verify_reduced_axes(op, extents);
+}
+
 static bool verify_kernel(MlirOperation op) {
   const KernelForm *form = kernel_form_of(op);
   Extents extents = axes_of(op_attribute(op, "axes"));
@@ -131,15 +147,9 @@ static bool verify_kernel(MlirOperation op) {
     return op_error(op, "has no axis 'g'");
   if (extents.of[AXIS_S] > MAX_SIBLINGS)
     return op_error(op, "may have at most %d sibling products", MAX_SIBLINGS);
-  if (form->yielding &&
-      type_is_float(yielded_type(op, REGION_A)) != type_is_float(yielded_type(op, REGION_B)))
-    return op_error(op, "cannot multiply a float by an integer");
-  if (form->yielding > REGION_SCORE &&
-      !(mlirTypeIsAF32(yielded_type(op, REGION_SCORE)) && type_is_float(yielded_type(op, REGION_V)) &&
-        is_i32(yielded_type(op, REGION_FIRST_KEY)) && is_i32(yielded_type(op, REGION_LAST_KEY))))
-    return op_error(op, "needs float values, f32 scores, and i32s for its first and last key");
-  return (!form->yielding || (verify_scales(op) && verify_reduced_axes(op, &extents))) &&
-         verify_writes(op, form);
+  if (form->yielding && !verify_product(op, form, &extents))
+    return false;
+  return verify_writes(op, form);
 }
 
 #define KERNEL_FIELDS .verify = verify_kernel, .argument_name = kernel_argument_name
@@ -157,16 +167,16 @@ static bool verify_kernel(MlirOperation op) {
 #define CHAIN_REGIONS {"q", "k", "v", "score", "first", "last", "epilogue"}
 
 const OpDef rock_map_op = {
-    "rock.map",
-    "$axes attr-dict $body :?type($results)",
+    .name = "rock.map",
+    .syntax = "$axes attr-dict $body :?type($results)",
     ON_TENSORS,
     .regions = {"body"},
     .summary = "A kernel that runs its body, which writes the results, for each m.",
 };
 
 const OpDef rock_reduce_op = {
-    "rock.reduce",
-    "$axes attr-dict $body :?type($results)",
+    .name = "rock.reduce",
+    .syntax = "$axes attr-dict $body :?type($results)",
     ON_TENSORS,
     .regions = {"body"},
     .summary =
@@ -174,19 +184,19 @@ const OpDef rock_reduce_op = {
 };
 
 const OpDef rock_gemm_op = {
-    "rock.gemm",
-    "$axes " GEMM_SYNTAX " :?type($results)",
+    .name = "rock.gemm",
+    .syntax = "$axes " GEMM_SYNTAX " :?type($results)",
     ON_TENSORS,
     .regions = {"a", "b", "epilogue"},
     .summary = "A kernel that sums a times b over k, and runs the epilogue on each sum (g, m, n). With "
-               "siblings, b also "
-               "takes s, and the epilogue gets a sum for each. Reductions in a are over k. Those in the "
+               "siblings, b also takes s, and the epilogue gets a sum for each. Reductions in a are over k. "
+               "Those in the "
                "epilogue of any product are over the axes of its attribute `reduces`.",
 };
 
 const OpDef rock_gemm_gemm_op = {
-    "rock.gemm_gemm",
-    "$axes " CHAIN_SYNTAX " :?type($results)",
+    .name = "rock.gemm_gemm",
+    .syntax = "$axes " CHAIN_SYNTAX " :?type($results)",
     ON_TENSORS,
     .regions = CHAIN_REGIONS,
     .summary = "Two products in a row: a kernel that sums the scores times the values over the keys j from "
@@ -194,8 +204,8 @@ const OpDef rock_gemm_gemm_op = {
 };
 
 const OpDef rock_attention_op = {
-    "rock.attention",
-    "$axes " CHAIN_SYNTAX " :?type($results)",
+    .name = "rock.attention",
+    .syntax = "$axes " CHAIN_SYNTAX " :?type($results)",
     ON_TENSORS,
     .regions = CHAIN_REGIONS,
     .summary = "A kernel that takes a softmax of the scores over the keys j from first_key to last_key. The "

@@ -48,12 +48,13 @@ LaunchShape launch_shape(Arena *arena, MlirOperation launch) {
 
 static void erase_unused_constants(Arena *arena, Values old) {
   Operations spent = {};
-  for (int i = 0; i < old.count; i++)
-    if (op_is(defining_op(old.at[i]), "arith.constant") && op_is_unused(defining_op(old.at[i])) &&
-        mlirOperationGetBlock(defining_op(old.at[i])).ptr) {
-      PUSH(arena, spent, defining_op(old.at[i]));
-      mlirOperationRemoveFromParent(spent.at[spent.count - 1]); // so that it is listed once
+  for (int i = 0; i < old.count; i++) {
+    MlirOperation op = defining_op(old.at[i]);
+    if (op_is(op, "arith.constant") && op_is_unused(op) && mlirOperationGetBlock(op).ptr) {
+      PUSH(arena, spent, op);
+      mlirOperationRemoveFromParent(op); // so that it is listed once
     }
+  }
   for (int i = 0; i < spent.count; i++)
     mlirOperationDestroy(spent.at[i]);
 }
@@ -62,7 +63,7 @@ void set_launch_shape(Arena *arena, MlirOperation launch, LaunchShape shape) {
   Builder b = builder_before(arena, launch);
   MlirType index = mlirIndexTypeGet(b.context);
   Values old = operands_of(arena, launch), operands = {};
-  int32_t sizes[GROUP_COUNT] = {[DYNAMIC_LDS] = shape.dynamic_lds_bytes > 0,
+  int32_t sizes[GROUP_COUNT] = {[DYNAMIC_LDS] = shape.dynamic_lds_bytes > 0 ? 1 : 0,
                                 [ARGUMENTS] = shape.arguments.count};
   MlirValue one = build_integer(&b, index, 1);
   for (int group = GRID; group < CLUSTER; group++) {

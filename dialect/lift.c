@@ -84,11 +84,11 @@ const Index *lift_index(Lifter *lifter, MlirValue value) {
 static const Index *lift_affine(Lifter *lifter, MlirOperation op, MlirAffineMap map, MlirAffineExpr expr) {
   if (mlirAffineExprIsAConstant(expr))
     return index_constant(&lifter->pool->indices, mlirAffineConstantExprGetValue(expr));
-  if (!mlirAffineExprIsABinary(expr))
-    return lift_index(lifter, op_operand(op, mlirAffineExprIsADim(expr)
-                                                 ? (int)mlirAffineDimExprGetPosition(expr)
-                                                 : (int)(mlirAffineMapGetNumDims(map) +
-                                                         mlirAffineSymbolExprGetPosition(expr))));
+  if (mlirAffineExprIsADim(expr))
+    return lift_index(lifter, op_operand(op, (int)mlirAffineDimExprGetPosition(expr)));
+  if (mlirAffineExprIsASymbol(expr))
+    return lift_index(
+        lifter, op_operand(op, (int)(mlirAffineMapGetNumDims(map) + mlirAffineSymbolExprGetPosition(expr))));
   const Index *left = lift_affine(lifter, op, map, mlirAffineBinaryOpExprGetLHS(expr));
   const Index *right = lift_affine(lifter, op, map, mlirAffineBinaryOpExprGetRHS(expr));
   if (mlirAffineExprIsAAdd(expr))
@@ -137,23 +137,31 @@ static const Expr *lift_serial(Lifter *lifter, MlirOperation op) {
   return expr_serial(combiner_of(op_attribute(op, "combiner")), variable_of_serial(lifter, op), term);
 }
 
-static const Expr *lift_variable(Lifter *lifter, MlirValue value) {
-  MlirOperation op = defining_op(value);
-  MlirOperation loop =
-      op.ptr ? (MlirOperation){} : mlirBlockGetParentOperation(mlirBlockArgumentGetOwner(value));
-  if (op_is_row(loop, &rock_serial_op))
-    return expr_index(variable_of_serial(lifter, loop), type_of(value));
-  bool is_tile_number = op_is_row(loop, &rock_blockwise_roles_op);
-  if (is_tile_number || (op_is(op, "gpu.block_id") && op_attribute(op, "upper_bound").ptr)) {
-    Range range = {0, (is_tile_number ? op_integer(loop, "tiles") : op_integer(op, "upper_bound")) - 1};
-    return expr_index(index_variable(&lifter->pool->indices, VARIABLE_WORKGROUP, range), type_of(value));
-  }
-  if (!op_is(loop, "scf.for") || mlirBlockArgumentGetArgNumber(value) != 0)
-    return expr_value(lifter->pool, value,
-                      USES(op_is_row(op, &rock_blockwise_scalar_op) ? VARIABLE_WORKGROUP : VARIABLE_LOCAL));
+static const Expr *lift_workgroup(Lifter *lifter, MlirValue value, int64_t count) {
+  Range range = {0, count - 1};
+  return expr_index(index_variable(&lifter->pool->indices, VARIABLE_WORKGROUP, range), type_of(value));
+}
+
+static const Expr *lift_counter(Lifter *lifter, MlirValue value, MlirOperation loop) {
   int64_t first = lift_index(lifter, op_operand(loop, 0))->range.low;
   Range range = {first, larger(first, lift_index(lifter, op_operand(loop, 1))->range.high - 1)};
   return expr_index(index_variable(&lifter->pool->indices, variable_of_loop(loop), range), type_of(value));
+}
+
+static const Expr *lift_variable(Lifter *lifter, MlirValue value) {
+  MlirOperation op = defining_op(value);
+  MlirOperation owner =
+      op.ptr ? (MlirOperation){} : mlirBlockGetParentOperation(mlirBlockArgumentGetOwner(value));
+  if (op_is_row(owner, &rock_serial_op))
+    return expr_index(variable_of_serial(lifter, owner), type_of(value));
+  if (op_is_row(owner, &rock_blockwise_roles_op)) // the number of a tile
+    return lift_workgroup(lifter, value, op_integer(owner, "tiles"));
+  if (op_is(op, "gpu.block_id") && op_attribute(op, "upper_bound").ptr)
+    return lift_workgroup(lifter, value, op_integer(op, "upper_bound"));
+  if (op_is(owner, "scf.for") && mlirBlockArgumentGetArgNumber(value) == 0)
+    return lift_counter(lifter, value, owner);
+  bool is_uniform = op_is_row(op, &rock_blockwise_scalar_op);
+  return expr_value(lifter->pool, value, USES(is_uniform ? VARIABLE_WORKGROUP : VARIABLE_LOCAL));
 }
 
 static const Expr *lift_op(Lifter *lifter, MlirValue value) {
@@ -183,8 +191,10 @@ static const Expr *lift_op(Lifter *lifter, MlirValue value) {
 
 const Expr *lift_expr(Lifter *lifter, MlirValue value) {
   const Expr *x = table_get(&lifter->lifted, value.ptr);
-  if (!x)
-    lift_bind(lifter, value, x = lift_op(lifter, value));
+  if (!x) {
+    x = lift_op(lifter, value);
+    lift_bind(lifter, value, x);
+  }
   return x;
 }
 

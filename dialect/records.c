@@ -299,9 +299,11 @@ Uses lds_axes(const LdsLayout *lds) { return layout_axes(&(Layout){.registers = 
 MlirType tile_type_get(const Layout *layout, MlirType element) {
   int64_t shape[AXIS_COUNT];
   int rank = 0;
-  for (Axis axis = 0; axis < AXIS_COUNT; axis++)
-    if ((shape[rank] = layout_extent(layout, axis)) > 1)
-      rank++;
+  for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
+    int64_t extent = layout_extent(layout, axis);
+    if (extent > 1)
+      shape[rank++] = extent;
+  }
   return mlirRankedTensorTypeGet(rank, shape, element, layout_attribute(mlirTypeGetContext(element), layout));
 }
 

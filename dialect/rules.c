@@ -1,6 +1,7 @@
 #include "dialect/rules.h"
 
 #include "dialect/arch.h"
+#include "dialect/blockwise.h"
 #include "dialect/lift.h"
 #include "dialect/records.h"
 #include "dialect/rock.h"
@@ -152,6 +153,12 @@ bool verify_same_element_type(MlirOperation op, MlirValue a, MlirValue b) {
   return false;
 }
 
+static bool is_scalar_code(MlirOperation op) {
+  if (can_lift(op))
+    return is_scalar(type_of(op_result(op, 0)));
+  return op_is_row(op, &rock_write_op) || op_is_row(op, &rock_yield_op);
+}
+
 bool verify_scalar_region(MlirOperation op, int region, Uses axes) {
   MlirBlock block = op_block(op, region);
   int indices = __builtin_popcount(axes), arguments = (int)mlirBlockGetNumArguments(block);
@@ -163,8 +170,7 @@ bool verify_scalar_region(MlirOperation op, int region, Uses axes) {
       return op_error(op, "must give its regions only scalars");
   // No other terminator can be lifted, so this also proves that the region ends in rock.yield.
   FOR_EACH_OP(inner, block)
-    if (can_lift(inner) ? !is_scalar(type_of(op_result(inner, 0)))
-                        : !op_is_row(inner, &rock_write_op) && !op_is_row(inner, &rock_yield_op))
+    if (!is_scalar_code(inner))
       return op_error(inner, "cannot be part of a scalar region");
   return true;
 }
@@ -192,10 +198,12 @@ bool verify_ordering(MlirOperation op) {
 
 bool verify_direct_copy(MlirOperation op) {
   const Chip *chip = require_chip(op);
-  for (const int *bytes = chip ? chip->direct_copy_bytes : &(int){}; *bytes; bytes++)
+  if (!chip)
+    return false;
+  for (const int *bytes = chip->direct_copy_bytes; *bytes; bytes++)
     if (*bytes == op_integer(op, "bytes"))
       return true;
-  return chip && op_error(op, "moves a number of bytes that %s cannot load straight into LDS", chip->name);
+  return op_error(op, "moves a number of bytes that %s cannot load straight into LDS", chip->name);
 }
 
 bool verify_chip_has_tma(MlirOperation op) {
@@ -204,35 +212,40 @@ bool verify_chip_has_tma(MlirOperation op) {
          (chip->producer_waves || op_error(op, "needs a chip with bulk copies, which %s lacks", chip->name));
 }
 
+static MlirType operand_element(MlirOperation op, int operand) {
+  return element_type(type_of(op_operand(op, operand)));
+}
+
+static bool verify_scales(MlirOperation op, const Mma *mma) {
+  int scales = (int)mlirOperationGetNumOperands(op) - GEMM_SCALES;
+  bool needs_scales = is_packed(operand_element(op, GEMM_A)) || is_packed(operand_element(op, GEMM_B));
+  bool fit = scales ? scales == 2 && mma->scale_block : !needs_scales;
+  for (int i = 0; i < scales; i++)
+    fit &= same_type(operand_element(op, GEMM_SCALES + i), integer_type(mlirOperationGetContext(op), 8));
+  return fit ||
+         op_error(op, "may have two scales of i8 only if its instruction takes them, and must below 8 bits");
+}
+
+static bool verify_accumulator(MlirOperation op) {
+  MlirType sum = type_of(op_result(op, 0));
+  bool real = type_is_float(operand_element(op, GEMM_A));
+  bool fits = type_bits(sum) == 32 && type_is_float(sum) == real &&
+              same_type(sum, type_of(op_operand(op, GEMM_ACCUMULATOR)));
+  return fits || op_error(op, "must take and give one type of accumulator, of %s", real ? "f32" : "i32");
+}
+
 const Mma *verify_matrix_instruction(MlirOperation op) {
   const Chip *chip = require_chip(op);
+  if (!chip)
+    return nullptr;
   Arena arena = {};
-  MlirType a = element_type(type_of(op_operand(op, GEMM_A))),
-           b = element_type(type_of(op_operand(op, GEMM_B))), sum = type_of(op_result(op, 0));
-  const Mma *mma = chip ? chip_mma(chip, type_text(&arena, a), type_text(&arena, b), op_integer(op, "size"),
-                                   op_integer(op, "depth"))
-                        : nullptr;
+  const Mma *mma = gemm_instruction(&arena, op);
   arena_free(&arena);
   if (!mma) {
-    if (chip)
-      op_error(op, "names no matrix instruction of %s", chip->name);
+    op_error(op, "names no matrix instruction of %s", chip->name);
     return nullptr;
   }
-  int scales = (int)mlirOperationGetNumOperands(op) - GEMM_SCALES;
-  bool scales_fit = scales ? scales == 2 && mma->scale_block : !is_packed(a) && !is_packed(b);
-  for (int i = 0; i < scales; i++)
-    scales_fit &= same_type(element_type(type_of(op_operand(op, GEMM_SCALES + i))),
-                            integer_type(mlirTypeGetContext(a), 8));
-  if (!scales_fit) {
-    op_error(op, "may have two scales of i8 only if its instruction takes them, and must below 8 bits");
-    return nullptr;
-  }
-  bool sums_fit = type_bits(sum) == 32 && type_is_float(sum) == type_is_float(a) &&
-                  same_type(sum, type_of(op_operand(op, GEMM_ACCUMULATOR)));
-  if (sums_fit)
-    return mma;
-  op_error(op, "must take and give one type of accumulator, of %s", type_is_float(a) ? "f32" : "i32");
-  return nullptr;
+  return verify_scales(op, mma) && verify_accumulator(op) ? mma : nullptr;
 }
 
 const char *region_argument_name(MlirValue argument, Uses axes, const char *const *names, int name_count) {

@@ -247,8 +247,7 @@ const OpDef rock_threadwise_uniform_op = {
 const OpDef rock_threadwise_order_op = {
     .name = "rock.threadwise_order",
     .summary = "Let no instruction move past this point, and perhaps wait for all reads of LDS or all loads, "
-               "or set the "
-               "wave's priority",
+               "or set the wave's priority",
     .syntax = "?$after_reads ?$after_loads then_priority?$priority attr-dict",
     .attributes = {{"after_reads", &unit_rule, OPTIONAL},
                    {"after_loads", &unit_rule, OPTIONAL},

@@ -26,6 +26,10 @@ MlirValue constant_i32(Builder *b, int32_t value) {
   return build_integer(b, integer_type(b->context, 32), value);
 }
 
+MlirValue select_between(Builder *b, MlirValue condition, MlirValue x, MlirValue y) {
+  return BUILD(b, "arith.select", .operands = VALUES(condition, x, y), .type = type_of(x));
+}
+
 MlirValue struct_field(Builder *b, MlirValue aggregate, int64_t position, MlirType type) {
   return BUILD(b, "llvm.extractvalue", .operands = VALUES(aggregate), .type = type,
                .attributes = {{"position", mlirDenseI64ArrayGet(b->context, 1, &position)}});
@@ -59,9 +63,10 @@ static bool convert_function(Arena *arena, MlirOperation function, const Convers
   Operations ops = ops_within(arena, function);
   for (int i = 0; i < ops.count; i++) {
     MlirOperation op = ops.at[i];
-    const Replacement *row =
-        is_kernel || bridge_op_def(op) ? find_replacement(op, conversion->rows) : nullptr;
-    if (!row && (!bridge_op_def(op) || op_is_row(op, &rock_size_op)))
+    bool is_rocks = bridge_op_def(op);
+    const Replacement *row = is_kernel || is_rocks ? find_replacement(op, conversion->rows) : nullptr;
+    bool may_stay = !is_rocks || op_is_row(op, &rock_size_op);
+    if (!row && may_stay)
       continue;
     if (target.chip->vendor != conversion->vendor)
       return op_error(op, "is for %s, which takes another vendor's instructions", target.chip->name);

@@ -35,5 +35,6 @@ Values one_result(Target *target, MlirValue value);
 MlirValue call_intrinsic(Builder *b, const char *name, Values arguments, MlirType result);
 MlirType parse_type(const Builder *b, const char *text);
 MlirValue constant_i32(Builder *b, int32_t value);
+MlirValue select_between(Builder *b, MlirValue condition, MlirValue x, MlirValue y);
 MlirValue struct_field(Builder *b, MlirValue aggregate, int64_t position, MlirType type);
 MlirValue memref_address(Builder *b, MlirValue memref, MlirType integer);

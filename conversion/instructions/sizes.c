@@ -20,11 +20,14 @@ static void pass_to(Arena *arena, MlirOperation launch, Operations sizes) {
   set_launch_shape(arena, launch, shape);
 }
 
+static bool share_a_parameter(MlirOperation size, MlirOperation other) {
+  return mlirAttributeEqual(op_attribute(size, "size"), op_attribute(other, "size")) &&
+         same_type(parameter_type(size), parameter_type(other));
+}
+
 static int position_among(Operations distinct, MlirOperation size) {
   int position = 0;
-  while (position < distinct.count &&
-         !(mlirAttributeEqual(op_attribute(distinct.at[position], "size"), op_attribute(size, "size")) &&
-           same_type(parameter_type(distinct.at[position]), parameter_type(size))))
+  while (position < distinct.count && !share_a_parameter(distinct.at[position], size))
     position++;
   return position;
 }

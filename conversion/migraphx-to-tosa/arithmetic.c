@@ -6,7 +6,8 @@
 
 #include <math.h>
 
-// Of the result's rank, with its lengths or 1, in the type of the operand `like`. Null if it is not.
+// The operand, at the result's rank. It must have the result's lengths or 1, and the element type of the
+// operand `like`. Null once an error is reported.
 static MlirValue operand(Spelling *s, int position, int like) {
   MlirValue x = s->operands.at[position];
   Numbers extents = {};
@@ -22,11 +23,14 @@ static MlirValue operand(Spelling *s, int position, int like) {
   return reshaped_to(s->b, x, extents);
 }
 
-// Those from `first` to `last` must be of one type.
+// Gives all operands the result's rank. Those from `first` to `last` must be of one type.
 static bool align_operands(Spelling *s, int first, int last) {
-  for (int i = 0; i < s->operands.count; i++)
-    if (!(s->operands.at[i] = operand(s, i, i >= first && i <= last ? first : i)).ptr)
+  for (int i = 0; i < s->operands.count; i++) {
+    bool shares_type = i >= first && i <= last;
+    s->operands.at[i] = operand(s, i, shares_type ? first : i);
+    if (!s->operands.at[i].ptr)
       return false;
+  }
   return true;
 }
 
@@ -73,7 +77,8 @@ static MlirValue divide(Spelling *s) {
   MlirValue x = s->operands.at[0], y = s->operands.at[1];
   if (holds_floats(x))
     return quotient(s->b, widened(s->b, x), widened(s->b, y));
-  MlirType wide = integer_type(s->b->context, type_bits(type_of(x)) + is_unsigned(x) > 32 ? 64 : 32);
+  bool fits_i32 = is_unsigned(x) ? type_bits(type_of(x)) < 32 : type_bits(type_of(x)) <= 32;
+  MlirType wide = integer_type(s->b->context, fits_i32 ? 32 : 64);
   return combined(s->b, "tosa.intdiv", converted(s->b, x, wide), converted(s->b, y, wide));
 }
 
@@ -103,19 +108,24 @@ static MlirValue with_room(Builder *b, MlirValue x, int bits) {
   return converted(b, x, integer_type(b->context, bits < 32 ? 32 : 64));
 }
 
-// x is wide. Floats of 16 bits overflow as they do in any other op, since an attention would not be
-// recognised through a clamp.
+static MlirValue clamped(Builder *b, MlirValue x, double low, double high) {
+  return with_number(b, "tosa.minimum", with_number(b, "tosa.maximum", x, low), high);
+}
+
+// Clamps a wide x to the range of `element`. Floats of 16 bits overflow as they do in any other op, since an
+// attention would not be recognised through a clamp.
 static MlirValue saturated(Builder *b, MlirValue x, MlirType element) {
   ElementType type;
-  bool is_small = mlirTypeIsAFloat(element) ? type_bits(element) <= 8 && !mlirTypeIsAFloat8E8M0FNU(element)
-                                            : type_bits(element) < type_bits(type_of(x));
+  int bits = type_bits(element);
+  bool is_small = mlirTypeIsAFloat(element) ? bits <= 8 && !mlirTypeIsAFloat8E8M0FNU(element)
+                                            : bits < type_bits(type_of(x));
   if (!is_small || !element_type_of(element, &type))
     return x;
-  bool has_sign = mlirTypeIsAFloat(element) || !mlirIntegerTypeIsUnsigned(element);
-  double high =
-      mlirTypeIsAFloat(element) ? element_largest(type) : ldexp(1, type_bits(element) - has_sign) - 1;
-  double low = mlirTypeIsAFloat(element) ? -high : -high - 1;
-  return with_number(b, "tosa.minimum", with_number(b, "tosa.maximum", x, has_sign ? low : 0), high);
+  if (mlirTypeIsAFloat(element))
+    return clamped(b, x, -element_largest(type), element_largest(type));
+  if (mlirIntegerTypeIsUnsigned(element))
+    return clamped(b, x, 0, ldexp(1, bits) - 1);
+  return clamped(b, x, -ldexp(1, bits - 1), ldexp(1, bits - 1) - 1);
 }
 
 static MlirValue convert(Spelling *s) {
@@ -144,8 +154,7 @@ static MlirValue quantize(Spelling *s) {
   MlirValue x = quotient(b, as_float(b, s->operands.at[0]), as_float(b, s->operands.at[1]));
   if (!mlirTypeIsAFloat(to)) {
     double most = ldexp(1, type_bits(to) < 32 ? 24 : 40); // beyond the type's range, whatever is added
-    x = with_room(b, with_number(b, "tosa.minimum", with_number(b, "tosa.maximum", x, -most), most),
-                  type_bits(to));
+    x = with_room(b, clamped(b, x, -most, most), type_bits(to));
   }
   if (s->operands.count > 2)
     x = combined(b, "tosa.add", x, converted(b, s->operands.at[2], stated_element(x)));

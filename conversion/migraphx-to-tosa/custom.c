@@ -4,7 +4,7 @@
 typedef struct {
   const char *name;
   int operands;
-  MlirValue (*spell)(Spelling *s); // null once it has reported an error
+  Spell *spell;
   const char *tosa;
 } CustomRow;
 

@@ -14,15 +14,17 @@ typedef struct {
   const char *tosa; // from its row
 } Spelling;
 
+// Gives the op's result, in any element type, which is then cast. Null once it has reported an error.
+typedef MlirValue Spell(Spelling *s);
+
 typedef struct {
   const char *name; // without the dialect's
-  MlirValue (*spell)(
-      Spelling *s); // of any element type, which is then cast; null once it has reported an error
+  Spell *spell;
   const char *tosa;
 } SpellingRow;
 
-extern const SpellingRow view_spellings[], arithmetic_spellings[],
-    product_spellings[]; // each ends with a null name
+// Each ends with a null name.
+extern const SpellingRow view_spellings[], arithmetic_spellings[], product_spellings[];
 
 [[gnu::format(printf, 2, 3)]] MlirValue refuse_op(const Spelling *s, const char *format, ...);
 Numbers listed_numbers(const Spelling *s, const char *attribute);

@@ -62,8 +62,9 @@ static bool translate_op(Translation *t, MlirOperation op) {
     return op_error(op, "cannot stand among ops of the migraphx dialect");
   Builder b = builder_before(t->arena, op);
   Spelling s = {.b = &b, .op = op, .operands = tensors_for(t, op), .tosa = row->tosa};
-  MlirValue tensor =
-      read_type(t->arena, type_of(op_result(op, 0)), b.location, &s.result) ? row->spell(&s) : (MlirValue){};
+  if (!read_type(t->arena, type_of(op_result(op, 0)), b.location, &s.result))
+    return false;
+  MlirValue tensor = row->spell(&s);
   if (!tensor.ptr)
     return false;
   tensor = converted(&b, tensor, s.result.element);
@@ -79,7 +80,8 @@ static bool translate_arguments(Translation *t, MlirBlock body, int count, Types
   for (int i = 0; i < count; i++) {
     MlirValue old = mlirBlockGetArgument(body, i);
     Strided type;
-    if (!read_type(t->arena, type_of(old), b.location = mlirValueGetLocation(old), &type))
+    b.location = mlirValueGetLocation(old);
+    if (!read_type(t->arena, type_of(old), b.location, &type))
       return false;
     PUSH(t->arena, *out_types, tensor_like(NUMBERS(storage_length(type)), type.element));
     table_put(&t->tensors, old.ptr,

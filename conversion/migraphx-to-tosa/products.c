@@ -52,11 +52,11 @@ static MlirValue as_matrices(Spelling *s, MlirValue x) {
 }
 
 static bool apply_scales(Spelling *s) {
+  enum { FIRST_SCALE = 2 };
   for (int i = 0; i < 2; i++) {
-    int position = i ? s->operands.count - 1 : 2;
-    MlirValue scale = op_field(s->op, 2 + i).ptr ? s->operands.at[position] : (MlirValue){};
-    if (!scale.ptr)
+    if (!op_field(s->op, FIRST_SCALE + i).ptr)
       continue;
+    MlirValue scale = s->operands.at[i == 0 ? FIRST_SCALE : s->operands.count - 1]; // either may be absent
     MlirType f32 = mlirF32TypeGet(s->b->context);
     MlirValue x = converted(s->b, s->operands.at[i], f32);
     if (!same_type(with_element(s->b, type_of(scale), f32), type_of(x)))
@@ -103,17 +103,19 @@ static bool read_geometry(Spelling *s, Geometry *out) {
   enum { LARGEST = 1 << 20 };
   Numbers pads = listed_numbers(s, "padding"), strides = listed_numbers(s, "stride"),
           dilations = listed_numbers(s, "dilation");
-  int sides = s->result.rank - FIRST_SIDE, added = sides == 1;
+  int sides = s->result.rank - FIRST_SIDE, added = sides == 1 ? 1 : 0;
   bool fits = sides >= 1 && sides <= MAX_SIDES && rank_of(s->operands.at[0]) == s->result.rank &&
               rank_of(s->operands.at[1]) == s->result.rank && strides.count == sides &&
               dilations.count == sides && (pads.count == sides || pads.count == 2 * sides);
   *out = (Geometry){
       .count = sides + added, .groups = op_integer(s->op, "group"), .strides = {1}, .dilations = {1}};
   for (int i = 0; fits && i < sides; i++) {
-    int64_t before = out->before[i + added] = pads.at[i],
-            after = out->after[i + added] = pads.at[pads.count - sides + i];
-    int64_t stride = out->strides[i + added] = strides.at[i],
-            dilation = out->dilations[i + added] = dilations.at[i];
+    int64_t before = pads.at[i], after = pads.at[pads.count - sides + i];
+    int64_t stride = strides.at[i], dilation = dilations.at[i];
+    out->before[i + added] = before;
+    out->after[i + added] = after;
+    out->strides[i + added] = stride;
+    out->dilations[i + added] = dilation;
     fits = smaller(before, after) >= 0 && smaller(stride, dilation) >= 1 &&
            larger(larger(before, after), larger(stride, dilation)) <= LARGEST;
   }

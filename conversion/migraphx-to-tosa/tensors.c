@@ -44,11 +44,14 @@ MlirValue reshaped_to(Builder *b, MlirValue x, Numbers extents) {
 
 MlirValue axis_moved(Builder *b, MlirValue x, int from, int to) {
   Numbers order = {};
-  for (int next = 0; order.count < rank_of(x);) {
-    next += next == from;
-    int axis = order.count == to ? from : next++;
-    PUSH(b->arena, order, axis);
+  for (int axis = 0; axis < rank_of(x); axis++) {
+    if (order.count == to)
+      PUSH(b->arena, order, from);
+    if (axis != from)
+      PUSH(b->arena, order, axis);
   }
+  if (order.count == to)
+    PUSH(b->arena, order, from);
   return permuted(b, x, order);
 }
 

@@ -125,10 +125,15 @@ static MlirValue unpack(Spelling *s) {
   int axis = axis_among(op_integer(s->op, "axis"), rank_of(x));
   if (axis < 0 || holds_floats(x) || type_bits(type_of(x)) != 8)
     return refuse_op(s, "needs bytes, and one of their axes");
+  // A new axis after that one counts the two nibbles.
   Numbers own = extents_of(b->arena, x), apart = {}, pair = {};
-  for (int i = 0; i <= own.count; i++) {
-    PUSH(b->arena, apart, i == axis + 1 ? 1 : own.at[i - (i > axis)]);
-    PUSH(b->arena, pair, i == axis + 1 ? 2 : 1);
+  for (int i = 0; i < own.count; i++) {
+    PUSH(b->arena, apart, own.at[i]);
+    PUSH(b->arena, pair, 1);
+    if (i == axis) {
+      PUSH(b->arena, apart, 1);
+      PUSH(b->arena, pair, 2);
+    }
   }
   MlirType i32 = integer_type(b->context, 32);
   MlirValue amounts = BUILD(b, "tosa.const", .type = tensor_like(pair, i32),

@@ -14,7 +14,7 @@ enum {
 
 static MlirValue flag(Builder *b, bool value) { return build_integer(b, integer_type(b->context, 1), value); }
 
-// Rows outside the set keep x. With none, the instruction needs no copy of x to start from.
+// Rows outside the set keep x. If there are no such rows, the instruction needs no copy of x to start from.
 static MlirValue move_in_rows(Builder *b, MlirValue x, int control, int rows) {
   MlirValue kept = rows == ALL_ROWS ? BUILD(b, "llvm.mlir.poison", .type = type_of(x)) : x;
   return call_intrinsic(b, "llvm.amdgcn.update.dpp",
@@ -69,19 +69,15 @@ static Words swap_at_once(Builder *b, Words own, int distance) {
   return (Words){low, struct_field(b, swapped, 1, type_of(own.low))};
 }
 
-static MlirValue either(Builder *b, MlirValue condition, MlirValue x, MlirValue y) {
-  return BUILD(b, "arith.select", .operands = VALUES(condition, x, y), .type = type_of(x));
-}
-
 // Each lane sends the word that it gives up, and puts the other's in its place.
 static Words swap_by_permuting(Builder *b, Words own, int distance) {
   MlirValue thread = thread_number(b);
   MlirValue is_higher =
       build_cast(b, "arith.trunci", build_binary(b, "arith.divui", thread, constant_i32(b, distance)),
                  integer_type(b->context, 1));
-  MlirValue received = permuted(b, either(b, is_higher, own.low, own.high), distance);
-  MlirValue low = either(b, is_higher, received, own.low);
-  return (Words){low, either(b, is_higher, own.high, received)};
+  MlirValue received = permuted(b, select_between(b, is_higher, own.low, own.high), distance);
+  MlirValue low = select_between(b, is_higher, received, own.low);
+  return (Words){low, select_between(b, is_higher, own.high, received)};
 }
 
 static MlirValue word_of(Builder *b, MlirOperation op, int operand) {

@@ -8,12 +8,11 @@
 enum { NON_TEMPORAL = 2 };
 static const int64_t window_bytes = (int64_t)1 << 31;
 
-static MlirValue build_select(Builder *b, MlirValue condition, MlirValue value, int64_t otherwise) {
+// A null condition always holds.
+static MlirValue value_if(Builder *b, MlirValue condition, MlirValue value, int64_t otherwise) {
   if (!condition.ptr)
     return value;
-  return BUILD(b, "arith.select",
-               .operands = VALUES(condition, value, build_integer(b, type_of(value), otherwise)),
-               .type = type_of(value));
+  return select_between(b, condition, value, build_integer(b, type_of(value), otherwise));
 }
 
 static MlirValue pointer_into(Builder *b, MlirValue memref, const char *pointer_type, MlirValue offset,
@@ -40,7 +39,7 @@ static MlirValue descriptor_for(Target *target, MlirOperation op) {
       return known->descriptor;
   MlirValue start = pointer_into(b, wanted.buffer, "!llvm.ptr", wanted.base, 8);
   MlirValue size =
-      build_cast(b, "arith.extui", build_select(b, wanted.valid, constant_i32(b, (int32_t)window_bytes), 0),
+      build_cast(b, "arith.extui", value_if(b, wanted.valid, constant_i32(b, (int32_t)window_bytes), 0),
                  integer_type(b->context, 64));
   MlirValue stride = build_integer(b, integer_type(b->context, 16), 0);
   wanted.descriptor =
@@ -69,33 +68,55 @@ static BufferAccess buffer_access(Target *target, MlirOperation op) {
   BufferAccess access = {.descriptor = descriptor_for(target, op), .step = op_field(op, GLOBAL_STEP)};
   MlirValue offset = op_field(op, GLOBAL_OFFSET);
   offset = op_attribute(op, "whole_offset").ptr ? hidden_from_llvm(b, offset) : offset;
-  access.offset = build_select(b, op_field(op, GLOBAL_LIVE), offset, (int32_t)window_bytes);
+  access.offset = value_if(b, op_field(op, GLOBAL_LIVE), offset, (int32_t)window_bytes);
   access.zero = constant_i32(b, 0);
   access.step = access.step.ptr ? access.step : access.zero;
   return access;
 }
 
 // Lanes too far apart for one descriptor each take a pointer, under a branch.
-static Values far_access(Target *target, MlirOperation op, MlirValue stored, MlirType loaded) {
-  Builder *b = &target->b, then, otherwise;
-  MlirValue guard = build_integer(b, integer_type(b->context, 1), 1);
-  MlirValue address = build_binary(b, "arith.addi", op_field(op, GLOBAL_BASE), op_field(op, GLOBAL_OFFSET));
+typedef struct {
+  MlirValue guard, address;
+} FarAccess;
+
+static FarAccess far_access(Builder *b, MlirOperation op) {
+  FarAccess access = {.guard = build_integer(b, integer_type(b->context, 1), 1)};
+  access.address = build_binary(b, "arith.addi", op_field(op, GLOBAL_BASE), op_field(op, GLOBAL_OFFSET));
   if (op_field(op, GLOBAL_STEP).ptr)
-    address = build_binary(b, "arith.addi", address,
-                           build_cast(b, "arith.extsi", op_field(op, GLOBAL_STEP), type_of(address)));
+    access.address =
+        build_binary(b, "arith.addi", access.address,
+                     build_cast(b, "arith.extsi", op_field(op, GLOBAL_STEP), type_of(access.address)));
   for (int group = GLOBAL_VALID; group <= GLOBAL_LIVE; group++)
-    guard = op_field(op, group).ptr ? build_binary(b, "arith.andi", guard, op_field(op, group)) : guard;
-  MlirOperation branch = build_if(b, guard, (Types){&loaded, !stored.ptr}, &then, &otherwise);
-  MlirValue pointer = pointer_into(&then, op_field(op, GLOBAL_BUFFER), "!llvm.ptr<1>", address, 8);
-  MlirAttribute alignment = integer_attribute(b->context, 64, type_bits(loaded) / 8);
-  if (stored.ptr)
-    BUILD_OP(&then, "llvm.store", .operands = VALUES(stored, pointer),
-             .attributes = {{"alignment", alignment}});
-  build_yield(&then, stored.ptr ? (Values){}
-                                : VALUES(BUILD(&then, "llvm.load", .operands = VALUES(pointer),
-                                               .type = loaded, .attributes = {{"alignment", alignment}})));
-  build_yield(&otherwise, stored.ptr ? (Values){} : VALUES(build_integer(&otherwise, loaded, 0)));
-  return results_of(b->arena, branch);
+    if (op_field(op, group).ptr)
+      access.guard = build_binary(b, "arith.andi", access.guard, op_field(op, group));
+  return access;
+}
+
+static MlirAttribute alignment_of(Builder *b, MlirType words) {
+  return integer_attribute(b->context, 64, type_bits(words) / 8);
+}
+
+static MlirValue load_far(Builder *b, MlirOperation op, MlirType words) {
+  FarAccess access = far_access(b, op);
+  Builder then, otherwise;
+  MlirOperation branch = build_if(b, access.guard, TYPES(words), &then, &otherwise);
+  MlirValue pointer = pointer_into(&then, op_field(op, GLOBAL_BUFFER), "!llvm.ptr<1>", access.address, 8);
+  MlirValue loaded = BUILD(&then, "llvm.load", .operands = VALUES(pointer), .type = words,
+                           .attributes = {{"alignment", alignment_of(b, words)}});
+  build_yield(&then, VALUES(loaded));
+  build_yield(&otherwise, VALUES(build_integer(&otherwise, words, 0)));
+  return op_result(branch, 0);
+}
+
+static void store_far(Builder *b, MlirOperation op, MlirValue words) {
+  FarAccess access = far_access(b, op);
+  Builder then, otherwise;
+  build_if(b, access.guard, (Types){}, &then, &otherwise);
+  MlirValue pointer = pointer_into(&then, op_field(op, GLOBAL_BUFFER), "!llvm.ptr<1>", access.address, 8);
+  BUILD_OP(&then, "llvm.store", .operands = VALUES(words, pointer),
+           .attributes = {{"alignment", alignment_of(b, type_of(words))}});
+  build_yield(&then, (Values){});
+  build_yield(&otherwise, (Values){});
 }
 
 static bool is_far(MlirOperation op) { return type_bits(type_of(op_field(op, GLOBAL_OFFSET))) == 64; }
@@ -104,7 +125,7 @@ static Values load(Target *target, MlirOperation op, const Replacement *) {
   MlirType type = type_of(op_result(op, 0));
   MlirValue words;
   if (is_far(op)) {
-    words = far_access(target, op, (MlirValue){}, as_words(type)).at[0];
+    words = load_far(&target->b, op, as_words(type));
   } else {
     BufferAccess a = buffer_access(target, op);
     words = BUILD(&target->b, "rocdl.raw.ptr.buffer.load",
@@ -116,8 +137,10 @@ static Values load(Target *target, MlirOperation op, const Replacement *) {
 static Values store(Target *target, MlirOperation op, const Replacement *) {
   MlirValue data = op_field(op, GLOBAL_DATA),
             words = build_bitcast(&target->b, data, as_words(type_of(data)));
-  if (is_far(op))
-    return far_access(target, op, words, type_of(words));
+  if (is_far(op)) {
+    store_far(&target->b, op, words);
+    return (Values){};
+  }
   BufferAccess a = buffer_access(target, op);
   BUILD_OP(&target->b, "rocdl.raw.ptr.buffer.store",
            .operands = VALUES(words, a.descriptor, a.offset, a.step, a.zero));
@@ -174,10 +197,8 @@ static Values arrive(Target *target, MlirOperation op, const Replacement *) {
 }
 
 static Values transpose_load(Target *target, MlirOperation op, const Replacement *) {
-  Values operands = {};
-  for (int i = 0; i < mlirOperationGetNumOperands(op); i++)
-    PUSH(target->b.arena, operands, op_operand(op, i));
-  return one_result(target, BUILD(&target->b, "amdgpu.transpose_load", .operands = operands,
+  Builder *b = &target->b;
+  return one_result(target, BUILD(b, "amdgpu.transpose_load", .operands = operands_of(b->arena, op),
                                   .type = type_of(op_result(op, 0))));
 }
 

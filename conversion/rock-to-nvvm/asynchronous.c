@@ -130,14 +130,15 @@ static Values group_mma(Target *target, MlirOperation op, const Replacement *) {
     Values rows =
         from_registers ? interleave_rows(b, words_of(b, across.at[step])) : (Values){&across.at[step], 1};
     int first = count + ptx.operands.count;
+    bool adds = step > 0 || ptx.initial.count > 0;
     text_printf(&text, "\n\twgmma.mma_async.sync.aligned.m64n%dk%ld.%s.%s.%s %s, %s, $%d, %s;", 2 * count,
                 (long)op_integer(op, "depth"), ptx_type(ptx.results.at[0]), ptx_type(across_type),
                 ptx_type(down_type), ptx_list(b->arena, 0, count),
                 from_registers ? ptx_list(b->arena, first, rows.count) : arena_printf(b->arena, "$%d", first),
-                first + rows.count,
-                modifiers(b->arena, op, down_type, step || ptx.initial.count, from_registers));
-    for (int i = 0; i <= rows.count; i++)
-      PUSH(b->arena, ptx.operands, i < rows.count ? rows.at[i] : down.at[step]);
+                first + rows.count, modifiers(b->arena, op, down_type, adds, from_registers));
+    for (int i = 0; i < rows.count; i++)
+      PUSH(b->arena, ptx.operands, rows.at[i]);
+    PUSH(b->arena, ptx.operands, down.at[step]);
   }
   text_printf(&text, "\n\twgmma.commit_group.sync.aligned;\n\twgmma.wait_group.sync.aligned 0;");
   ptx.text = text_string(&text);

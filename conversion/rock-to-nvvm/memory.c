@@ -21,7 +21,8 @@ static Access global_access(Builder *b, MlirOperation op) {
   MlirType i64 = integer_type(b->context, 64);
   MlirValue start = global_address(b, op_field(op, GLOBAL_BUFFER));
   Displaced offset = peel_constant(op_field(op, GLOBAL_OFFSET));
-  Access access = {{start, offset.constant}, build_integer(b, integer_type(b->context, 1), 1)};
+  Access access = {.address = {start, offset.constant},
+                   .guard = build_integer(b, integer_type(b->context, 1), 1)};
   const MlirValue addends[] = {op_field(op, GLOBAL_BASE), offset.value, op_field(op, GLOBAL_STEP)};
   for (int i = 0; i < COUNT(addends); i++)
     if (addends[i].ptr)
@@ -84,12 +85,9 @@ static Values load_to_lds(Target *target, MlirOperation op, const Replacement *)
   MlirValue own = build_binary(b, "arith.addi", destination.value,
                                build_binary(b, "arith.muli", lane, constant_i32(b, bytes)));
   // Given a cache hint and a destination with a part that lanes share, ptxas 13.0 emits an invalid
-  // instruction.
-  // A mask that changes no address keeps the destination whole.
+  // instruction. A mask that changes no address keeps the destination whole.
   own = build_binary(b, "arith.andi", own, constant_i32(b, INT32_MAX));
-  MlirValue live_bytes =
-      BUILD(b, "arith.select", .operands = VALUES(source.guard, constant_i32(b, bytes), constant_i32(b, 0)),
-            .type = i32);
+  MlirValue live_bytes = select_between(b, source.guard, constant_i32(b, bytes), constant_i32(b, 0));
   bool guarded = op_field(op, GLOBAL_VALID).ptr || op_field(op, GLOBAL_LIVE).ptr;
   bool streamed = op_attribute(op, "streamed").ptr;
   const char *text =

@@ -17,32 +17,32 @@ static char constraint(MlirType type) {
   }
 }
 
+static const char *separator(const Text *list) { return list->length ? "," : ""; }
+
 Values build_ptx(Builder *b, Ptx ptx) {
   Text constraints = {.arena = b->arena}, aggregate = constraints;
   Values operands = {}, results = {};
   for (int i = 0; i < ptx.results.count; i++) {
-    text_printf(&constraints, ",=%c", constraint(ptx.results.at[i]));
-    text_printf(&aggregate, "%s%s", i ? ", " : "", type_text(b->arena, ptx.results.at[i]));
+    text_printf(&constraints, "%s=%c", separator(&constraints), constraint(ptx.results.at[i]));
+    text_printf(&aggregate, "%s%s", separator(&aggregate), type_text(b->arena, ptx.results.at[i]));
   }
   for (int i = 0; i < ptx.operands.count; i++) {
-    text_printf(&constraints, ",%c", constraint(type_of(ptx.operands.at[i])));
+    text_printf(&constraints, "%s%c", separator(&constraints), constraint(type_of(ptx.operands.at[i])));
     PUSH(b->arena, operands, ptx.operands.at[i]);
   }
   for (int i = 0; i < ptx.initial.count; i++) {
-    text_printf(&constraints, ",%d", i);
+    text_printf(&constraints, "%s%d", separator(&constraints), i);
     PUSH(b->arena, operands, ptx.initial.at[i]);
   }
-  bool several = ptx.results.count > 1;
-  MlirOperation op = BUILD_OP(
-      b, "llvm.inline_asm", .operands = operands,
-      .types =
-          several
-              ? TYPES(parse_type(b, arena_printf(b->arena, "!llvm.struct<(%s)>", text_string(&aggregate))))
-              : ptx.results,
-      .attributes = {
-          {"asm_string", string_attribute(b->context, ptx.text)},
-          {"constraints", string_attribute(b->context, text_string(&constraints) + (constraints.length > 0))},
-          {"has_side_effects", flag_attribute(b->context, true)}});
+  bool several = ptx.results.count > 1; // which come as one struct
+  MlirType whole = several
+                       ? parse_type(b, arena_printf(b->arena, "!llvm.struct<(%s)>", text_string(&aggregate)))
+                       : (MlirType){};
+  MlirOperation op =
+      BUILD_OP(b, "llvm.inline_asm", .operands = operands, .types = several ? TYPES(whole) : ptx.results,
+               .attributes = {{"asm_string", string_attribute(b->context, ptx.text)},
+                              {"constraints", string_attribute(b->context, text_string(&constraints))},
+                              {"has_side_effects", flag_attribute(b->context, true)}});
   for (int i = 0; i < ptx.results.count; i++)
     PUSH(b->arena, results,
          several ? struct_field(b, op_result(op, 0), i, ptx.results.at[i]) : op_result(op, 0));

@@ -28,8 +28,10 @@ static Values mma(Target *target, MlirOperation op, const Replacement *) {
       ptx_list(b->arena, count, rows.count), ptx_list(b->arena, count + rows.count, share), registers);
   for (int half = 0; half < 2; half++) {
     Values operands = {}, initial = {};
-    for (int i = 0; i < rows.count + share; i++)
-      PUSH(b->arena, operands, i < rows.count ? rows.at[i] : columns.at[(half * share) + i - rows.count]);
+    for (int i = 0; i < rows.count; i++)
+      PUSH(b->arena, operands, rows.at[i]);
+    for (int i = 0; i < share; i++)
+      PUSH(b->arena, operands, columns.at[(half * share) + i]);
     for (int i = 0; i < count; i++)
       PUSH(b->arena, initial, widens ? build_real(b, f64, 0) : earlier.at[(half * count) + i]);
     Values results = build_ptx(b, (Ptx){.text = text,
@@ -45,7 +47,7 @@ static Values mma(Target *target, MlirOperation op, const Replacement *) {
   return one_result(target, build_concat(b, sums));
 }
 
-// A product comes after the first barrier that it needs, so it is not yet replaced then.
+// Whether the kernel has a wgmma. Each comes after a barrier, so the first to ask still finds it unreplaced.
 static bool holds_group_mma(Target *target, MlirOperation op) {
   NvvmState *state = target->state;
   Operations ops = state->reads_lds ? (Operations){} : ops_within(target->b.arena, enclosing_function(op));
@@ -90,10 +92,6 @@ static Values pair(Target *target, MlirOperation op, const Replacement *) {
   return both;
 }
 
-static MlirValue choose(Builder *b, MlirValue condition, MlirValue x, MlirValue y) {
-  return BUILD(b, "arith.select", .operands = VALUES(condition, x, y), .type = type_of(x));
-}
-
 static Values trade(Target *target, MlirOperation op, const Replacement *) {
   Builder *b = &target->b;
   int32_t distance = (int32_t)op_integer(op, "distance");
@@ -102,9 +100,9 @@ static Values trade(Target *target, MlirOperation op, const Replacement *) {
   MlirValue is_higher =
       build_cast(b, "arith.trunci", build_binary(b, "arith.divui", thread, constant_i32(b, distance)),
                  integer_type(b->context, 1));
-  MlirValue received = shuffle(target, "bfly", choose(b, is_higher, low, high), distance);
-  Values both = one_result(target, choose(b, is_higher, received, low));
-  PUSH(b->arena, both, choose(b, is_higher, high, received));
+  MlirValue received = shuffle(target, "bfly", select_between(b, is_higher, low, high), distance);
+  Values both = one_result(target, select_between(b, is_higher, received, low));
+  PUSH(b->arena, both, select_between(b, is_higher, high, received));
   return both;
 }
 

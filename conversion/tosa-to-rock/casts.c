@@ -19,7 +19,8 @@ static bool is_private_and_computed(MlirValue value) {
   if (!is_among(op, view_patterns) && !only_widens(op))
     return true;
   bool joins = op_is(op, "tosa.concat") || op_is(op, "tensor.concat");
-  for (int i = 0; i < (joins ? mlirOperationGetNumOperands(op) : 1); i++)
+  int sources = joins ? (int)mlirOperationGetNumOperands(op) : 1;
+  for (int i = 0; i < sources; i++)
     if (!is_private_and_computed(op_operand(op, i)))
       return false;
   return !op_is(op, "tosa.scatter") || is_private_and_computed(op_operand(op, 2));

@@ -48,6 +48,14 @@ static bool check_parameter(ExprPool *pool, MlirLocation location, const char *w
                   packed_group(type).elements);
 }
 
+// A newer MLIR writes this property on every cast. Its default, false, means what MLIR 22 does.
+static bool casts_from_unsigned(MlirOperation op) {
+  MlirAttribute flag = op_attribute(op, "input_unsigned");
+  if (!op_is(op, "tosa.cast") || !flag.ptr)
+    return false;
+  return !mlirAttributeIsABool(flag) || mlirBoolAttrGetValue(flag);
+}
+
 static bool check_op(Arena *arena, MlirOperation op) {
   for (int i = 0; i < mlirOperationGetNumResults(op); i++) {
     MlirType type = type_of(op_result(op, i));
@@ -56,8 +64,7 @@ static bool check_op(Arena *arena, MlirOperation op) {
                       arena_printf(arena, "the result of %s", string_copy(arena, op_name(op))), type))
       return false;
   }
-  MlirAttribute newer = op_is(op, "tosa.cast") ? op_attribute(op, "input_unsigned") : (MlirAttribute){};
-  if (newer.ptr && !(mlirAttributeIsABool(newer) && !mlirBoolAttrGetValue(newer)))
+  if (casts_from_unsigned(op))
     return op_error(op, "has input_unsigned, which is not in the TOSA of MLIR 22; use an unsigned type");
   return op_is_unused(op) || check_shapes(arena, op);
 }
@@ -102,20 +109,26 @@ static bool check_arguments(ExprPool *pool, MlirOperation function, bool with_na
   return true;
 }
 
+static bool check_results(ExprPool *pool, MlirOperation results) {
+  for (int i = 0; i < mlirOperationGetNumOperands(results); i++)
+    if (!check_parameter(pool, mlirOperationGetLocation(results), arena_printf(pool->arena, "result %d", i),
+                         type_of(op_operand(results, i))))
+      return false;
+  return true;
+}
+
 bool check_graph(ExprPool *pool, MlirOperation function) {
-  Arena arena = {};
   MlirBlock body = op_block(function, 0);
-  bool fine = !mlirBlockGetNextInRegion(body).ptr ||
-              op_error(function, "has several blocks; rock does not compile control flow");
+  if (mlirBlockGetNextInRegion(body).ptr)
+    return op_error(function, "has several blocks; rock does not compile control flow");
   // An argument whose sizes have names is still dynamic if another is at fault, so those others come first.
-  fine = fine && check_arguments(pool, function, false) && check_arguments(pool, function, true);
+  if (!check_arguments(pool, function, false) || !check_arguments(pool, function, true))
+    return false;
+  Arena arena = {};
+  bool fine = true;
   FOR_EACH_OP(op, body)
     fine = fine && check_op(&arena, op);
-  MlirOperation results = mlirBlockGetTerminator(body);
-  for (int i = 0; fine && i < mlirOperationGetNumOperands(results); i++)
-    fine = check_parameter(pool, mlirOperationGetLocation(results), arena_printf(&arena, "result %d", i),
-                           type_of(op_operand(results, i)));
-  fine = fine && check_aliases(&arena, function);
+  fine = fine && check_results(pool, mlirBlockGetTerminator(body)) && check_aliases(&arena, function);
   arena_free(&arena);
   return fine;
 }

@@ -15,9 +15,9 @@
 #define ROCK_SIZES "rock.sizes"
 
 // These are put on the functions.
-#define ROCK_REQUIRES "rock.requires" // lists of two formulas that must rise, and why
-#define ROCK_PLAN_OF "rock.plan_of"   // a function's name
-#define ROCK_WHEN "rock.when"         // likewise, with no why
+#define ROCK_REQUIRES "rock.requires" // conditions: a formula, one that it must not exceed, and why
+#define ROCK_WHEN "rock.when"         // of a plan: such conditions, with no why
+#define ROCK_PLAN_OF "rock.plan_of"   // of a plan: its function's name
 
 bool has_named_shapes(MlirOperation function);
 bool has_open_sizes(MlirOperation function); // besides, some size has more than one value

@@ -10,9 +10,10 @@ static const Expr *input(Site *site, int operand) {
 }
 static MlirType result_type(const Site *site) { return element_type(type_of(op_result(site->op, 0))); }
 
-// The chips have these functions only in f32, so an f64 has no more than that precision after one.
+// The chips have transcendental functions only in f32, so an f64 has no more than that precision after one.
 static const Expr *function_of(Opcode opcode, const Expr *x) {
-  return expr_convert(expr_unary(opcode, opcode >= EXPR_RSQRT ? expr_convert(x, x->pool->f32) : x), x->type);
+  bool is_transcendental = opcode >= EXPR_RSQRT;
+  return expr_convert(expr_unary(opcode, is_transcendental ? expr_convert(x, x->pool->f32) : x), x->type);
 }
 
 static const Expr *unary(Site *site) { return function_of(site->opcode, input(site, 0)); }
@@ -92,8 +93,10 @@ static const Expr *multiply(Site *site) {
 }
 
 static const Expr *whole_power(const Expr *x, int exponent) {
-  if (exponent <= 0)
-    return exponent ? one_over(whole_power(x, -exponent)) : expr_like(x, 1);
+  if (exponent == 0)
+    return expr_like(x, 1);
+  if (exponent < 0)
+    return one_over(whole_power(x, -exponent));
   const Expr *root = whole_power(x, exponent / 2), *square = expr_binary(EXPR_MULTIPLY, root, root);
   return exponent % 2 ? expr_binary(EXPR_MULTIPLY, square, x) : square;
 }
@@ -105,8 +108,10 @@ static const Expr *power(Site *site) {
   const Expr *x = input(site, 0), *y = input(site, 1);
   if (y->opcode == EXPR_CONSTANT && fabs(y->real) <= MAX_MULTIPLIED_EXPONENT && y->real == floor(y->real))
     return whole_power(x, (int)y->real);
-  if (expr_is(y, -0.5) || expr_is(y, 0.5))
-    return y->real < 0 ? function_of(EXPR_RSQRT, x) : one_over(function_of(EXPR_RSQRT, x));
+  if (expr_is(y, -0.5))
+    return function_of(EXPR_RSQRT, x);
+  if (expr_is(y, 0.5))
+    return one_over(function_of(EXPR_RSQRT, x));
   if (expr_is(x, 2))
     return function_of(EXPR_EXP2, y);
   // A negative base has a power only for a whole exponent, and keeps its sign only for an odd one.
@@ -116,6 +121,21 @@ static const Expr *power(Site *site) {
                                   expr_not(is_whole(expr_with(EXPR_MULTIPLY, y, 0.5))));
   const Expr *is_one = expr_binary(EXPR_OR, expr_with(EXPR_EQUAL, y, 0), expr_with(EXPR_EQUAL, x, 1));
   return expr_select(is_one, expr_like(x, 1), expr_select(negative, expr_unary(EXPR_NEGATE, size), size));
+}
+
+static const Expr *nearest_unsigned(const Expr *x, MlirType type) {
+  x = expr_with(EXPR_MAXIMUM_NUMBER, expr_unary(EXPR_ROUND, x), 0);
+  x = expr_with(EXPR_MINIMUM_NUMBER, x, 0x1p32);
+  return saturated(expr_convert(x, x->pool->i64), type, true);
+}
+
+// The largest i32 is no f32, so the upper end is a select rather than a clamp.
+static const Expr *nearest_signed(const Expr *x, MlirType type) {
+  double limit = ldexp(1, type_bits(type) - 1);
+  x = expr_with(EXPR_MAXIMUM_NUMBER, expr_unary(EXPR_ROUND, x), -limit);
+  const Expr *overflows = expr_with(EXPR_GREATER_EQUAL, x, limit);
+  const Expr *largest = reduction_identity(x->pool, EXPR_MINIMUM, type);
+  return expr_select(overflows, largest, expr_convert(x, type));
 }
 
 static const Expr *cast(Site *site) {
@@ -129,17 +149,7 @@ static const Expr *cast(Site *site) {
     return expr_narrow(x, type, (MlirValue){});
   if (!type_is_float(x->type) || type_is_float(type))
     return x;
-  if (holds_unsigned(site->write.buffer))
-    return saturated(
-        expr_convert(expr_with(EXPR_MINIMUM_NUMBER,
-                               expr_with(EXPR_MAXIMUM_NUMBER, expr_unary(EXPR_ROUND, x), 0), 0x1p32),
-                     site->pool->i64),
-        type, true);
-  // The largest i32 is no f32, so the upper end is a select rather than a clamp.
-  double limit = ldexp(1, type_bits(type) - 1);
-  x = expr_with(EXPR_MAXIMUM_NUMBER, expr_unary(EXPR_ROUND, x), -limit);
-  return expr_select(expr_with(EXPR_GREATER_EQUAL, x, limit),
-                     reduction_identity(site->pool, EXPR_MINIMUM, type), expr_convert(x, type));
+  return holds_unsigned(site->write.buffer) ? nearest_unsigned(x, type) : nearest_signed(x, type);
 }
 
 const Pattern elementwise_patterns[] = {

@@ -1,5 +1,8 @@
-// The dimensions of each op's result. A pattern may pass over a dimension with holes, but cannot move along
-// one, so such an operand is renumbered first. So are operands that must meet, and are numbered differently.
+// The dimensions of each op's result. layout/spans.h explains spans and their holes.
+//
+// A pattern may pass over a dimension with holes, but cannot move along one. To slice a dimension of B * S
+// that is numbered [B S], it is first renumbered as one span, [B*S], whose live places are simply the first.
+// Operands that must meet, and are numbered differently, are renumbered too.
 #include "conversion/tosa-to-rock/inference.h"
 
 #include "conversion/tosa-to-rock/patterns.h"
@@ -8,13 +11,13 @@ enum { INPUT, WEIGHT };
 
 typedef struct {
   int operand, axis;
-} Side;
+} OperandAxis;
 
-typedef LIST(Side) Sides;
-#define SIDES(...) ((Sides){(Side[]){__VA_ARGS__}, COUNT(((Side[]){__VA_ARGS__}))})
+typedef LIST(OperandAxis) Meeting; // axes that must have one extent
+#define MEETING(...) ((Meeting){(OperandAxis[]){__VA_ARGS__}, COUNT(((OperandAxis[]){__VA_ARGS__}))})
 
-static Spans spans_at(Inference *n, Side side) {
-  return operand_dimensions(n, side.operand).along[side.axis];
+static Spans spans_at(Inference *n, OperandAxis at) {
+  return operand_dimensions(n, at.operand).along[at.axis];
 }
 
 static bool has_rank(Inference *n, int operand, int rank) {
@@ -23,29 +26,29 @@ static bool has_rank(Inference *n, int operand, int rank) {
 }
 
 // They take the numbering with the most spans, which is the likeliest to be that of a tensor in memory.
-static bool meet(Inference *n, Sides sides, bool broadcasts, Spans *out_common) {
-  *out_common = spans_at(n, sides.at[0]);
-  for (int i = 1; i < sides.count; i++)
-    if (spans_at(n, sides.at[i]).count > out_common->count)
-      *out_common = spans_at(n, sides.at[i]);
-  for (const Side *side = sides.at; side < sides.at + sides.count; side++) {
-    Spans own = spans_at(n, *side);
+static bool meet(Inference *n, Meeting meeting, bool broadcasts, Spans *out_common) {
+  *out_common = spans_at(n, meeting.at[0]);
+  for (int i = 1; i < meeting.count; i++)
+    if (spans_at(n, meeting.at[i]).count > out_common->count)
+      *out_common = spans_at(n, meeting.at[i]);
+  for (const OperandAxis *at = meeting.at; at < meeting.at + meeting.count; at++) {
+    Spans own = spans_at(n, *at);
     if (broadcasts && !own.count)
       continue;
     if (!require_same(n, length_of_spans(n, own), length_of_spans(n, *out_common),
                       "needs operands of one extent"))
       return false;
-    renumber_operand(n, side->operand, side->axis, *out_common);
+    renumber_operand(n, at->operand, at->axis, *out_common);
   }
   return true;
 }
 
-static bool close_holes(Inference *n, Side side, const Index **out_length) {
+static bool close_holes(Inference *n, OperandAxis at, const Index **out_length) {
   Spans closed;
-  *out_length = length_of_spans(n, spans_at(n, side));
+  *out_length = length_of_spans(n, spans_at(n, at));
   if (!spans_of_length(n, *out_length, &closed))
     return false;
-  renumber_operand(n, side.operand, side.axis, closed);
+  renumber_operand(n, at.operand, at.axis, closed);
   return true;
 }
 
@@ -66,11 +69,11 @@ static bool keep(Inference *, Dimensions *) { return true; }
 
 static bool broadcast(Inference *n, Dimensions *result) {
   for (int axis = 0; axis < result->rank; axis++) {
-    Sides sides = {};
+    Meeting meeting = {};
     for (int i = 0; i < mlirOperationGetNumOperands(n->op); i++)
       if (operand_dimensions(n, i).rank == result->rank)
-        PUSH(n->pool->arena, sides, (Side){i, axis});
-    if (!meet(n, sides, true, &result->along[axis]))
+        PUSH(n->pool->arena, meeting, (OperandAxis){i, axis});
+    if (!meet(n, meeting, true, &result->along[axis]))
       return false;
   }
   return op_is(n->op, "tosa.negate") || mlirOperationGetNumOperands(n->op) < 2 ||
@@ -82,7 +85,7 @@ static bool transpose(Inference *n, Dimensions *result) {
   if (!has_rank(n, INPUT, (int)mlirDenseArrayGetNumElements(order)))
     return false;
   for (int i = 0; i < result->rank; i++)
-    result->along[i] = spans_at(n, (Side){INPUT, mlirDenseI32ArrayGetElement(order, i)});
+    result->along[i] = spans_at(n, (OperandAxis){INPUT, mlirDenseI32ArrayGetElement(order, i)});
   return true;
 }
 
@@ -97,7 +100,7 @@ static bool slice(Inference *n, Dimensions *result) {
     if (start == zero && length == whole)
       continue;
     static const char why[] = "must stay within its input";
-    if (!close_holes(n, (Side){INPUT, i}, &whole) || !require_at_most(n, zero, start, why) ||
+    if (!close_holes(n, (OperandAxis){INPUT, i}, &whole) || !require_at_most(n, zero, start, why) ||
         !require_at_most(n, index_add(start, length), whole, why) ||
         !spans_of_length(n, length, &result->along[i]))
       return false;
@@ -120,7 +123,7 @@ static bool tile(Inference *n, Dimensions *result) {
 static bool reverse(Inference *n, Dimensions *result) {
   int axis;
   const Index *length;
-  return has_axis(n, &axis) && close_holes(n, (Side){INPUT, axis}, &length) &&
+  return has_axis(n, &axis) && close_holes(n, (OperandAxis){INPUT, axis}, &length) &&
          spans_of_length(n, length, &result->along[axis]);
 }
 
@@ -133,7 +136,7 @@ static bool pad(Inference *n, Dimensions *result) {
     if (before == zero && after == zero)
       continue;
     if (!require_at_most(n, zero, before, "cannot cut") || !require_at_most(n, zero, after, "cannot cut") ||
-        !close_holes(n, (Side){INPUT, i}, &length) ||
+        !close_holes(n, (OperandAxis){INPUT, i}, &length) ||
         !spans_of_length(n, index_add(length, index_add(before, after)), &result->along[i]))
       return false;
   }
@@ -146,15 +149,15 @@ static bool join(Inference *n, Dimensions *result) {
   if (!has_axis(n, &along))
     return false;
   for (int i = 0; i < count; i++) {
-    if (!has_rank(n, i, result->rank) || !close_holes(n, (Side){i, along}, &length))
+    if (!has_rank(n, i, result->rank) || !close_holes(n, (OperandAxis){i, along}, &length))
       return false;
     total = index_add(total, length);
   }
   for (int axis = 0; axis < result->rank; axis++) {
-    Sides sides = {};
+    Meeting meeting = {};
     for (int i = 0; i < count; i++)
-      PUSH(n->pool->arena, sides, (Side){i, axis});
-    if (axis != along && !meet(n, sides, false, &result->along[axis]))
+      PUSH(n->pool->arena, meeting, (OperandAxis){i, axis});
+    if (axis != along && !meet(n, meeting, false, &result->along[axis]))
       return false;
   }
   return spans_of_length(n, total, &result->along[along]);
@@ -164,26 +167,26 @@ static bool gather(Inference *n, Dimensions *result) {
   const Index *rows;
   if (!has_rank(n, INPUT, 3) || !has_rank(n, 1, 2))
     return false;
-  result->along[1] = spans_at(n, (Side){1, 1});
-  return close_holes(n, (Side){INPUT, 1}, &rows) &&
-         meet(n, SIDES({INPUT, 0}, {1, 0}), false, &result->along[0]);
+  result->along[1] = spans_at(n, (OperandAxis){1, 1});
+  return close_holes(n, (OperandAxis){INPUT, 1}, &rows) &&
+         meet(n, MEETING({INPUT, 0}, {1, 0}), false, &result->along[0]);
 }
 
 static bool scatter(Inference *n, Dimensions *result) {
   const Index *rows;
   return has_rank(n, INPUT, 3) && has_rank(n, 1, 2) && has_rank(n, 2, 3) &&
-         close_holes(n, (Side){INPUT, 1}, &rows) && spans_of_length(n, rows, &result->along[1]) &&
-         meet(n, SIDES({INPUT, 0}, {1, 0}, {2, 0}), false, &result->along[0]) &&
-         meet(n, SIDES({1, 1}, {2, 1}), false, &(Spans){}) &&
-         meet(n, SIDES({INPUT, 2}, {2, 2}), false, &result->along[2]);
+         close_holes(n, (OperandAxis){INPUT, 1}, &rows) && spans_of_length(n, rows, &result->along[1]) &&
+         meet(n, MEETING({INPUT, 0}, {1, 0}, {2, 0}), false, &result->along[0]) &&
+         meet(n, MEETING({1, 1}, {2, 1}), false, &(Spans){}) &&
+         meet(n, MEETING({INPUT, 2}, {2, 2}), false, &result->along[2]);
 }
 
 static bool matmul(Inference *n, Dimensions *result) {
   if (!has_rank(n, 0, 3) || !has_rank(n, 1, 3))
     return false;
-  result->along[2] = spans_at(n, (Side){1, 2});
-  return meet(n, SIDES({0, 0}, {1, 0}), true, &result->along[0]) &&
-         meet(n, SIDES({0, 2}, {1, 1}), false, &(Spans){});
+  result->along[2] = spans_at(n, (OperandAxis){1, 2});
+  return meet(n, MEETING({0, 0}, {1, 0}), true, &result->along[0]) &&
+         meet(n, MEETING({0, 2}, {1, 1}), false, &(Spans){});
 }
 
 static bool has_static_rows(Inference *n, int operand) {
@@ -198,7 +201,7 @@ static bool meet_scales(Inference *n, int operand) {
   bool fine =
       has_static_rows(n, operand) && has_rank(n, operand + 1, rank) && has_static_rows(n, operand + 1);
   for (int axis = 0; fine && axis + 1 < rank; axis++)
-    fine = meet(n, SIDES({operand, axis}, {operand + 1, axis}), false, &(Spans){});
+    fine = meet(n, MEETING({operand, axis}, {operand + 1, axis}), false, &(Spans){});
   return fine;
 }
 
@@ -221,9 +224,9 @@ static bool cast_to_blocks(Inference *n, Dimensions *) {
 static bool block_matmul(Inference *n, Dimensions *result) {
   if (!has_rank(n, 0, 3) || !has_rank(n, 2, 3) || !meet_scales(n, 0) || !meet_scales(n, 2))
     return false;
-  result->along[1] = spans_at(n, (Side){0, 1});
-  result->along[2] = spans_at(n, (Side){2, 1});
-  return meet(n, SIDES({0, 0}, {1, 0}, {2, 0}, {3, 0}), true, &result->along[0]);
+  result->along[1] = spans_at(n, (OperandAxis){0, 1});
+  result->along[2] = spans_at(n, (OperandAxis){2, 1});
+  return meet(n, MEETING({0, 0}, {1, 0}, {2, 0}, {3, 0}), true, &result->along[0]);
 }
 
 static bool reduce(Inference *n, Dimensions *result) {
@@ -235,13 +238,13 @@ static bool reduce(Inference *n, Dimensions *result) {
     return true;
   for (result->rank--; axis < result->rank; axis++)
     result->along[axis] = result->along[axis + 1];
-  return close_holes(n, (Side){INPUT, (int)op_integer(n->op, "axis")}, &(const Index *){});
+  return close_holes(n, (OperandAxis){INPUT, (int)op_integer(n->op, "axis")}, &(const Index *){});
 }
 
 static bool put_in_order(Inference *n, Dimensions *result) {
   int axis;
   const Index *length;
-  if (!has_axis(n, &axis) || !close_holes(n, (Side){INPUT, axis}, &length))
+  if (!has_axis(n, &axis) || !close_holes(n, (OperandAxis){INPUT, axis}, &length))
     return false;
   const Index *kept = op_attribute(n->op, "count").ptr ? whole_number(n, op_integer(n->op, "count")) : length;
   return require_at_most(n, kept, length, "wants no more elements than there are") &&
@@ -261,15 +264,15 @@ static bool grouped_matmul(Inference *n, Dimensions *result) {
   if (is_sized_tensor(type_of(op_operand(n->op, WEIGHT))) || is_sized_tensor(type_of(op_operand(n->op, 2))) ||
       are_sized(result->along[1]))
     return refuse_sizes(n, "can have a size only as its number of rows");
-  result->along[1] = spans_at(n, (Side){WEIGHT, 2});
-  return close_holes(n, (Side){INPUT, 0}, &rows) && spans_of_length(n, rows, &result->along[0]);
+  result->along[1] = spans_at(n, (OperandAxis){WEIGHT, 2});
+  return close_holes(n, (OperandAxis){INPUT, 0}, &rows) && spans_of_length(n, rows, &result->along[0]);
 }
 
 // Unlike TOSA, this lets a stride pass over a rest of the image, as frameworks do.
 static bool slide(Inference *n, int axis, int64_t taps, Spans *out) {
   MlirOperation op = n->op;
   const Index *length;
-  if (!close_holes(n, (Side){INPUT, axis}, &length))
+  if (!close_holes(n, (OperandAxis){INPUT, axis}, &length))
     return false;
   int side = axis - 1;
   int64_t stride = listed(op, "stride", side), reach = ((taps - 1) * listed(op, "dilation", side)) + 1;
@@ -293,8 +296,9 @@ static bool convolve(Inference *n, Dimensions *result) {
   if (is_sized_tensor(weights) || is_sized_tensor(type_of(op_operand(n->op, 2))) ||
       are_sized(result->along[rank - 1]))
     return refuse_sizes(n, "needs a constant number of channels, filters and taps");
-  for (int axis = 1; axis < rank - 1; axis++)
-    if (!slide(n, axis, mlirShapedTypeGetDimSize(weights, axis - is_depthwise), &result->along[axis]))
+  int first_taps = is_depthwise ? 0 : 1; // the axis of the weights
+  for (int side = 0; side < rank - 2; side++)
+    if (!slide(n, 1 + side, mlirShapedTypeGetDimSize(weights, first_taps + side), &result->along[1 + side]))
       return false;
   int64_t filters = is_depthwise ? mlirShapedTypeGetDimSize(weights, 2) * mlirShapedTypeGetDimSize(weights, 3)
                                  : mlirShapedTypeGetDimSize(weights, 0);
@@ -317,7 +321,7 @@ static bool resize(Inference *n, Dimensions *result) {
     bool are_constant = !up->count && !down->count && !offset->count;
     if (!are_constant || up->constant < 1 || down->constant < 1)
       return refuse_sizes(n, "needs a constant, positive scale and a constant offset");
-    if (!close_holes(n, (Side){INPUT, side + 1}, &length))
+    if (!close_holes(n, (OperandAxis){INPUT, side + 1}, &length))
       return false;
     const Index *last = index_add(index_times(index_plus(length, -1), up),
                                   index_subtract(shape_lengths(n, BORDER).at[side], offset));
@@ -327,9 +331,11 @@ static bool resize(Inference *n, Dimensions *result) {
   return true;
 }
 
+typedef bool Rule(Inference *n, Dimensions *result);
+
 static const struct {
   const char *name;
-  bool (*infer)(Inference *n, Dimensions *result);
+  Rule *infer;
 } rules[] = {
     {"rock.scan", put_in_order},
     {"rock.sort", put_in_order},
@@ -363,14 +369,17 @@ static const struct {
     {"tosa.resize", resize},
 };
 
-bool infer_dimensions(Inference *n, Dimensions *out_result) {
-  bool (*infer)(Inference *, Dimensions *) = nullptr;
-  if (is_among(n->op, elementwise_patterns))
-    infer = broadcast;
-  if (is_among(n->op, summing_patterns))
-    infer = reduce;
+static Rule *rule_for(MlirOperation op) {
   for (int i = 0; i < COUNT(rules); i++)
-    infer = op_is(n->op, rules[i].name) ? rules[i].infer : infer;
+    if (op_is(op, rules[i].name))
+      return rules[i].infer;
+  if (is_among(op, summing_patterns))
+    return reduce;
+  return is_among(op, elementwise_patterns) ? broadcast : nullptr;
+}
+
+bool infer_dimensions(Inference *n, Dimensions *out_result) {
+  Rule *infer = rule_for(n->op);
   if (!infer)
     return refuse_sizes(n, "is not supported by rock with dynamic shapes");
   *out_result = operand_dimensions(n, INPUT);

@@ -133,9 +133,10 @@ static const Index *size_numbered(const Inference *n, int64_t number) {
 
 // Null after a division by what cannot be positive.
 static const Index *size_of_formula(const Inference *n, const Formula *formula) {
-  if (formula->kind <= FORMULA_SIZE)
-    return formula->kind == FORMULA_SIZE ? size_numbered(n, formula->number)
-                                         : whole_number(n, formula->number);
+  if (formula->kind == FORMULA_SIZE)
+    return size_numbered(n, formula->number);
+  if (formula->kind == FORMULA_NUMBER)
+    return whole_number(n, formula->number);
   const Index *x = size_of_formula(n, formula->left);
   const Index *y = formula->right == formula->left ? x : size_of_formula(n, formula->right);
   bool divides = formula->kind == FORMULA_DIVIDE || formula->kind == FORMULA_REMAINDER;
@@ -266,7 +267,8 @@ bool infer_sizes(Inference *n, MlirOperation function) {
   }
   FOR_EACH_OP(op, body) {
     n->op = op;
-    if (!(op_is(op, "func.return") ? infer_return(n, function) : infer_op(n)))
+    bool is_inferred = op_is(op, "func.return") ? infer_return(n, function) : infer_op(n);
+    if (!is_inferred)
       return false;
   }
   update_signature(n->pool->arena, function);

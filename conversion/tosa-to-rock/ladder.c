@@ -44,12 +44,10 @@ static Measure measure_of(ExprPool *pool, MlirOperation op) {
   Measure measure = {.kind = BY_ELEMENTS,
                      .size = size_of(&pool->indices, spans_of(pool, input)),
                      .weight = (double)element_count(input)};
-  for (const Pattern *reduction = summing_patterns; reduction->name; reduction++)
-    if (op_is(op, reduction->name) && size_along(pool, input, (int)op_integer(op, "axis"))->count)
-      return (Measure){.kind = BY_ROW_LENGTH,
-                       .size = size_along(pool, input, (int)op_integer(op, "axis")),
-                       .weight = measure.weight};
-  return measure;
+  if (!is_among(op, summing_patterns))
+    return measure;
+  const Index *row = size_along(pool, input, (int)op_integer(op, "axis"));
+  return row->count ? (Measure){.kind = BY_ROW_LENGTH, .size = row, .weight = measure.weight} : measure;
 }
 
 static Measure best_measure(ExprPool *pool, MlirOperation function) {
@@ -57,7 +55,7 @@ static Measure best_measure(ExprPool *pool, MlirOperation function) {
   FOR_EACH_OP(op, op_block(function, 0)) {
     Measure own = measure_of(pool, op);
     bool is_better = own.kind > best.kind || (own.kind == best.kind && own.weight >= best.weight);
-    if (own.kind && own.size->count && is_better)
+    if (own.kind != BY_NOTHING && own.size->count && is_better)
       best = own;
   }
   return best;
@@ -136,9 +134,10 @@ static Bounds bounds_for(Arena *arena, Kind kind, int64_t least, int64_t most) {
   for (int i = 0; kind == BY_TOKENS && i < COUNT(tokens); i++)
     if (tokens[i] >= least && 2 * tokens[i] <= most)
       PUSH(arena, bounds, tokens[i]);
+  if (bounds.count)
+    return bounds;
   double range = (double)most / (double)least;
-  int plans =
-      kind == BY_TOKENS && bounds.count ? 0 : (int)fmin(MOST_PLANS, round(log(range) / log(LEAST_RATIO)));
+  int plans = (int)fmin(MOST_PLANS, round(log(range) / log(LEAST_RATIO)));
   for (int i = 1; i < plans; i++)
     PUSH(arena, bounds,
          round_up_to_power_of_two(llround((double)least * pow(range, (double)i / plans) / sqrt(2))));

@@ -1,4 +1,11 @@
-// rock's own source ops for scans and sorts.
+// rock's own source ops for scans and sorts. transforms/ordering/ builds their kernels, over lines of
+// integers. So a sort first gives each number a rank, and puts that above its position to make a key:
+//
+//   x         0.5               -2.0              0.5
+//   keys      (bits(0.5), 0)    (-bits(2.0), 1)   (bits(0.5), 2)
+//   sorted    (-bits(2.0), 1)   (bits(0.5), 0)    (bits(0.5), 2)
+//
+// No two keys are equal, so the sort is stable, and both results can be read from the keys.
 #include "conversion/tosa-to-rock/patterns.h"
 
 #include "dialect/rock.h"
@@ -229,9 +236,10 @@ static const Expr *sort_along(Site *site, bool descends) {
   Sorted sorted;
   if (!descends && holds_earlier_order(site, &along))
     sorted = invert_order(&maker, &along);
+  else if (is_narrow)
+    sorted = sort_narrow(&maker, &along, ranks, descends, wanted);
   else
-    sorted = is_narrow ? sort_narrow(&maker, &along, ranks, descends, wanted)
-                       : sort_wide(&maker, &along, descends, wanted);
+    sorted = sort_wide(&maker, &along, descends, wanted);
   Site positions = site_for_result(site->op, 1, site->pool, site->shapes);
   site->second_result =
       build_site(&positions, at_result(&positions, &along, expr_index(sorted.position, site->pool->i32)));

@@ -1,4 +1,10 @@
-// Each source op becomes one kernel op. A pattern only says what one element of the result is.
+// Each source op becomes one kernel op. A pattern only says what one element of the result is. For a
+// transpose of a 2 x 3 tensor x, the site starts as a map over the 6 elements m of the result, with
+//
+//   site->at                         (m div 2, m mod 2)
+//   operand_at(site, 0, swapped)     x[3 (m mod 2) + m div 2]
+//
+// and the pattern returns that read. A reduction or a product first gives the site more axes.
 #pragma once
 
 #include "dialect/kernel.h"
@@ -35,9 +41,9 @@ typedef struct {
   Opcode opcode;
 } Pattern;
 
+// Each ends with a null name.
 extern const Pattern view_patterns[], elementwise_patterns[], summing_patterns[], window_patterns[],
-    quantized_patterns[], block_scaled_patterns[], ordering_patterns[],
-    routing_patterns[]; // each ends with a null name
+    quantized_patterns[], block_scaled_patterns[], ordering_patterns[], routing_patterns[];
 
 bool is_among(MlirOperation op, const Pattern *patterns);
 
@@ -91,8 +97,9 @@ typedef struct {
   const Index *g, *m, *n, *k;
 } ProductAxes;
 
-// Make the site a product of its first two operands: a GEMM where that pays, else a reduction. Then give it
-// their elements as they are stored, for the sum less its zero points, which are this operand and the next.
+// Make the site a product of its first two operands: a GEMM where that pays, else a reduction. Then give
+// finish_product their elements as they are stored. It subtracts their zero points, which are the operands
+// `first_zero_point` and the next, and returns the sum.
 ProductAxes begin_product(Site *site, ProductShape shape);
 ProductAxes begin_gemm(Site *site, ProductShape shape); // whether or not it pays
 const Expr *finish_product(Site *site, const Expr *a, const Expr *b, int first_zero_point);

@@ -14,14 +14,14 @@ static Lines numbers_in(Site *site, int operand, const Expr **out_is_live) {
   return numbers;
 }
 
-// Otherwise each result looks through all the writes for its own.
+// Without a sort, each result looks through all the writes for its own.
 static bool pays_to_sort(const Site *site, int64_t writes) {
   enum { MANY_ROWS = 64, MANY_COMPARISONS = 1 << 25 };
   return site->shape.extents[1] > MANY_ROWS &&
          (double)element_count(type_of(site->write.buffer)) * (double)writes > MANY_COMPARISONS;
 }
 
-// Of each write to the site's row: `term`, over the site's k.
+// The sum of `term` over those writes k that go to the site's row, as the operand says.
 static const Expr *sum_of_own_writes(Site *site, int operand, const Expr *term) {
   const Expr *row =
       operand_at(site, operand, (const Index *[]){site->at[0], kernel_axis(&site->kernel, AXIS_K)});

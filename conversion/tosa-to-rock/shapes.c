@@ -179,48 +179,56 @@ static bool require_countable(MlirOperation op, Extent extent) {
 }
 
 static bool check_ordered(Arena *arena, MlirOperation op) {
+  enum { ELEMENTS = 1, POSITIONS };
+  bool has_positions = mlirOperationGetNumResults(op) > 1;
   Shape input = shape_of(arena, op_operand(op, 0));
   int along = (int)op_integer(op, "axis");
   int64_t kept = op_integer_or(op, "count", input.extents[along]);
   if (kept > input.extents[along])
     return op_error(op, "wants %ld of only %ld elements", (long)kept, (long)input.extents[along]);
-  for (int axis = 0; axis < input.rank; axis++)
-    if (!require_extent(arena, op, axis, axis == along ? kept : input.extents[axis], "by its input") ||
-        (mlirOperationGetNumResults(op) > 1 &&
-         !require_alike(op, "results' extents", (Extent){1, axis}, (Extent){2, axis})))
+  for (int axis = 0; axis < input.rank; axis++) {
+    if (!require_extent(arena, op, axis, axis == along ? kept : input.extents[axis], "by its input"))
       return false;
-  return require_countable(op, (Extent){0, along});
+    if (has_positions &&
+        !require_alike(op, "results' extents", (Extent){ELEMENTS, axis}, (Extent){POSITIONS, axis}))
+      return false;
+  }
+  return require_countable(op, (Extent){INPUT, along});
 }
 
 static bool check_histogram(Arena *, MlirOperation op) {
-  return require_alike(op, "batch", (Extent){0, 0}, (Extent){1, 0}) &&
-         require_countable(op, (Extent){0, 1}) && require_countable(op, (Extent){1, 1});
+  enum { BINS, COUNTS };
+  return require_alike(op, "batch", (Extent){BINS, 0}, (Extent){COUNTS, 0}) &&
+         require_countable(op, (Extent){BINS, 1}) && require_countable(op, (Extent){COUNTS, 1});
 }
 
 static bool check_scatter_add(Arena *arena, MlirOperation op) {
-  return check_same_shape(arena, op) && require_alike(op, "batch", (Extent){0, 0}, (Extent){1, 0}) &&
-         require_alike(op, "batch", (Extent){0, 0}, (Extent){2, 0}) &&
-         require_alike(op, "writes", (Extent){1, 1}, (Extent){2, 1}) &&
-         require_alike(op, "columns", (Extent){0, 2}, (Extent){2, 2}) &&
-         require_countable(op, (Extent){0, 1}) && require_countable(op, (Extent){1, 1});
+  enum { BASE, ROWS, TERMS };
+  return check_same_shape(arena, op) && require_alike(op, "batch", (Extent){BASE, 0}, (Extent){ROWS, 0}) &&
+         require_alike(op, "batch", (Extent){BASE, 0}, (Extent){TERMS, 0}) &&
+         require_alike(op, "writes", (Extent){ROWS, 1}, (Extent){TERMS, 1}) &&
+         require_alike(op, "columns", (Extent){BASE, 2}, (Extent){TERMS, 2}) &&
+         require_countable(op, (Extent){BASE, 1}) && require_countable(op, (Extent){ROWS, 1});
 }
 
 static bool check_grouped_matmul(Arena *, MlirOperation op) {
-  if (extent_at(op, (Extent){1, 0}) > MAX_GROUPS)
+  enum { A, B, ENDS, RESULT };
+  if (extent_at(op, (Extent){B, 0}) > MAX_GROUPS)
     return op_error(op, "has more than %d groups", MAX_GROUPS);
-  return require_alike(op, "K", (Extent){0, 1}, (Extent){1, 1}) &&
-         require_alike(op, "groups", (Extent){1, 0}, (Extent){2, 0}) &&
-         require_alike(op, "rows", (Extent){0, 0}, (Extent){3, 0}) &&
-         require_alike(op, "columns", (Extent){1, 2}, (Extent){3, 1}) &&
-         require_countable(op, (Extent){0, 0});
+  return require_alike(op, "K", (Extent){A, 1}, (Extent){B, 1}) &&
+         require_alike(op, "groups", (Extent){B, 0}, (Extent){ENDS, 0}) &&
+         require_alike(op, "rows", (Extent){A, 0}, (Extent){RESULT, 0}) &&
+         require_alike(op, "columns", (Extent){B, 2}, (Extent){RESULT, 1}) &&
+         require_countable(op, (Extent){A, 0});
 }
 
-typedef enum { ANY_NUMBERS, ALIKE, FLOATS, INTEGERS } Numbers; // of the first operands and the result
+// What the first two operands and the result hold. ALIKE is all floats or all integers.
+typedef enum { ANY_NUMBERS, ALIKE, FLOATS, INTEGERS } Domain;
 
 static const struct {
   const char *name;
   bool (*check)(Arena *arena, MlirOperation op); // may be null
-  Numbers numbers;
+  Domain domain;
 } rules[] = {
     {"rock.scan", check_ordered, ANY_NUMBERS},
     {"rock.sort", check_ordered, ANY_NUMBERS},
@@ -270,11 +278,11 @@ static const struct {
     {"tosa.tanh", nullptr, FLOATS},
 };
 
-static bool check_numbers(MlirOperation op, Numbers numbers) {
+static bool check_domain(MlirOperation op, Domain domain) {
   bool real = type_is_float(type_of(op_result(op, 0)));
-  if ((numbers == FLOATS && !real) || (numbers == INTEGERS && real))
+  if ((domain == FLOATS && !real) || (domain == INTEGERS && real))
     return op_error(op, "takes only %s", real ? "integers" : "floats");
-  for (int i = 0; numbers != ANY_NUMBERS && i < 2 && i < mlirOperationGetNumOperands(op); i++)
+  for (int i = 0; domain != ANY_NUMBERS && i < 2 && i < mlirOperationGetNumOperands(op); i++)
     if (mlirTypeIsATensor(type_of(op_operand(op, i))) && type_is_float(type_of(op_operand(op, i))) != real)
       return op_error(op, "cannot mix floats and integers");
   return true;
@@ -299,6 +307,6 @@ bool check_shapes(Arena *arena, MlirOperation op) {
     return op_error(op, "cannot compute with f8E8M0FNU, which has no sign and no zero; cast it first");
   for (int i = 0; i < COUNT(rules); i++)
     if (op_is(op, rules[i].name))
-      return (!rules[i].check || rules[i].check(arena, op)) && check_numbers(op, rules[i].numbers);
+      return (!rules[i].check || rules[i].check(arena, op)) && check_domain(op, rules[i].domain);
   return true;
 }

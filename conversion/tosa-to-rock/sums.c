@@ -29,7 +29,8 @@ const Expr *along_row(Site *site, Opcode combiner, const Expr *x) {
   if (combiner == EXPR_MAXIMUM || combiner == EXPR_MINIMUM)
     combiner = with_nan_mode(site, combiner, x->type);
   x = if_live(site, x, reduction_identity(site->pool, combiner, x->type));
-  if (extent > (combiner == EXPR_ADD && !type_is_float(x->type) ? MAX_WRITTEN_OUT : 1))
+  bool adds_integers = combiner == EXPR_ADD && !type_is_float(x->type);
+  if (extent > (adds_integers ? MAX_WRITTEN_OUT : 1))
     return expr_reduction(combiner, x);
   const Expr *total = nullptr;
   for (int64_t k = 0; k < extent; k++) {
@@ -86,7 +87,8 @@ ProductAxes begin_product(Site *site, ProductShape shape) {
   if (is_gemm)
     return begin_gemm(site, shape);
   site->kernel.extents.of[AXIS_M] = shape.groups * shape.rows * shape.columns;
-  const Index *place = site->write.index = kernel_axis(&site->kernel, AXIS_M);
+  const Index *place = kernel_axis(&site->kernel, AXIS_M);
+  site->write.index = place;
   return (ProductAxes){.g = index_digit(place, group_step(shape), shape.groups),
                        .m = index_digit(place, row_step(shape), shape.rows),
                        .n = index_mod(place, shape.columns),

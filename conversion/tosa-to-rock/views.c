@@ -93,10 +93,12 @@ static const Expr *pad(Site *site) {
     return refuse(site, "needs constant padding");
   Shape shape = operand_shape(site, 0);
   const Expr *inside = expr_bool(site->pool, true);
-  for (int i = 0; i < shape.rank; i++)
-    if (index_alignment(shape_entry(site, 1, 2 * i)) || index_alignment(shape_entry(site, 1, (2 * i) + 1)))
-      site->at[i] = wrapped_into(index_subtract(site->at[i], shape_entry(site, 1, 2 * i)),
-                                 operand_extent(site, 0, i), &inside);
+  const Index *zero = index_constant(&site->pool->indices, 0);
+  for (int i = 0; i < shape.rank; i++) {
+    const Index *before = shape_entry(site, 1, 2 * i), *after = shape_entry(site, 1, (2 * i) + 1);
+    if (before != zero || after != zero)
+      site->at[i] = wrapped_into(index_subtract(site->at[i], before), operand_extent(site, 0, i), &inside);
+  }
   const Expr *element =
       expr_element(op_operand(site->op, 0), flat_index(&site->pool->indices, shape, site->at), inside);
   return expr_select(inside, element, scalar_operand(site, 2));

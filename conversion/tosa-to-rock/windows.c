@@ -1,5 +1,8 @@
 // Ops that slide a window over an image. A convolution is a GEMM whose first operand is read through the
-// window.
+// window. In one dimension, with 3 taps, 8 channels, a stride of 2 and a padding of 1, output m and filter n
+// sum over k < 24:
+//
+//   A(m, k) = image[2 m + k div 8 - 1][k mod 8], or 0 outside the image       B(k, n) = weights[n][k]
 #include "conversion/tosa-to-rock/patterns.h"
 
 #include "scalar/constants.h"
@@ -15,6 +18,15 @@ typedef struct {
   const Expr *inside, *element; // zero outside the image
 } Tap;
 
+// Along one side. In a transposed convolution, each input spreads over the outputs.
+static const Index *input_position(const Site *site, int side, const Index *output, const Index *tap) {
+  int64_t stride = listed(site->op, "stride", side), dilation = listed(site->op, "dilation", side);
+  int64_t padding = listed(site->op, is_transposed(site) ? "out_pad" : "pad", 2 * side);
+  if (is_transposed(site))
+    return index_div(index_plus(index_add_scaled(output, tap, -dilation), -padding), stride);
+  return index_plus(index_add_scaled(index_scale(output, stride), tap, dilation), -padding);
+}
+
 // The input under position `tap` of the window at output `at`. Both have the batch first and the channel
 // last.
 static Tap tap_of(Site *site, Coordinates at, Coordinates tap, const Index *channel) {
@@ -24,15 +36,7 @@ static Tap tap_of(Site *site, Coordinates at, Coordinates tap, const Index *chan
   from[0] = at[0];
   from[image.rank - 1] = channel;
   for (int i = 1; i < image.rank - 1; i++) {
-    int64_t stride = listed(site->op, "stride", i - 1);
-    int64_t dilation = listed(site->op, "dilation", i - 1);
-    const Index *position =
-        is_transposed(site) // each input spreads over the outputs
-            ? index_div(index_plus(index_add_scaled(at[i], tap[i - 1], -dilation),
-                                   -listed(site->op, "out_pad", 2 * (i - 1))),
-                        stride)
-            : index_plus(index_add_scaled(index_scale(at[i], stride), tap[i - 1], dilation),
-                         -listed(site->op, "pad", 2 * (i - 1)));
+    const Index *position = input_position(site, i - 1, at[i], tap[i - 1]);
     from[i] = wrapped_into(position, operand_extent(site, INPUT, i), &inside);
   }
   return (Tap){inside, expr_element(op_operand(site->op, INPUT),
@@ -47,8 +51,9 @@ static const Expr *plus_bias(Site *site, const Expr *sum, const Index *channel) 
 // the odd ones. Each such phase is a batch of the product, with every second output and half the taps. Any
 // other convolution has one phase.
 typedef struct {
-  Shape phases, outputs,
-      taps; // of one phase; the outputs have the batch first, and the taps the channel last
+  Shape phases;
+  Shape outputs; // of one phase, with the batch first
+  Shape taps;    // of one phase, with the channel last
 } Phases;
 
 static int64_t count_of(Shape shape) {
