@@ -63,12 +63,13 @@ class Launcher:
 
     def bound(self, pointers: tuple[int, ...]) -> Executor:
         """The last pointer is the workspace's."""
-        if executor := self.executors.get(pointers):
+        if pointers in self.executors:
             self.executors.move_to_end(pointers)
-            return executor
+            return self.executors[pointers]
+        executor = None
         if len(self.executors) >= self.capacity:
             _, executor = self.executors.popitem(last=False)
-        if not executor or executor.workspace != pointers[-1]:
+        if executor is None or executor.workspace != pointers[-1]:
             executor = Executor(self.module, self.sizes, pointers[-1])
         try:
             executor.bind(*self.buffers.split(pointers[:-1]))

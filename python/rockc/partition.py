@@ -5,6 +5,12 @@ it needs nothing from that, and else after it, which starts the next.
 
 Views and constants pass between no two of these. Each part that reads one computes it again, at no cost, and
 PyTorch makes a view from its base. So a result that eager PyTorch gives as a view is one here too.
+
+    a = x + 1       part 1
+    r = rand()      PyTorch, before part 1, which stays open
+    b = a * r       part 1
+    c = median(b)   PyTorch, after part 1
+    d = a.T - c     part 2, which takes a and transposes it again
 """
 
 from collections.abc import Mapping
@@ -44,6 +50,12 @@ def is_retyped_input(node: Node) -> bool:
     return node.target is aten.view.dtype and base_of(node).op == "placeholder"
 
 
+def is_work(node: Node, sizes: Sizes) -> bool:
+    """A number is computed from the sizes, wherever it is used."""
+    is_call = node.op == "call_function" and node.target not in CHECKS_OF_THE_TRACE
+    return is_call and not is_number(sizes[node])
+
+
 class Partition:
     """`refusals` has the devices on which rock computes nothing, and why."""
 
@@ -61,11 +73,7 @@ class Partition:
                 self.constants.add(node)
             elif node.target in CHECKS_OF_THE_DATA:
                 checks.append(node)  # last, where they split no part
-            elif (
-                node.op == "call_function"
-                and node.target not in CHECKS_OF_THE_TRACE
-                and not is_number(sizes[node])
-            ):
+            elif is_work(node, sizes):
                 self.place(node)
         self.close()
         self.steps += checks
@@ -133,7 +141,8 @@ class Partition:
         operands = [base_of(x) for x in node.all_input_nodes if not is_number(self.sizes[x])]
         schema = getattr(node.target, "_schema", None)
         may_write = schema.is_mutable if schema else bool(operands)
-        if may_write or any(self.owners.get(x) is self.open for x in operands if x in self.owners):
+        needs_open_part = any(self.owners[x] is self.open for x in operands if x in self.owners)
+        if may_write or needs_open_part:
             self.close()
         self.steps.append(node)
         self.reasons[node] = reason

@@ -66,7 +66,7 @@ class Plan:
         self.needed.update(map(base_of, node.all_input_nodes))
 
     def is_fallback(self, node: Node) -> bool:
-        """Work on sizes or on the host's scalars is none, nor is a view that only leaves the graph."""
+        """Whether to report it. Work on sizes or on the host's scalars, and a final view, cost nothing."""
         is_final_view = is_view(node) and all(user.op == "output" for user in node.users)
         if is_getitem(node) or is_final_view or str(node.target).startswith("aten.sym_"):
             return False
@@ -111,6 +111,7 @@ class Plan:
         return found[::-1]
 
     def is_sure(self, node: Node, part: Part) -> bool:
+        """Whether an input is known to come with the traced strides, on the part's device."""
         return self.is_guarded and node.op == "placeholder" and self.sizes[node].device == part.device
 
     def compile(self, part: Part, outputs: list[Node], updates: list[Node]) -> CompiledPart:

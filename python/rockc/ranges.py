@@ -37,35 +37,40 @@ def byte_counts(graph: Graph, known: Mapping[Any, Any]) -> list[Any]:
     return sorted((x for x in counts if is_formula(x) and x.free_symbols <= known.keys()), key=str)
 
 
-def choose_ranges(
-    graph: Graph,
-    values: Mapping[Any, Any],
-    stated: Mapping[Any, Any],
-    fixed: set[Any],
-    unstored: Sequence[Any] = (),
-) -> dict[Any, range]:
-    """A symbol that is left out is a constant. A bound of rock's own shrinks while a tensor would be huge.
-
-    `unstored` counts the bytes of tensors that only the translation has, such as an attention's scores.
-    """
-    least, most, guessed = {}, dict(values), []
-    for symbol, value in values.items():
-        if symbol in fixed or symbol not in stated or type(value) is not int or value < 1:
-            continue
-        least[symbol] = min(int(max(stated[symbol].lower, 1)), value)
-        is_bounded = stated[symbol].upper <= MAX_TENSOR_BYTES
-        most[symbol] = (
-            max(int(stated[symbol].upper), value) if is_bounded else max(GROWTH * value, LEAST_BOUND)
-        )
-        if not is_bounded:
-            guessed.append(symbol)
-    limits = dict.fromkeys(unstored, MAX_BYTES // 2) | dict.fromkeys(
-        byte_counts(graph, values), MAX_TENSOR_BYTES
-    )
+def shrink_guesses(
+    most: dict[Any, Any], guessed: Sequence[Any], values: Mapping[Any, Any], limits: Mapping[Any, int]
+) -> None:
+    """Halves the most generous of rock's own bounds, until each count of bytes is within its limit."""
     for count, limit in limits.items():
         while evaluator(count)(most) > limit:
             roomy = [x for x in guessed if x in count.free_symbols and most[x] >= 4 * values[x]]
             if not roomy:
                 break
             most[max(roomy, key=lambda x: float(most[x] / values[x]))] //= 2
+
+
+def choose_ranges(
+    graph: Graph,
+    values: Mapping[Any, Any],
+    stated: Mapping[Any, Any],
+    pinned: set[Any],
+    unstored: Sequence[Any] = (),
+) -> dict[Any, range]:
+    """A symbol that is left out is a constant.
+
+    `unstored` counts the bytes of tensors that only the translation has, such as an attention's scores.
+    """
+    least, most, guessed = {}, dict(values), []
+    for symbol, value in values.items():
+        if symbol in pinned or symbol not in stated or type(value) is not int or value < 1:
+            continue
+        least[symbol] = min(int(max(stated[symbol].lower, 1)), value)
+        if stated[symbol].upper <= MAX_TENSOR_BYTES:
+            most[symbol] = max(int(stated[symbol].upper), value)
+        else:
+            most[symbol] = max(GROWTH * value, LEAST_BOUND)
+            guessed.append(symbol)
+    limits = dict.fromkeys(unstored, MAX_BYTES // 2)
+    limits |= dict.fromkeys(byte_counts(graph, values), MAX_TENSOR_BYTES)
+    shrink_guesses(most, guessed, values, limits)
     return {x: range(least[x], most[x] + 1) for x in least if least[x] < most[x]}

@@ -62,12 +62,10 @@ def read_settings(mode: str | None, options: Mapping[str, Any]) -> Settings:
     rest = {"cache": default_cache()} | {name.replace("_", "-"): value for name, value in options.items()}
     if taken := sorted(SET_BY_THE_GRAPH & rest.keys()):
         raise RockError(f"the option '{taken[0]}' follows from the graph, and cannot be set")
-    arch, replays, checks = (
-        rest.pop("arch", None),
-        rest.pop("replay", REPLAYS[mode]),
-        rest.pop("check", False),
-    )
-    settings = Settings(arch, as_flags(rest), bool(replays), bool(checks))
+    arch = rest.pop("arch", None)
+    replays = bool(rest.pop("replay", REPLAYS[mode]))
+    checks = bool(rest.pop("check", False))
+    settings = Settings(arch=arch, flags=as_flags(rest), replays=replays, checks=checks)
     check_flags(settings.flags)
     if arch:
         check_arch(arch)

@@ -43,9 +43,12 @@ def check_known(result: Any) -> None:
 
 
 def fitted(x: Value, layout: Layout) -> Value:
+    """In the layout's type and shape. Equal counts may have different symbols, which a reshape checks."""
     x = cast(x, layout.dtype)
-    is_whole = x.count != 1 and example_of(x.count) == example_of(layout.count)
-    return reshape(x, layout.shape) if is_whole or x.count == layout.count else broadcast(x, layout.shape)
+    has_as_many_now = x.count != 1 and example_of(x.count) == example_of(layout.count)
+    if x.count == layout.count or has_as_many_now:
+        return reshape(x, layout.shape)
+    return broadcast(x, layout.shape)
 
 
 class Translation:
@@ -93,27 +96,30 @@ class Translation:
         results = self.translate(node)
         self.values[node] = results if isinstance(self.sizes[node], list) else results[0]
 
+    def wanted_results(self, node: Node) -> dict[int, Layout]:
+        """By position. Of several results, only those that something uses."""
+        results = self.sizes[node]
+        used = {0}
+        if isinstance(results, list):
+            used = {user.args[1] for user in node.users if is_getitem(user) and user.users}
+        return {i: layout for i, layout in enumerate(leaves(results)) if i in used and layout is not None}
+
     def translate(self, node: Node) -> list[Value | None]:
         row = find_row(node.target)
         if not row:
             raise Unsupported("rock lacks this op")
         check_known(self.sizes[node])
         layouts = leaves(self.sizes[node])
-        used = {user.args[1] for user in node.users if is_getitem(user) and user.users}
-        wanted = [
-            position in used or not isinstance(self.sizes[node], list) for position in range(len(layouts))
-        ]
+        wanted = self.wanted_results(node)
         computed: Sequence[Value | None] = []
-        if any(
-            is_wanted and layout and layout.count for layout, is_wanted in zip(layouts, wanted, strict=True)
-        ):
+        if any(layout.count for layout in wanted.values()):
             arguments, keywords = map_arg((node.args, node.kwargs), self.value)
             operands = [self.sizes[x] for x in node.all_input_nodes if not is_number(self.sizes[x])]
             computed = leaves(row(Site(self.function, layouts, operands), *arguments, **keywords))
         results: list[Value | None] = []
         for position, layout in enumerate(layouts):
             x = computed[position] if position < len(computed) else None
-            if not wanted[position] or layout is None:
+            if position not in wanted:
                 results.append(None)
             elif not layout.count:
                 results.append(self.nothing(layout))

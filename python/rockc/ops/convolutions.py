@@ -60,12 +60,14 @@ def convolve(image: Value, weight: Value, geometry: Geometry, extents: Shape) ->
         f"stride = {array('i64', strides)}",
     ]
     shape = (image.shape[0], *extents, weight.shape[0])
-    if len(extents) == 2 and groups == image.shape[1] > 1:
+    is_depthwise = groups > 1 and groups == image.shape[1]
+    if is_depthwise and len(extents) == 2:
         op = "tosa.depthwise_conv2d"
         weight = reshape(shapes.permute(weight, [2, 3, 0, 1]), (*weight.shape[2:], groups, -1))
     else:
         op, weight = f"tosa.conv{len(extents)}d", move_axis(weight, 1, -1)
-        attributes += [f"group = {groups} : i64"] if groups > 1 else []
+        if groups > 1:
+            attributes.append(f"group = {groups} : i64")
     zero = full(image.function, (1,), 0, image.dtype)
     operands = [move_axis(image, 1, -1), weight, zero, zero, zero]
     return move_axis(emit(op, operands, shape, image.dtype, ", ".join(attributes)), -1, 1)

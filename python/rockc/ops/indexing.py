@@ -12,7 +12,7 @@ from rockc.tosa.function import Number, Shape, Unsupported
 from rockc.tosa.shapes import broadcast, narrow, positions
 from rockc.tosa.value import Operand, Value, cast, emit, equal, full, reshape, select, widen
 
-# Unless they are added, each place looks through all the writes for its own.
+# For any combiner but a sum, each place looks through all the writes for its own.
 MAX_COMPARISONS = 1 << 26
 MAX_CHEAP_WRITES = 64
 
@@ -25,6 +25,8 @@ COMBINERS = {
     "prod": sums.PRODUCT,
     "sum": sums.SUM,
 }
+
+BAG_MODES = {0: "sum", 1: "mean", 2: "amax"}  # as embedding_bag numbers them
 
 MAX_PLAIN_BINS = 2048  # beyond which the rounding of histc may put a number into the next bin
 
@@ -88,13 +90,15 @@ def combine_writes(combiner: sums.Combiner, x: Value, places: Places, new: Value
 
 
 def accumulate(x: Value, places: Places, new: Value, how: str, include_self: bool = True) -> Value:
+    """Combines what is written to each element of x, and with `include_self` that element too."""
     combiner, x = COMBINERS[how], widen(x)
-    if combiner is sums.SUM and include_self and how != "mean":
+    needs_count = how == "mean" or not include_self
+    if combiner is sums.SUM and not needs_count:
         return sums.scatter_add(x, *places, new)
     result = combine_writes(combiner, x, places, cast(new, x.dtype))
     if include_self:
         result = combiner.pair(x, result)
-    if include_self and how != "mean":
+    if not needs_count:
         return result
     count = combine_writes(sums.SUM, x, places, x.like(1))
     if how == "mean":
@@ -117,7 +121,8 @@ def index_put(
         return x
     mask = indices[0]
     if len(indices) == 1 and mask is not None and mask.is_bool and new.count == 1:
-        chosen, new = reshape(mask, mask.shape + (1,) * (x.rank - mask.rank)), site.computed(reshape(new, ()))
+        chosen = reshape(mask, mask.shape + (1,) * (x.rank - mask.rank))
+        new = site.computed(reshape(new, ()))
         return select(chosen, widen(x) + new if accumulates else new, widen(x))
     order, places = indexed(x, indices)
     x, new = shapes.permute(x, order), cast(new, x.dtype)
@@ -165,7 +170,8 @@ def scatter(
 ) -> Value:
     if not index.count:
         return x
-    (x, axis), (index, _) = with_axis(x, dim), with_axis(index, dim)
+    x, axis = with_axis(x, dim)
+    index, _ = with_axis(index, dim)
     new = site.typed(new, x.dtype)
     for other in range(new.rank):
         new = narrow(new, other, 0, index.shape[other])
@@ -227,4 +233,4 @@ def embedding_bag(
     has_begun = as_index(starts) <= positions(site.function, (index.count, 1), 0)
     bag = reshape(sums.reduce(sums.SUM, cast(has_begun, torch.int32), [1]) - 1, index.shape)
     places = Places(0, 1, select(equal(index, padding_idx), -1, bag))
-    return [accumulate(site.full(0), places, rows, ("sum", "mean", "amax")[mode], include_self=False)]
+    return [accumulate(site.full(0), places, rows, BAG_MODES[mode], include_self=False)]

@@ -61,7 +61,8 @@ def search_sorted(
 ) -> Value:
     if not bounds.count:
         return site.full(0)
-    dtype, length, right = common_type(bounds, x), bounds.shape[-1], right or side == "right"
+    dtype, length = common_type(bounds, x), bounds.shape[-1]
+    right = right or side == "right"
     bounds = reshape(widen(cast(bounds, dtype)), (-1, length))
     x = reshape(widen(site.typed(x, dtype)), (bounds.shape[0], -1))
     if isinstance(length, Size) or length <= MOST_COUNTED:  # a count needs no order

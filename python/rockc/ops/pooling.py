@@ -1,6 +1,13 @@
 """Ops that reduce a window of an image. A window is a view, whose taps are one more axis.
 
 A gradient is such an op too: each pixel sums over the results whose windows cover it.
+
+With 5 pixels, 3 taps and a stride of 2, a pool gathers the first of these, and its gradient the second:
+
+    pixels of each result    [0 1 2] [2 3 4]
+    results of each pixel    [0 -] [0 -] [1 0] [1 -] [- 1]
+
+Positions are integer Values, so `/` rounds toward zero.
 """
 
 import functools
@@ -77,9 +84,8 @@ class Adaptive(NamedTuple):
         return at, at * self.results < (result + 1) * self.pixels
 
     def size(self, result: Value) -> Value:
-        return (
-            (result + 1) * self.pixels + (self.results - 1)
-        ) / self.results - result * self.pixels / self.results
+        end = ((result + 1) * self.pixels + (self.results - 1)) / self.results
+        return end - result * self.pixels / self.results
 
     @property
     def overhang(self) -> tuple[int, int]:

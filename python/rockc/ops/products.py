@@ -72,11 +72,8 @@ def scaled_grouped_matmul(
     out_dtype: torch.dtype | None = None,
     use_fast_accum: bool = False,
 ) -> Value:
-    if (
-        scale_result is not None
-        or scale_a.shape != a.shape[:-1]
-        or scale_b.shape != b.shape[:-2] + b.shape[-1:]
-    ):
+    are_by_row_and_column = scale_a.shape == a.shape[:-1] and scale_b.shape == b.shape[:-2] + b.shape[-1:]
+    if scale_result is not None or not are_by_row_and_column:
         raise Unsupported("its scales are not one for each row and column")
     rows = widen(a) * reshape(widen(scale_a), (*scale_a.shape, 1))
     columns = widen(b) * reshape(widen(scale_b), (*b.shape[:-2], 1, b.shape[-1]))

@@ -65,7 +65,7 @@ class Factor:
         return is_whole and self.elements.dtype in MX_ELEMENTS
 
 
-def parts(count: int, size: int) -> int:
+def ceil_div(count: int, size: int) -> int:
     return (count + size - 1) // size
 
 
@@ -97,7 +97,8 @@ def dequantised(x: Factor) -> Value:
 
 
 def summed(a: Factor, b: Factor) -> Value:
-    if a.blocks and b.blocks and a.is_mx and b.is_mx and a.elements.dtype == b.elements.dtype:
+    are_one_mx_format = a.is_mx and b.is_mx and a.elements.dtype == b.elements.dtype
+    if a.blocks and b.blocks and are_one_mx_format:
         operands = [
             reshape(x, (1, *x.shape)) for x in (a.elements, a.blocks.scales, b.elements, b.blocks.scales)
         ]
@@ -118,13 +119,13 @@ def product(a: Factor, b: Factor, bias: Value | None) -> Value:
     return y if bias is None else y + reshape(widen(bias), (1, -1))
 
 
-def runs(x: Value, scales: Value, length: int, swizzle: int) -> Blocks:
+def blocks_along_rows(x: Value, scales: Value, length: int, swizzle: int) -> Blocks:
     """Scales in the order of memory, perhaps padded to tiles of 128 rows by 4.
 
     cuBLAS stores those one after the other, each as [32 rows, 4 groups of them, 4 columns].
     """
-    rows, columns = x.shape[0], parts(depth_of(x), length)
-    down, across = parts(rows, TILE), parts(columns, 4)
+    rows, columns = x.shape[0], ceil_div(depth_of(x), length)
+    down, across = ceil_div(rows, TILE), ceil_div(columns, 4)
     if swizzle == Swizzle.NONE and agree([scales.count], [rows * columns]):
         return Blocks(reshape(scales, (rows, columns)), 1, length)
     if swizzle not in list(Swizzle):
@@ -140,14 +141,16 @@ def guessed_factor(x: Value, scales: Value, is_second: bool) -> Factor:
     """_scaled_mm tells the recipe by the type and the shape of the scales."""
     if scales.dtype.itemsize == 1:
         length = MX_BLOCK if scales.dtype == torch.float8_e8m0fnu else 16
-        return Factor(x, runs(x, scales, length, Swizzle.NONE if torch.version.hip else Swizzle.CUBLAS))
+        return Factor(
+            x, blocks_along_rows(x, scales, length, Swizzle.NONE if torch.version.hip else Swizzle.CUBLAS)
+        )
     if scales.count == 1:
         return Factor(x, outer=scales)
     scales = transposed(scales) if is_second else scales
     if agree(scales.shape, (x.shape[0], 1)):
         return Factor(x, outer=scales)
     for height in 1, TILE:
-        shape = (parts(x.shape[0], height), parts(depth_of(x), TILE))
+        shape = (ceil_div(x.shape[0], height), ceil_div(depth_of(x), TILE))
         if agree(scales.shape, shape):
             return Factor(x, Blocks(reshape(scales, shape), height, TILE))
     raise Unsupported(MISFIT)
@@ -167,17 +170,18 @@ def scaled_matmul(
 ) -> Value:
     if scale_result is not None:
         raise Unsupported("rock takes no scale for the result")
-    left, right = guessed_factor(a, scale_a, False), guessed_factor(transposed(b), scale_b, True)
+    left = guessed_factor(a, scale_a, is_second=False)
+    right = guessed_factor(transposed(b), scale_b, is_second=True)
     return product(left, right, bias)
 
 
 def stated_blocks(x: Value, scales: Value, recipe: Recipe, swizzle: int) -> Blocks:
-    rows, steps = x.shape[0], parts(depth_of(x), TILE)
+    rows, steps = x.shape[0], ceil_div(depth_of(x), TILE)
     if recipe in RUNS and scales.dtype.itemsize == 1:
-        return runs(x, scales, RUNS[recipe], swizzle)
+        return blocks_along_rows(x, scales, RUNS[recipe], swizzle)
     if recipe == Recipe.RUNS_OF_128 and agree(scales.shape, (rows, steps)):
         return Blocks(reshape(scales, (rows, steps)), 1, TILE)
-    padded = (4 * parts(steps, 4), parts(rows, TILE))
+    padded = (4 * ceil_div(steps, 4), ceil_div(rows, TILE))
     if recipe == Recipe.TILES and agree(scales.shape, padded):
         return Blocks(narrow(transposed(reshape(scales, padded)), 1, 0, steps), TILE, TILE)
     raise Unsupported(MISFIT)

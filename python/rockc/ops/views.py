@@ -130,7 +130,8 @@ def slice_scatter(
     end: int | None = None,
     step: int = 1,
 ) -> Value:
-    axis, (first, count) = dim % x.rank, sliced(x.shape[dim], start, end, step)
+    axis = dim % x.rank
+    first, count = sliced(x.shape[axis], start, end, step)
     if not count:
         return x
     new = shapes.broadcast(cast(new, x.dtype), replaced(x.shape, axis, count))
@@ -197,11 +198,9 @@ def diagonal(site: Site, x: Value, offset: int = 0, dim1: int = 0, dim2: int = 1
 def diagonal_scatter(
     site: Site, x: Value, new: Value, offset: int = 0, dim1: int = 0, dim2: int = 1
 ) -> Value:
-    return (
-        shapes.update_strided(x, cast(new, x.dtype), *diagonal_view(x, offset, dim1, dim2))
-        if new.count
-        else x
-    )
+    if not new.count:
+        return x
+    return shapes.update_strided(x, cast(new, x.dtype), *diagonal_view(x, offset, dim1, dim2))
 
 
 @row("unfold", "unfold_copy")

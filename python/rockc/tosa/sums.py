@@ -83,10 +83,11 @@ def ordered(x: Value, axis: int, descending: bool, count: int | None = None) -> 
     """The elements in a stable order, or the first `count` of those, and their positions."""
     x = cast(x, plain_type(x.dtype))
     if count is None:
-        op, shape, attributes = "rock.sort", x.shape, ", descending" * descending
+        op, shape = "rock.sort", x.shape
+        attributes = ", descending" if descending else ""
     else:
         op, shape = "rock.top_k", replaced(x.shape, axis, count)
-        attributes = f", count = {count}" + ", smallest" * (not descending)
+        attributes = f", count = {count}" + ("" if descending else ", smallest")
     dtypes = x.dtype, torch.int32
     results = ", ".join(tensor_type(shape, dtype) for dtype in dtypes)
     names = x.function.add_several(

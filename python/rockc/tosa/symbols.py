@@ -54,8 +54,10 @@ class Symbols:
 
     def write(self, expression: Any) -> str:
         """As rock-compile reads it."""
-        if expression.is_Symbol or expression.is_number:
-            return self.names.get(expression) or (str(expression) if expression >= 0 else f"(0{expression})")
+        if expression.is_Symbol:
+            return self.names[expression]
+        if expression.is_number:  # a formula has no negative literals
+            return str(expression) if expression >= 0 else f"(0-{-expression})"
         operation, operands = split(expression)
         return functools.reduce(SPELLINGS[operation].format, map(self.formula, operands))
 
@@ -149,8 +151,8 @@ def arithmetic(operation: Callable[[Any, Any], Any], is_reflected: bool = False)
             own.pin()
         if not isinstance(other, int | Size):
             return NotImplemented
-        pair = own.expression, other.expression if isinstance(other, Size) else int(other)
-        return own.symbols.size(normal(operation, *(pair[::-1] if is_reflected else pair)))
+        x, y = own.expression, other.expression if isinstance(other, Size) else int(other)
+        return own.symbols.size(normal(operation, y, x) if is_reflected else normal(operation, x, y))
 
     return method
 

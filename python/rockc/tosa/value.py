@@ -186,7 +186,8 @@ def full(function: Function, shape: Sequence[int], number: Number, dtype: torch.
 
 def reshape(x: Value, shape: Sequence[int]) -> Value:
     """One extent may be -1."""
-    shape = tuple(x.count // -math.prod(shape) if extent == -1 else extent for extent in shape)
+    others = [extent for extent in shape if extent != -1]
+    shape = tuple(x.count // math.prod(others) if extent == -1 else extent for extent in shape)
     if shape == x.shape:
         return x
     if x.number is not None:
@@ -280,7 +281,8 @@ def cast(x: Value, dtype: torch.dtype) -> Value:
     if x.dtype == dtype:
         return x
     if saturates(dtype):
-        x, largest = widen(x) if x.is_float else cast(x, torch.float32), torch.finfo(dtype).max
+        x = widen(x) if x.is_float else cast(x, torch.float32)
+        largest = torch.finfo(dtype).max
         x = minimum(maximum(x, -largest), largest)
     if x.is_float and not dtype.is_floating_point and dtype != torch.bool:
         # TOSA's own cast would round, and would saturate at a narrow type's ends.
