@@ -192,7 +192,7 @@ const OpDef rock_threadwise_mask_and_set_op = {
     .operands = {{"word", .type = &i32_type}, {"mask", .type = &i32_type}, {"bits", .type = &i32_type}},
     .result = {.name = "merged", .type = &i32_type},
     .traits = OP_PURE,
-    .summary = "word & mask | bits, in one instruction",
+    .summary = "Computes word & mask | bits, in one instruction.",
 };
 
 const OpDef rock_threadwise_widen_op = {
@@ -246,8 +246,8 @@ const OpDef rock_threadwise_uniform_op = {
 
 const OpDef rock_threadwise_order_op = {
     .name = "rock.threadwise_order",
-    .summary = "Let no instruction move past this point, and perhaps wait for all reads of LDS or all loads, "
-               "or set the wave's priority",
+    .summary = "Lets no instruction move past this point, and perhaps waits for all reads of LDS or all "
+               "loads, or sets the wave's priority.",
     .syntax = "?$after_reads ?$after_loads then_priority?$priority attr-dict",
     .attributes = {{"after_reads", &unit_rule, OPTIONAL},
                    {"after_loads", &unit_rule, OPTIONAL},
@@ -263,7 +263,7 @@ static bool verify_hold(MlirOperation op) {
 
 const OpDef rock_threadwise_hold_op = {
     .name = "rock.threadwise_hold",
-    .summary = "Have a value in its registers by this point, and start no work on the result before it",
+    .summary = "Has a value in its registers by this point, and starts no work on the result before it.",
     .syntax = "$value attr-dict : type($value) -> type($held)",
     .operands = {{"value", .type = &registers_type}},
     .result = {.name = "held", .type = &registers_type},

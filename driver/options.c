@@ -20,8 +20,10 @@ static const struct {
 } rows[OPTION_COUNT] = {
     [OPTION_ARCH] = {{"arch", "CHIP", "the chip (default: the source's, or else gfx950)", false, true},
                      .in_pipeline = "arch"},
-    [OPTION_ENTRY] = {.info = {"entry", "NAME", "compile this function (default: the public ones)", true,
-                               true}},
+    [OPTION_ENTRY] =
+        {.info = {"entry", "NAME",
+                  "compile this function (default: those marked rock.kernel, or else the public ones)", true,
+                  true}},
     [OPTION_SHAPE] = {{"shape", "ARG=1x128",
                        "give the `?` dimensions of argument number ARG numbers, or names: 0=BxSx64", true,
                        true},
@@ -32,8 +34,8 @@ static const struct {
                       .valid = alias_setting_valid,
                       .takes = "the numbers of a result and an argument, as in 1=3"},
     [OPTION_PERF_CONFIG] = {{"perf-config", "S",
-                             "tiles and schedule, in rocMLIR's grammar; KERNEL=S sets one kernel", true,
-                             true},
+                             "tiles and schedule, in rock's form or rocMLIR's; KERNEL=S sets one kernel",
+                             true, true},
                             .in_pipeline = "perf-config"},
     [OPTION_TUNING] = {{"tuning", "FILE", "take configurations from a file of rock-tune's", true, true},
                        "tuned",

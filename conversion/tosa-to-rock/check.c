@@ -25,7 +25,7 @@ static bool check_tensor(Arena *arena, MlirLocation location, const char *what, 
   if (!mlirTypeIsATensor(type))
     fault = "which is not a tensor";
   else if (!mlirTypeIsARankedTensor(type))
-    fault = "which has no rank; rock needs static shapes";
+    fault = "which has no rank; give it one";
   else if (!mlirShapedTypeHasStaticShape(type))
     fault = "which has a dynamic dimension; --shape can give it a number, or the name of a --size";
   else if (mlirShapedTypeGetRank(type) > TENSOR_MAX_RANK)

@@ -103,6 +103,24 @@ static const Expr *whole_power(const Expr *x, int exponent) {
 
 static const Expr *is_whole(const Expr *x) { return expr_binary(EXPR_EQUAL, x, expr_unary(EXPR_FLOOR, x)); }
 
+// Unlike x < 0, this holds for -0.
+static const Expr *has_minus_sign(const Expr *x) {
+  const Expr *bits = expr_cast(EXPR_BITCAST, x, integer_type(x->pool->context, type_bits(x->type)));
+  return expr_binary(EXPR_GREATER, expr_like(bits, 0), bits);
+}
+
+// As C's pow. A finite negative base has a power only for a whole exponent, and keeps its sign only for an
+// odd one.
+static const Expr *any_power(const Expr *x, const Expr *y) {
+  const Expr *has_power = expr_binary(EXPR_OR, is_whole(y), expr_with(EXPR_EQUAL, x, -INFINITY));
+  const Expr *base = expr_select(has_power, expr_unary(EXPR_ABS, x), x);
+  const Expr *is_one = expr_binary(EXPR_OR, expr_with(EXPR_EQUAL, y, 0), expr_with(EXPR_EQUAL, base, 1));
+  const Expr *size = function_of(EXPR_EXP, expr_binary(EXPR_MULTIPLY, function_of(EXPR_LOG, base), y));
+  size = expr_select(is_one, expr_like(x, 1), size);
+  const Expr *is_odd = expr_and(is_whole(y), expr_not(is_whole(expr_with(EXPR_MULTIPLY, y, 0.5))));
+  return expr_select(expr_and(has_minus_sign(x), is_odd), expr_unary(EXPR_NEGATE, size), size);
+}
+
 static const Expr *power(Site *site) {
   enum { MAX_MULTIPLIED_EXPONENT = 16 };
   const Expr *x = input(site, 0), *y = input(site, 1);
@@ -114,13 +132,7 @@ static const Expr *power(Site *site) {
     return one_over(function_of(EXPR_RSQRT, x));
   if (expr_is(x, 2))
     return function_of(EXPR_EXP2, y);
-  // A negative base has a power only for a whole exponent, and keeps its sign only for an odd one.
-  const Expr *base = expr_select(is_whole(y), expr_unary(EXPR_ABS, x), x);
-  const Expr *size = function_of(EXPR_EXP, expr_binary(EXPR_MULTIPLY, function_of(EXPR_LOG, base), y));
-  const Expr *negative = expr_and(expr_binary(EXPR_GREATER, expr_like(x, 0), x),
-                                  expr_not(is_whole(expr_with(EXPR_MULTIPLY, y, 0.5))));
-  const Expr *is_one = expr_binary(EXPR_OR, expr_with(EXPR_EQUAL, y, 0), expr_with(EXPR_EQUAL, x, 1));
-  return expr_select(is_one, expr_like(x, 1), expr_select(negative, expr_unary(EXPR_NEGATE, size), size));
+  return any_power(x, y);
 }
 
 static const Expr *nearest_unsigned(const Expr *x, MlirType type) {
