@@ -25,7 +25,7 @@ RUFF := $(BUILD)/venv/bin/ruff
 LIT := scripts/run_lit.py $(LIT_FLAGS) $(if $(DEVICE),--param device=$(DEVICE))
 sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1)))
 
-.PHONY: all packages demo test test-all test-torch suite package wheel export-tests bench cliffs conformance mutate docs fuzz fuzz-parsers sanitize sanitized models lint format clean
+.PHONY: all packages demo test test-all test-torch suite package wheel export-tests bench cliffs conformance mutate docs decisions fuzz fuzz-parsers sanitize sanitized models lint format clean
 
 all: $(BUILD)/build.ninja
 	@ninja -C $(BUILD)
@@ -89,6 +89,9 @@ fuzz-parsers: sanitized
 
 docs: all
 	$(BUILD)/bin/rock-doc > docs/dialect.md
+
+decisions: all
+	/usr/bin/python3 -B test/Transforms/Inputs/decisions.py --bin $(BUILD)/bin > test/Transforms/Inputs/decisions.txt
 
 $(BUILD)/bench/venv/ready:
 	@scripts/install-packages python3-venv
