@@ -16,15 +16,16 @@ from dataclasses import dataclass
 from itertools import cycle
 from pathlib import Path
 
-PROJECT = Path(__file__).parents[3]
-sys.path[:0] = [str(PROJECT / "bench" / "cliffs"), str(PROJECT / "bench")]
+sys.path.insert(0, str(Path(__file__).parents[3] / "bench"))
+sys.path.insert(0, str(Path(__file__).parents[3] / "bench" / "cliffs"))
 
 import experts
 import low_bit
-from draw import draw
 from report import Work
 from tosa import Function
 from workloads import WORKLOADS
+
+from draw import draw
 
 CHIPS = ["gfx950", "sm_90a", "gfx942", "gfx1201", "sm_90a", "gfx1100", "gfx90a"]
 RANDOM_GRAPHS = 70
@@ -57,7 +58,7 @@ def text_of(work: Work) -> str:
 def main_graphs(tools: Path) -> Iterator[tuple[str, str]]:
     for name, problem in WORKLOADS.items():
         yield name, output_of(tools / "rock-gen", *shlex.split(problem.flags))
-    for path in sorted(PROJECT.glob("test/Models/Inputs/*.mlir")):
+    for path in sorted(Path(__file__).parents[2].glob("Models/Inputs/*.mlir")):
         yield f"small-{path.stem}", path.read_text()
 
 
