@@ -290,8 +290,10 @@ static const Expr *resolved_row(Match *match, const Kernel *kernel, const Index 
 static const Expr *resolve_reduction(Rewrite *rewrite, const Expr *x) {
   Match *match = rewrite->context;
   const Kernel *reduction = reduction_behind(match, x);
+  const char *obstacle = match->obstacle;
   const Expr *value =
       reduction && expr_is_true(x->operands[0]) ? resolved_row(match, reduction, x->index) : nullptr;
+  match->obstacle = obstacle; // a reduction that stays a read is none
   if (value)
     PUSH(x->pool->arena, match->row_places, x->index);
   return value ? value : x;

@@ -102,6 +102,9 @@ static bool outline(Outliner *o, Train *train) {
   const Chip *chip = require_chip(train->ops.at[0]);
   if (!chip || !check_train(chip, train))
     return false;
+  bool is_named_by_function_alone = chip != chip_of(o->module); // which the kernel is about to leave
+  if (is_named_by_function_alone && !settle_chip(o->module, ""))
+    return false;
   place_in_run(o, chip, train);
   for (int64_t first = 0, all = 1; first < all;) {
     const Outlined *piece = outline_piece(chip, o->module, train, first, &o->earlier);

@@ -111,3 +111,17 @@ func.func @reshaped_scores(%q: tensor<1x2x4xf32>, %k: tensor<1x4x8xf32>, %v: !x)
   %o = call @attend(%scores, %v) : (!x, !x) -> !x
   return %o : !x
 }
+
+// A sum of other numbers is only a factor, and no obstacle.
+// CHECK-LABEL: func.func @no_product
+// CHECK: not an attention: its scores do not come from a matmul
+func.func @no_product(%scores: !x, %other: !x, %v: !x) -> !x {
+  %shift = arith.constant dense<0> : !shift
+  %weights = tosa.exp %scores : (!x) -> !x
+  %others = tosa.exp %other : (!x) -> !x
+  %sum = tosa.reduce_sum %others {axis = 2 : i32} : (!x) -> !row
+  %scale = tosa.reciprocal %sum : (!row) -> !row
+  %p = tosa.mul %weights, %scale, %shift : (!x, !row, !shift) -> !x
+  %o = call @product(%p, %v) : (!x, !x) -> !x
+  return %o : !x
+}
