@@ -182,10 +182,11 @@ static Layout layout_across_rows(const Chip *chip, const Kernel *rows, Run run) 
   int64_t least_along = smaller(runs, COALESCED_LANES), across = smaller(wanted, usual / least_along);
   int64_t needed =
       round_up_to_power_of_two(ceil_div(size[AXIS_K] * run.length, larger(most_held(rows), run.length)));
-  bool holds = sweeps_of(rows) > 1 && needed * least_along / 2 <= (int64_t)chip->max_waves * chip->wave_size;
+  int64_t most_threads = (int64_t)chip->max_waves * chip->wave_size;
+  bool holds = sweeps_of(rows) > 1 && needed * ceil_div(least_along, 2) <= most_threads;
   if (holds && needed > across) {
     across = needed;
-    least_along = smaller(least_along, (int64_t)chip->max_waves * chip->wave_size / across);
+    least_along = smaller(least_along, most_threads / across);
   }
   Threads threads = {smaller(runs, larger(usual / across, least_along)), across};
   Layout layout = layout_from(chip, run, spread_out(chip, rows, run, threads));
