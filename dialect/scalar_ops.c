@@ -25,7 +25,7 @@ static bool verify_map(MlirOperation op) {
   if (bridge_operand_group(op, ACCESS_INDICES, &first) != inputs)
     return op_error(op, "needs %d indices for its map", inputs);
   return scales_by_sizes(op, (int)mlirAffineMapGetNumDims(map), mlirAffineMapGetResult(map, 0), false) ||
-         op_error(op, "needs a map that multiplies and divides only by constants and sizes");
+         op_error(op, "'map' must be %s", index_map_rule.description);
 }
 
 static bool verify_size(MlirOperation op) {
@@ -66,7 +66,8 @@ static bool verify_reduction(MlirOperation op) {
                         mlirBlockEqual(mlirOperationGetBlock(op), op_block(parent, form->yielding));
   if (!is_in_rows && !is_in_a && !is_in_epilogue)
     return op_error(
-        op, "must be inside rock.reduce, rock.gridwise_rows or a GEMM's a, or in an epilogue that reduces");
+        op,
+        "must be inside rock.reduce or rock.gridwise_rows, in a GEMM's a, or in an epilogue that reduces");
   return verify_combiner(op);
 }
 

@@ -76,7 +76,7 @@ enum {
   CUDA_DEVICE_MAJOR = 75,
   CUDA_DEVICE_MINOR = 76,
   CUDA_FUNCTION_MAX_DYNAMIC_SHARED_BYTES = 8,
-  CUDA_DEPENDENT_LAUNCH = 6, // "programmatic stream serialization"
+  CUDA_LAUNCH_EARLY = 6, // a dependent launch: "programmatic stream serialization"
   CUDA_MAP_PROMOTE_256_BYTES = 3,
 };
 

@@ -344,7 +344,7 @@ static bool enqueue_launch(const Executor *executor, int index, DriverStream str
   const Gpu *gpu = executor->module->gpu;
   const Launch *launch = &executor->plan->launches.at[index];
   PreparedLaunch prepared = executor->plan->prepared[index];
-  CudaLaunchAttributeLayout early = {.id = CUDA_DEPENDENT_LAUNCH, .value = 1};
+  CudaLaunchAttributeLayout early = {.id = CUDA_LAUNCH_EARLY, .value = 1};
   CudaLaunch c = {
       .shared_bytes = launch->dynamic_lds, .stream = stream, .attributes = &early, .attribute_count = 1};
   for (int axis = 0; axis < 3; axis++) {

@@ -25,9 +25,9 @@ static bool check_tensor(Arena *arena, MlirLocation location, const char *what, 
   if (!mlirTypeIsATensor(type))
     fault = "which is not a tensor";
   else if (!mlirTypeIsARankedTensor(type))
-    fault = "which has no rank; give it one";
+    fault = "which has no rank; rock needs static shapes, or dimensions with named sizes";
   else if (!mlirShapedTypeHasStaticShape(type))
-    fault = "which has a dynamic dimension; --shape can give it a number, or the name of a --size";
+    fault = "which has a dynamic dimension; give it a number, or the name of a --size, with --shape";
   else if (mlirShapedTypeGetRank(type) > TENSOR_MAX_RANK)
     fault = arena_printf(arena, "whose rank is above the limit of %d", TENSOR_MAX_RANK);
   else if (!is_computable(type))

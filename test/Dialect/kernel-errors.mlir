@@ -2,7 +2,7 @@
 // RUN: rock-opt %s --split-input-file --verify-diagnostics
 
 func.func @product_of_indices(%i: index) {
-  // expected-error @+1 {{needs a map that multiplies and divides only by constants and sizes}}
+  // expected-error @+1 {{'map' must be one expression that multiplies and divides only by constants and sizes}}
   %0 = rock.index[symbol(%i) * symbol(%i)] : i32
   return
 }
@@ -84,7 +84,7 @@ func.func @strided_buffer(%t: memref<4xf16, strided<[2]>>) {
 func.func @reduction_in_a_map(%x: f32) {
   rock.map #rock.axes<m = 4> {
   ^bb0(%m: index):
-    // expected-error @+1 {{must be inside rock.reduce, rock.gridwise_rows or a GEMM}}
+    // expected-error @+1 {{must be inside rock.reduce or rock.gridwise_rows, in a GEMM}}
     %0 = rock.reduction "add" of %x : f32 -> f32
     rock.yield
   }

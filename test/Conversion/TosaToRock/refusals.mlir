@@ -8,7 +8,7 @@ func.func @dynamic(%x: tensor<6x?xf32>) -> tensor<6x?xf32> {
 
 // -----
 
-// expected-error @+1 {{which has no rank; give it one}}
+// expected-error @+1 {{which has no rank; rock needs static shapes}}
 func.func @unranked(%x: tensor<*xf16>) -> tensor<*xf16> {
   return %x : tensor<*xf16>
 }

@@ -389,7 +389,7 @@ static DriverResult submit_launch(const CudaLaunch *c, const Function *function,
        .grid = {c->grid[0], c->grid[1], c->grid[2]},
        .block = {c->block[0], c->block[1], c->block[2]},
        .dynamic_lds = c->shared_bytes,
-       .early = c->attribute_count && c->attributes->id == CUDA_DEPENDENT_LAUNCH && c->attributes->value}};
+       .early = c->attribute_count && c->attributes->id == CUDA_LAUNCH_EARLY && c->attributes->value}};
   command.values = arena_alloc(&arena, sizeof *command.values * (size_t)function->sizes.count);
   for (int i = 0; i < function->sizes.count; i++)
     memcpy(command.values[i], values[i], (size_t)function->sizes.at[i]);
