@@ -81,7 +81,15 @@ LogicalResult verifyAttributes(ArrayRef<AttributeField> fields, DictionaryAttr v
 
 // One word of an op's syntax.
 struct Word {
-  enum Kind : uint8_t { Literal, Field, Types, BareType, Affine, Dictionary, KeywordDictionary } kind = Literal;
+  enum Kind : uint8_t {
+    Literal,
+    Field,
+    Types,
+    BareType,
+    Affine,
+    Dictionary,
+    KeywordDictionary
+  } kind = Literal;
   StringRef text, lead; // `lead` announces an optional word
   bool optional = false;
 
@@ -322,9 +330,13 @@ void printWord(const OpDef *def, Operation *op, const Word &word, OpAsmPrinter &
   case Word::Literal: out << word.text; break;
   case Word::Field: printField(def, op, word, out); break;
   case Word::Types: llvm::interleaveComma(valuesOf(def, op, word).getTypes(), out); break;
-  case Word::BareType: dialectOf(op->getName()).printBareType(valuesOf(def, op, word).front().getType(), out); break;
+  case Word::BareType:
+    dialectOf(op->getName()).printBareType(valuesOf(def, op, word).front().getType(), out);
+    break;
   case Word::Dictionary: out.printOptionalAttrDict(op->getAttrs(), namedAttributes(def)); break;
-  case Word::KeywordDictionary: out.printOptionalAttrDictWithKeyword(op->getAttrs(), namedAttributes(def)); break;
+  case Word::KeywordDictionary:
+    out.printOptionalAttrDictWithKeyword(op->getAttrs(), namedAttributes(def));
+    break;
   case Word::Affine:
     out << '[';
     out.printAffineMapOfSSAIds(op->getAttrOfType<AffineMapAttr>("map"), valuesOf(def, op, word));
