@@ -191,7 +191,8 @@ class Builder:
 
     def far_apart(self, shape: Shape, low: int, high: int) -> tuple[Node, Node]:
         """Two positions of any size, of which the first is ahead by an amount in this range."""
-        base = self.dice.choice([0, 2**27 - 3, 200_000_000, 2**31 - 1000, -(2**30)])
+        room = 2**20  # for a ramp to be added, since TOSA defines no sum that overflows
+        base = self.dice.choice([0, 2**27 - 3, 200_000_000, 2**31 - room, -(2**30)])
         return small_argument(self.dice, shape, "i32", base + low, base + high), argument(
             shape, "i32", [base]
         )
