@@ -66,6 +66,40 @@ static void keep_lanes_together(LLVMModuleRef module) {
           LLVMAddCallSiteAttribute(at, LLVMAttributeFunctionIndex, convergent);
 }
 
+static bool adds_short_integers(LLVMValueRef at) {
+  LLVMTypeRef type = LLVMTypeOf(at);
+  LLVMOpcode opcode = LLVMGetInstructionOpcode(at);
+  return (opcode == LLVMAdd || opcode == LLVMSub) && LLVMGetTypeKind(type) == LLVMVectorTypeKind &&
+         LLVMGetIntTypeWidth(LLVMGetElementType(type)) == 16;
+}
+
+static void add_by_element(LLVMBuilderRef builder, LLVMValueRef sum) {
+  LLVMValueRef result = LLVMGetPoison(LLVMTypeOf(sum));
+  LLVMTypeRef i32 = LLVMInt32TypeInContext(LLVMGetValueContext(sum));
+  LLVMPositionBuilderBefore(builder, sum);
+  for (unsigned i = 0; i < LLVMGetVectorSize(LLVMTypeOf(sum)); i++) {
+    LLVMValueRef index = LLVMConstInt(i32, i, false);
+    LLVMValueRef left = LLVMBuildExtractElement(builder, LLVMGetOperand(sum, 0), index, "");
+    LLVMValueRef right = LLVMBuildExtractElement(builder, LLVMGetOperand(sum, 1), index, "");
+    LLVMValueRef element = LLVMBuildBinOp(builder, LLVMGetInstructionOpcode(sum), left, right, "");
+    result = LLVMBuildInsertElement(builder, result, element, index, "");
+  }
+  LLVMReplaceAllUsesWith(sum, result);
+}
+
+// ptxas 13.0 drops the constant of an add.s16x2 whose upper half is not used.
+static void avoid_paired_adds(LLVMModuleRef module, const Chip *) {
+  LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(module));
+  for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
+       function = LLVMGetNextFunction(function))
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+         block = LLVMGetNextBasicBlock(block))
+      for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at))
+        if (adds_short_integers(at))
+          add_by_element(builder, at);
+  LLVMDisposeBuilder(builder);
+}
+
 static void register_with_llvm(void) {
   LLVMInitializeNVPTXTargetInfo();
   LLVMInitializeNVPTXTarget();
@@ -96,5 +130,6 @@ const BackEnd nvptx_back_end = {
     .register_with_llvm = register_with_llvm,
     .lower = lower,
     .before_optimising = keep_lanes_together,
+    .after_optimising = avoid_paired_adds,
     .link = join_listings,
 };
