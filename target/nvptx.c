@@ -52,18 +52,29 @@ static bool lower(Arena *arena, MlirOperation module, const Chip *chip) {
   return true;
 }
 
-// Most of rock's PTX needs every lane of a wave, so LLVM must not copy it into branches. MLIR cannot say so.
-static void keep_lanes_together(LLVMModuleRef module) {
-  static const char name[] = "convergent";
-  LLVMAttributeRef convergent = LLVMCreateEnumAttribute(
-      LLVMGetModuleContext(module), LLVMGetEnumAttributeKindForName(name, strlen(name)), 0);
+static void visit_instructions(LLVMModuleRef module, void (*visit)(LLVMBuilderRef builder, LLVMValueRef at)) {
+  LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(module));
   for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
        function = LLVMGetNextFunction(function))
     for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
          block = LLVMGetNextBasicBlock(block))
       for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at))
-        if (LLVMIsACallInst(at) && LLVMIsAInlineAsm(LLVMGetCalledValue(at)))
-          LLVMAddCallSiteAttribute(at, LLVMAttributeFunctionIndex, convergent);
+        visit(builder, at);
+  LLVMDisposeBuilder(builder);
+}
+
+static void make_assembly_convergent(LLVMBuilderRef, LLVMValueRef at) {
+  static const char name[] = "convergent";
+  if (!LLVMIsACallInst(at) || !LLVMIsAInlineAsm(LLVMGetCalledValue(at)))
+    return;
+  unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
+  LLVMAddCallSiteAttribute(at, LLVMAttributeFunctionIndex,
+                           LLVMCreateEnumAttribute(LLVMGetValueContext(at), kind, 0));
+}
+
+// Most of rock's PTX needs every lane of a wave, so LLVM must not copy it into branches. MLIR cannot say so.
+static void keep_lanes_together(LLVMModuleRef module) {
+  visit_instructions(module, make_assembly_convergent);
 }
 
 static bool adds_short_integers(LLVMValueRef at) {
@@ -73,7 +84,9 @@ static bool adds_short_integers(LLVMValueRef at) {
          LLVMGetIntTypeWidth(LLVMGetElementType(type)) == 16;
 }
 
-static void add_by_element(LLVMBuilderRef builder, LLVMValueRef sum) {
+static void split_short_add(LLVMBuilderRef builder, LLVMValueRef sum) {
+  if (!adds_short_integers(sum))
+    return;
   LLVMValueRef result = LLVMGetPoison(LLVMTypeOf(sum));
   LLVMTypeRef i32 = LLVMInt32TypeInContext(LLVMGetValueContext(sum));
   LLVMPositionBuilderBefore(builder, sum);
@@ -89,15 +102,7 @@ static void add_by_element(LLVMBuilderRef builder, LLVMValueRef sum) {
 
 // ptxas 13.0 drops the constant of an add.s16x2 whose upper half is not used.
 static void avoid_paired_adds(LLVMModuleRef module, const Chip *) {
-  LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(module));
-  for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
-       function = LLVMGetNextFunction(function))
-    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
-         block = LLVMGetNextBasicBlock(block))
-      for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at))
-        if (adds_short_integers(at))
-          add_by_element(builder, at);
-  LLVMDisposeBuilder(builder);
+  visit_instructions(module, split_short_add);
 }
 
 static void register_with_llvm(void) {
