@@ -4,6 +4,7 @@
 #include "support/build.h"
 #include "support/passes.h"
 
+#include "target/by_element.h"
 #include "llvm-c/Target.h"
 
 #include <string.h>
@@ -85,19 +86,8 @@ static bool adds_short_integers(LLVMValueRef at) {
 }
 
 static void split_short_add(LLVMBuilderRef builder, LLVMValueRef sum) {
-  if (!adds_short_integers(sum))
-    return;
-  LLVMValueRef result = LLVMGetPoison(LLVMTypeOf(sum));
-  LLVMTypeRef i32 = LLVMInt32TypeInContext(LLVMGetValueContext(sum));
-  LLVMPositionBuilderBefore(builder, sum);
-  for (unsigned i = 0; i < LLVMGetVectorSize(LLVMTypeOf(sum)); i++) {
-    LLVMValueRef index = LLVMConstInt(i32, i, false);
-    LLVMValueRef left = LLVMBuildExtractElement(builder, LLVMGetOperand(sum, 0), index, "");
-    LLVMValueRef right = LLVMBuildExtractElement(builder, LLVMGetOperand(sum, 1), index, "");
-    LLVMValueRef element = LLVMBuildBinOp(builder, LLVMGetInstructionOpcode(sum), left, right, "");
-    result = LLVMBuildInsertElement(builder, result, element, index, "");
-  }
-  LLVMReplaceAllUsesWith(sum, result);
+  if (adds_short_integers(sum))
+    compute_by_element(builder, sum);
 }
 
 // ptxas 13.0 drops the constant of an add.s16x2 whose upper half is not used.

@@ -1,6 +1,7 @@
 #include "target/workarounds.h"
 
 #include "support/table.h"
+#include "target/by_element.h"
 
 #include <string.h>
 
@@ -115,16 +116,8 @@ static void keep_descriptor_apart(LLVMBuilderRef builder, LLVMValueRef kernel, L
 
 // LLVM negates a double that is built from words by negating its last word. It does the same to a vector
 // whose last word comes from a select, and so leaves the other elements as they were.
-static void negate_by_element(LLVMBuilderRef builder, LLVMValueRef negation) {
-  LLVMValueRef vector = LLVMGetOperand(negation, 0), result = vector;
-  LLVMTypeRef i32 = LLVMInt32TypeInContext(LLVMGetValueContext(vector));
-  LLVMPositionBuilderBefore(builder, negation);
-  for (unsigned i = 0; i < LLVMGetVectorSize(LLVMTypeOf(vector)); i++) {
-    LLVMValueRef index = LLVMConstInt(i32, i, false);
-    LLVMValueRef element = LLVMBuildFNeg(builder, LLVMBuildExtractElement(builder, vector, index, ""), "");
-    result = LLVMBuildInsertElement(builder, result, element, index, "");
-  }
-  LLVMReplaceAllUsesWith(negation, result);
+static bool negates_vector(LLVMValueRef at) {
+  return LLVMGetInstructionOpcode(at) == LLVMFNeg && LLVMGetTypeKind(LLVMTypeOf(at)) == LLVMVectorTypeKind;
 }
 
 // Strength reduction reads a slot's number, trip mod 3, as trip - 3 q, and then gives each address a counter
@@ -212,8 +205,8 @@ static void work_around_in(LLVMBuilderRef builder, LLVMValueRef kernel, const Ch
         round_as_product(builder, at, hidden_one(builder, kernel, &one));
       if (LLVMGetInstructionOpcode(at) == LLVMURem)
         keep_remainder_whole(builder, at);
-      if (LLVMGetInstructionOpcode(at) == LLVMFNeg && LLVMGetTypeKind(LLVMTypeOf(at)) == LLVMVectorTypeKind)
-        negate_by_element(builder, at);
+      if (negates_vector(at))
+        compute_by_element(builder, at);
     }
     if (chip->family->needs_wait_states)
       add_uncounted_wait_states(builder, block, reads_a_lane(block));
