@@ -8,7 +8,10 @@ MlirStringRef without_newer_defaults(Arena *arena, MlirStringRef text) {
   static const char of_cast[] = "<{input_unsigned = false}>";
   if (!strstr(text.data, of_cast))
     return text;
-  char *copy = arena_copy(arena, text.data, text.length + 1);
+  char *copy = arena_alloc(arena, text.length + 1);
+  if (!copy)
+    return (MlirStringRef){};
+  memcpy(copy, text.data, text.length);
   for (const char *at = copy; *(at += strcspn(at, "\"/<")); at = after_token(at))
     if (!strncmp(at, of_cast, strlen(of_cast)))
       memset(copy + (at - copy), ' ', strlen(of_cast));

@@ -42,6 +42,8 @@ static void prepare_text(Source *source) {
     unmap(&source->file);
   }
   source->bytes = mlirStringRefCreate(source->text, length);
+  if (source->text)
+    source->bytes = without_newer_defaults(&source->arena, source->bytes);
 }
 
 // A verifier's message starts with the op's name in quotes. Any other is the parser's.
@@ -66,11 +68,8 @@ static bool parse(void *argument) {
     return fail(&error, "there is no memory to read %s", source->name) || source_error(source, &error);
   source->context = rock_context_create();
   gather_diagnostics(source);
-  if (source->text) {
-    source->bytes = without_newer_defaults(&source->arena, source->bytes);
-    if (!screen_text(&source->arena, source->context, source->bytes.data))
-      return false;
-  }
+  if (source->text && !screen_text(&source->arena, source->context, source->bytes.data))
+    return false;
   MlirModule module = mlirModuleCreateParse(source->context, source->bytes);
   if (!source->text)
     unmap(&source->file); // MLIR has copied the weights, and there are no lines to quote
