@@ -57,8 +57,8 @@ def ideal_cycles(work: Work, chip: Chip) -> float:
     return chip.launch_cycles + max(size / chip.bytes_per_cycle, work.flops / chip.flops_per_cycle[work.bits])
 
 
-def output_of(*command: str | Path) -> str:
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
+def output_of(*command: str | Path, text: str = "") -> str:
+    done = subprocess.run(command, input=text, capture_output=True, text=True, check=False)
     if done.returncode:
         raise SystemExit(done.stderr)
     return done.stdout

@@ -7,7 +7,6 @@ Nothing is timed or modelled, and LLVM's back end takes no part.
 import argparse
 import re
 import shlex
-import subprocess
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -21,7 +20,7 @@ sys.path.insert(0, str(Path(__file__).parents[3] / "bench" / "cliffs"))
 
 import experts
 import low_bit
-from report import Work
+from report import Work, output_of
 from tosa import Function
 from workloads import WORKLOADS
 
@@ -45,10 +44,6 @@ class Case:
     name: str
     chip: str
     graph: str
-
-
-def output_of(*command: str | Path, text: str = "") -> str:
-    return subprocess.run(command, input=text, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
 def text_of(work: Work) -> str:
