@@ -4,6 +4,7 @@
 // RUN: rock-run %s --verify --entry two_products
 // RUN: rock-run %s --verify --entry convolution_and_product
 // RUN: rock-run %s --verify --entry kept
+// RUN: rock-run %s --verify --entry bytes
 // RUN: rock-run %s --verify --entry two_products --arch gfx942
 // RUN: rock-run %s --verify --entry convolution_and_product --arch gfx942
 
@@ -44,6 +45,20 @@ func.func @kept(%x: !x, %v: tensor<1x40x150xf16>, %w: tensor<1x150x24xf16>) -> (
   %h = tosa.matmul %x, %v, %z, %z : (!x, tensor<1x40x150xf16>, !z, !z) -> !h
   %y = tosa.matmul %h, %w, %z, %z : (!h, tensor<1x150x24xf16>, !z, !z) -> !y
   return %y, %h : !y, !h
+}
+
+// A chain's second product takes floats of 16 bits or more.
+// CHECK-LABEL: @bytes
+// CHECK-NOT: gemm_gemm
+// CHECK: launch 2 of 2
+func.func @bytes(%x: !x, %v: tensor<1x40x150xf16>, %w: tensor<1x150x24xf8E4M3FN>) -> !y {
+  %z = arith.constant dense<0.0> : !z
+  %byte_zero = arith.constant dense<0.0> : tensor<1xf8E4M3FN>
+  %h = tosa.matmul %x, %v, %z, %z : (!x, tensor<1x40x150xf16>, !z, !z) -> !h
+  %a = tosa.cast %h : (!h) -> tensor<1x300x150xf8E4M3FN>
+  %y = tosa.matmul %a, %w, %byte_zero, %byte_zero
+      : (tensor<1x300x150xf8E4M3FN>, tensor<1x150x24xf8E4M3FN>, tensor<1xf8E4M3FN>, tensor<1xf8E4M3FN>) -> !y
+  return %y : !y
 }
 
 // CHECK-LABEL: @wide

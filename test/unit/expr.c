@@ -273,6 +273,19 @@ static void a_band_is_bounded_by_its_last_row(void **state) {
   assert_true(expr_is(expr_bound(last_key, AXIS_M, ends, EXPR_MINIMUM), 116));
 }
 
+static void a_promised_end_outlives_substitution(void **state) {
+  ExprPool *pool = ((Workbench *)*state)->pool;
+  const Index *m = index_variable(&pool->indices, AXIS_M, (Range){0, 63}),
+              *n = index_variable(&pool->indices, AXIS_N, (Range){0, 63});
+  const Expr *distance = expr_index(index_plus(m, -10), pool->i32);
+  Range from_zero = index_with(index_of_expr(distance, (Range){0, INT64_MAX}), AXIS_M, n)->range,
+        to_zero = index_with(index_of_expr(distance, (Range){INT64_MIN, 0}), AXIS_M, n)->range;
+  assert_int_equal(from_zero.low, 0);
+  assert_int_equal(from_zero.high, 53);
+  assert_int_equal(to_zero.low, -10);
+  assert_int_equal(to_zero.high, 0);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(folding_keeps_values),
@@ -280,6 +293,7 @@ int main(void) {
       cmocka_unit_test(ranges_and_bounds_hold),
       cmocka_unit_test(two_spellings_of_a_mask_are_one_pointer),
       cmocka_unit_test(a_band_is_bounded_by_its_last_row),
+      cmocka_unit_test(a_promised_end_outlives_substitution),
   };
   return cmocka_run_group_tests(tests, workbench_open, workbench_close);
 }

@@ -8,6 +8,9 @@
 // RUN: %{verify} mask_only_after
 // RUN: %{verify} weights_returned
 // RUN: %{verify} far_positions
+// RUN: %{verify} guarded_by_any_score
+// RUN: %{verify} guarded_by_a_large_score
+// RUN: %{verify} band_without_scores
 
 !q = tensor<2x3x16xf32>
 !k = tensor<2x16x5xf32>
@@ -113,6 +116,60 @@ func.func @far_positions(%q: !q, %k: !k, %v: !v, %query: !position {rock.values 
   %kept = tosa.greater_equal %queries, %keys : (tensor<1x3x1xi32>, tensor<1x1x5xi32>) -> tensor<1x3x5xi1>
   %s = call @scores(%q, %k) : (!q, !k) -> !scores
   %masked = tosa.select %kept, %s, %never : (tensor<1x3x5xi1>, !scores, !one) -> !scores
+  %p = call @softmax(%masked) : (!scores) -> !scores
+  %o = call @weigh(%p, %v) : (!scores, !v) -> !q
+  return %o : !q
+}
+
+func.func private @zero_unless_above(%s: !scores, %least: !one, %v: !v) -> !q {
+  %none = "tosa.const"() {values = dense<0.0> : !one} : () -> !one
+  %above = tosa.greater %s, %least : (!scores, !one) -> tensor<2x3x5xi1>
+  %any = tosa.reduce_any %above {axis = 2 : i32} : (tensor<2x3x5xi1>) -> tensor<2x3x1xi1>
+  %p = call @softmax(%s) : (!scores) -> !scores
+  %guarded = tosa.select %any, %p, %none : (tensor<2x3x1xi1>, !scores, !one) -> !scores
+  %o = call @weigh(%guarded, %v) : (!scores, !v) -> !q
+  return %o : !q
+}
+
+// The row's maximum says whether any score is above -inf. The second batch has none.
+// CHECK-LABEL: func.func @guarded_by_any_score
+// CHECK-NOT: rock.{{gemm|reduce }}
+// CHECK: rock.attention
+// CHECK-NOT: rock.{{gemm|reduce }}
+func.func @guarded_by_any_score(%q: !q, %k: !k, %v: !v,
+                                %kept: !mask {rock.values = array<i32: 1, 0, 1, 1, 0, 0, 0, 0, 0, 0>}) -> !q {
+  %never = "tosa.const"() {values = dense<0xFF800000> : !one} : () -> !one
+  %s = call @scores(%q, %k) : (!q, !k) -> !scores
+  %masked = tosa.select %kept, %s, %never : (!mask, !scores, !one) -> !scores
+  %o = call @zero_unless_above(%masked, %never, %v) : (!scores, !one, !v) -> !q
+  return %o : !q
+}
+
+// Another bound is another question. No score reaches this one.
+// CHECK-LABEL: func.func @guarded_by_a_large_score
+func.func @guarded_by_a_large_score(%q: !q, %k: !k, %v: !v) -> !q {
+  %large = "tosa.const"() {values = dense<1000.0> : !one} : () -> !one
+  %s = call @scores(%q, %k) : (!q, !k) -> !scores
+  %o = call @zero_unless_above(%s, %large, %v) : (!scores, !one, !v) -> !q
+  return %o : !q
+}
+
+// Every score inside the causal band becomes -inf, so all the weight goes to the finite ones outside it.
+// CHECK-LABEL: func.func @band_without_scores
+// CHECK-NOT: mask: a band of keys
+// CHECK: rock.attention
+// CHECK-NOT: mask: a band of keys
+func.func @band_without_scores(%q: !q, %k: !k, %v: !v) -> !q {
+  %never = "tosa.const"() {values = dense<0xFF800000> : !one} : () -> !one
+  %low = "tosa.const"() {values = dense<-1.0e35> : !one} : () -> !one
+  %large = "tosa.const"() {values = dense<1000.0> : !one} : () -> !one
+  %i = "tosa.const"() {values = dense<[[[0], [1], [2]]]> : tensor<1x3x1xi32>} : () -> tensor<1x3x1xi32>
+  %j = "tosa.const"() {values = dense<[[[0, 1, 2, 3, 4]]]> : tensor<1x1x5xi32>} : () -> tensor<1x1x5xi32>
+  %causal = tosa.greater_equal %i, %j : (tensor<1x3x1xi32>, tensor<1x1x5xi32>) -> tensor<1x3x5xi1>
+  %s = call @scores(%q, %k) : (!q, !k) -> !scores
+  %is_large = tosa.greater %s, %large : (!scores, !one) -> tensor<2x3x5xi1>
+  %cut = tosa.select %is_large, %s, %never : (tensor<2x3x5xi1>, !scores, !one) -> !scores
+  %masked = tosa.select %causal, %cut, %low : (tensor<1x3x5xi1>, !scores, !one) -> !scores
   %p = call @softmax(%masked) : (!scores) -> !scores
   %o = call @weigh(%p, %v) : (!scores, !v) -> !q
   return %o : !q
